@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 ACTION = re.compile(r"## (\S+) \| (read|write|destructive) \| (.+)")
-PARAMETER = re.compile(r"- (\w+)(\??): (string|integer|number|boolean|enum|set)(?:\((.+?)\))? \| (.+)")
+PARAMETER = re.compile(
+    r"- (\w+)(\??): (string|integer|number|boolean|enum|set)(?:\((.+?)\))? \| (.+)"
+)
 MARK = re.compile(r"\[([^\[\]]+)\]\((\w+)(?:=([^()]+))?\)")
 ABSTAIN = re.compile(r"! (negated|mention|howto|near|two|chatter): (.+)")
 
@@ -71,13 +73,21 @@ def read(path: Path) -> tuple[list[Record], list[Record]]:
             if match := ACTION.fullmatch(line):
                 name, effect, description = match.groups()
                 actions.append(
-                    dict(name=name, effect=effect, description=description, examples=[], parameters=[])
+                    dict(
+                        name=name,
+                        effect=effect,
+                        description=description,
+                        examples=[],
+                        parameters=[],
+                    )
                 )
             elif match := PARAMETER.fullmatch(line):
                 actions[-1]["parameters"].append(_parameter(match))
             elif match := ABSTAIN.fullmatch(line):
                 about = actions[-1]["name"]
-                cases.append(dict(text=match[2], action=None, arguments={}, kind=match[1], about=about))
+                cases.append(
+                    dict(text=match[2], action=None, arguments={}, kind=match[1], about=about)
+                )
             elif line.startswith("e "):
                 actions[-1]["examples"].append(line[2:])
             elif line.startswith("> "):

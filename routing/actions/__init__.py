@@ -1,0 +1,1 @@
+"""Actions: what they declare, and where they come from."""

@@ -1,0 +1,65 @@
+"""An action, whatever its source."""
+
+import hashlib
+import json
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from routing.actions.parameters import Parameter
+from routing.people import MODES
+
+EXAMPLE_MARK = re.compile(r"\{(\w+)\}")
+
+
+class Effect(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    DESTRUCTIVE = "destructive"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an action may know of its call. It holds nothing that the requester typed."""
+
+    principal: str
+    call_id: str
+    """Unique to this run, so it serves as an idempotency key."""
+    approvers: tuple[str, ...] = ()
+    on_progress: Callable[[str], object] = field(default=lambda text: None, repr=False)
+
+    def progress(self, text: str) -> None:
+        """Show how far the action has come. Returns at once, and is safe from any thread."""
+        self.on_progress(text)
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    name: str
+    description: str
+    effect: Effect
+    parameters: tuple[Parameter, ...]
+    run: Callable[[Mapping[str, Any], Context], Awaitable[Any]]
+    """Takes every parameter's loaded value. Only the runner calls it."""
+    examples: tuple[str, ...] = ()
+    modes: tuple[str, ...] = MODES
+    private: bool | None = None
+    """`None` keeps a result private only in channels shared with outsiders."""
+    exclusive: bool = False
+    cancellable: bool = True
+    """A thread can't be cancelled; at its time limit it is left to finish."""
+    target: str = ""
+    """What the action runs, where settings decide that: a command line, a URL, a tool."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the definition. Stored with calls, so the recipe must stay as it is."""
+        parameters = [
+            [p.name, p.kind.name, p.required, p.default, sorted(p.choices.values())]
+            for p in self.parameters
+        ]
+        definition = [self.name, self.description, self.effect, self.target, parameters]
+        return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,143 @@
+"""Actions written as Python functions: the signature is the schema."""
+
+import inspect
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import ModuleType
+from typing import Annotated, Any, Literal, TypeVar
+
+import docstring_parser
+from pydantic.fields import FieldInfo
+
+from routing.actions.choices import Choices, LiveValues
+from routing.actions.model import Action, Context, Effect
+from routing.actions.parameters import REQUIRED, Parameter, parameter, unwrap
+from routing.actions.workers import Resource, Workers
+from routing.errors import SetupError
+from routing.people import MODES
+
+F = TypeVar("F", bound=Callable[..., Any])
+_MARK = "__sayso_action__"
+
+
+@dataclass(frozen=True)
+class _Declared:
+    effect: Effect
+    name: str
+    examples: tuple[str, ...]
+    modes: tuple[str, ...]
+    private: bool | None
+    exclusive: bool
+
+
+def action(
+    *,
+    effect: Literal["read", "write", "destructive"],
+    examples: Sequence[str] = (),
+    modes: Sequence[str] = MODES,
+    private: bool | None = None,
+    exclusive: bool = False,
+    name: str | None = None,
+) -> Callable[[F], F]:
+    """Mark a function as an action. It stays callable as it was."""
+
+    def mark(function: F) -> F:
+        called = name or function.__name__.replace("_", "-")
+        if effect not in tuple(Effect):
+            raise SetupError(f"Action {called}: effect must be read, write or destructive.")
+        if isinstance(examples, str):
+            raise SetupError(f"Action {called}: examples must be a list of strings.")
+        declared = _Declared(Effect(effect), called, (*examples,), (*modes,), private, exclusive)
+        setattr(function, _MARK, declared)
+        return function
+
+    return mark
+
+
+def functions_in(module: ModuleType) -> Iterator[Callable[..., Any]]:
+    """The functions of a module that are marked with `@action`."""
+    return (f for f in vars(module).values() if isinstance(getattr(f, _MARK, None), _Declared))
+
+
+class PythonSource:
+    """Turns marked functions into actions that run on the given workers."""
+
+    def __init__(self, workers: Workers | None = None) -> None:
+        self._workers = workers or Workers()
+        self._lists: dict[Choices, LiveValues] = {}
+
+    def action(self, function: Callable[..., Any]) -> Action:
+        declared: _Declared = getattr(function, _MARK)
+        docstring = docstring_parser.parse(inspect.getdoc(function) or "")
+        described = {p.arg_name: p.description or "" for p in docstring.params}
+        try:
+            hints = _hints(function)
+            resources = self._resources(hints)
+            contexts = [name for name, hint in hints.items() if unwrap(hint)[0] is Context]
+            parameters = tuple(
+                self._parameter(formal, hints.get(name), described.get(name, ""))
+                for name, formal in inspect.signature(function).parameters.items()
+                if name not in resources and name not in contexts
+            )
+        except SetupError as error:
+            raise SetupError(f"Action {declared.name}: {error}") from None
+
+        async def run(arguments: Mapping[str, Any], context: Context) -> Any:
+            given = {**arguments, **dict.fromkeys(contexts, context)}
+            return await self._workers.call(function, given, resources)
+
+        return Action(
+            description=" ".join((docstring.description or "").split()),
+            parameters=parameters,
+            run=run,
+            cancellable=inspect.iscoroutinefunction(function),
+            **vars(declared),
+        )
+
+    def _parameter(self, formal: inspect.Parameter, hint: Any, description: str) -> Parameter:
+        if formal.kind not in (formal.POSITIONAL_OR_KEYWORD, formal.KEYWORD_ONLY):
+            raise SetupError(
+                f"parameter {formal.name} can't be passed by name. Make it a plain one."
+            )
+        if hint is None:
+            raise SetupError(f"parameter {formal.name} has no type. Annotate it.")
+        default = REQUIRED if formal.default is formal.empty else formal.default
+        if isinstance(default, FieldInfo):
+            hint, default = Annotated[hint, default], REQUIRED
+        live = None
+        for note in unwrap(hint)[1]:
+            if isinstance(note, Choices):
+                live = self._live(note)
+            elif isinstance(note, FieldInfo):
+                description = description or note.description or ""
+                if default is REQUIRED and not note.is_required():
+                    default = note.get_default(call_default_factory=True)
+        return parameter(formal.name, " ".join(description.split()), hint, default, live)
+
+    def _live(self, choices: Choices) -> LiveValues:
+        if choices not in self._lists:
+            hints = _hints(choices.source) if inspect.isfunction(choices.source) else {}
+            fetch = partial(self._workers.call, choices.source, {}, self._resources(hints))
+            self._lists[choices] = LiveValues(fetch, choices.cache_seconds)
+        return self._lists[choices]
+
+    def _resources(self, hints: Mapping[str, Any]) -> dict[str, Resource]:
+        found = {
+            name: note
+            for name, hint in hints.items()
+            for note in unwrap(hint)[1]
+            if isinstance(note, Resource)
+        }
+        self._workers.declared.extend(found.values())
+        return found
+
+
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        hints = typing.get_type_hints(function, include_extras=True)
+    except NameError as error:
+        raise SetupError(f"a type annotation can't be read ({error}). Import it.") from None
+    hints.pop("return", None)
+    return hints

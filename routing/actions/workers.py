@@ -1,0 +1,100 @@
+"""Where users' Python code runs, and the resources that it shares."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from routing import limits
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Resource:
+    """`Annotated[Client, Resource(open_client)]` gives an action a value that all actions share.
+
+    `open` is an async generator that yields once, or returns an async context manager.
+    """
+
+    open: Callable[[], AsyncIterator[Any] | AbstractAsyncContextManager[Any]]
+
+
+class Workers:
+    """Runs plain functions in threads of their own, and coroutines on one event loop.
+
+    With `own_loop` that loop has its own thread, so a coroutine that blocks can't delay the bot.
+    """
+
+    def __init__(self, *, own_loop: bool = False) -> None:
+        self._threads = ThreadPoolExecutor(limits.IN_FLIGHT, thread_name_prefix="action")
+        self._loop = asyncio.new_event_loop() if own_loop else None
+        self._resources: dict[Resource, Any] = {}
+        self._opening = asyncio.Lock()
+        self._stack = AsyncExitStack()
+        self.declared: list[Resource] = []
+        if self._loop:
+            threading.Thread(target=self._loop.run_forever, name="actions", daemon=True).start()
+
+    async def start(self) -> None:
+        """Open every declared resource now, not at its first use."""
+        for resource in self.declared:
+            await self._there(self._resource(resource))
+
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        await self._there(self._stack.aclose())
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def call(
+        self,
+        function: Callable[..., Any],
+        arguments: Mapping[str, Any],
+        resources: Mapping[str, Resource],
+    ) -> Any:
+        shared = {name: await self._there(self._resource(r)) for name, r in resources.items()}
+        bound = partial(function, **arguments, **shared)
+        if inspect.iscoroutinefunction(function):
+            return await self._there(_guarded(bound))
+        run = partial(contextvars.copy_context().run, _without_exit, bound)
+        result = await asyncio.get_running_loop().run_in_executor(self._threads, run)
+        # A decorator's plain wrapper hands back the coroutine of the function that it wraps.
+        return (
+            await self._there(_guarded(lambda: result)) if inspect.isawaitable(result) else result
+        )
+
+    async def _there(self, work: Coroutine[Any, Any, T]) -> T:
+        if self._loop is None:
+            return await work
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+    async def _resource(self, resource: Resource) -> Any:
+        async with self._opening:
+            if resource not in self._resources:
+                opener: Callable[[], Any] = resource.open
+                if inspect.isasyncgenfunction(opener):
+                    opener = asynccontextmanager(opener)
+                self._resources[resource] = await self._stack.enter_async_context(opener())
+        return self._resources[resource]
+
+
+# `sys.exit()` in a task stops its whole event loop, and scripts turned into actions do call it.
+def _without_exit(function: Callable[[], T]) -> T:
+    try:
+        return function()
+    except SystemExit as error:
+        raise RuntimeError("The action called sys.exit().") from error
+
+
+async def _guarded(function: Callable[[], Any]) -> Any:
+    try:
+        return await function()
+    except SystemExit as error:
+        raise RuntimeError("The action called sys.exit().") from error

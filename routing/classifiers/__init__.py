@@ -1,0 +1,1 @@
+"""Who answers the questions: the local model or System One, and the cache around either."""

@@ -1,0 +1,58 @@
+"""Every error here has a message that is written for people and safe to show them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SaysoError(Exception):
+    """The root of our errors."""
+
+
+class SetupError(SaysoError):
+    """Settings or actions that the bot can't start with. The message names the fix."""
+
+
+class ActionError(SaysoError):
+    """Raise this in an action to fail with a message that the requester sees."""
+
+
+class InvalidValueError(SaysoError):
+    """A value doesn't fit its parameter. The message says why and never repeats the value."""
+
+
+class ClassifierError(SaysoError):
+    """The classifier gave no usable answer."""
+
+
+class DirectoryError(SaysoError):
+    """A platform couldn't say who someone is."""
+
+
+class StoreError(SaysoError):
+    """Redis didn't answer, or didn't take a write."""
+
+
+class UnreadableRecordError(SaysoError):
+    """A stored record was sealed with an unknown key or format, or was tampered with."""
+
+
+class ConfirmationError(SaysoError):
+    """A held call couldn't take the step asked of it, and nothing changed."""
+
+
+class PrincipalMismatchError(ConfirmationError):
+    """The step isn't this person's to take."""
+
+
+class ConfirmationExpiredError(ConfirmationError):
+    """The deadline has passed, or there is no such call."""
+
+
+class ConfirmationConflictError(ConfirmationError):
+    """The call has already moved on."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that suggests the nearest name; or nothing."""
+    nearest = get_close_matches(name, list(known), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

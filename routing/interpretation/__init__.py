@@ -1,0 +1,1 @@
+"""From a message to an action and its arguments, without side effects."""
