@@ -61,7 +61,7 @@ def _request(action: Record, marked: str) -> Record:
         raise ValueError("a mark is malformed")
     missing = any(p["required"] and name not in arguments for name, p in parameters.items())
     kind = "missing" if missing else "plain"
-    return dict(text=text, action=action["name"], arguments=arguments, spans=spans, kind=kind)
+    return {"text": text, "action": action["name"], "arguments": arguments, "spans": spans, "kind": kind}
 
 
 def read(path: Path) -> tuple[list[Record], list[Record]]:
@@ -73,20 +73,20 @@ def read(path: Path) -> tuple[list[Record], list[Record]]:
             if match := ACTION.fullmatch(line):
                 name, effect, description = match.groups()
                 actions.append(
-                    dict(
-                        name=name,
-                        effect=effect,
-                        description=description,
-                        examples=[],
-                        parameters=[],
-                    )
+                    {
+                        "name": name,
+                        "effect": effect,
+                        "description": description,
+                        "examples": [],
+                        "parameters": [],
+                    }
                 )
             elif match := PARAMETER.fullmatch(line):
                 actions[-1]["parameters"].append(_parameter(match))
             elif match := ABSTAIN.fullmatch(line):
                 about = actions[-1]["name"]
                 cases.append(
-                    dict(text=match[2], action=None, arguments={}, kind=match[1], about=about)
+                    {"text": match[2], "action": None, "arguments": {}, "kind": match[1], "about": about}
                 )
             elif line.startswith("e "):
                 actions[-1]["examples"].append(line[2:])
