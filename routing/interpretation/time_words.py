@@ -1,0 +1,205 @@
+"""The stretches of a message that speak of a later time, told apart from look-alikes."""
+
+import re
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from routing.interpretation.clocks import CLOCK, PART, ZONE
+from routing.interpretation.days import ORDINAL, WEEKDAY, WEEKDAYS
+from routing.interpretation.durations import DURATION, UNIT
+from routing.interpretation.numbers import NUMBER_WORD
+from routing.interpretation.times import DAY_AND_PART, ISO_MOMENT
+from routing.text import QUOTED
+
+_DAY_NAMES = [day.lower() for day in WEEKDAYS]
+_CUES = frozenset(
+    (
+        "at around after every each daily nightly hourly weekly monthly weekdays weekends later "
+        "tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon evening "
+        "weekend noon midday midnight eod end now everyday mon tue tues wed thu thur thurs fri"
+    ).split(" ")
+    + [day + plural for day in _DAY_NAMES for plural in ("", "s")]
+)
+_OTHER_CUE = re.compile(
+    rf"\d(?: ?[ap]\.?m|[:/-]\d|st|nd|rd|th|\.\d\d?\.\d{{4}})|@ ?\d"
+    rf"| in (?:[\d~.]|(?:an?|half|about|{NUMBER_WORD})\b)| on (?:s[au]|\d)"
+    r"| (?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+)
+_UNPUNCTUATED = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+
+_ENDS = r"(?= ?(?:$|[^\w\s\0#$])| (?:please|pls|plz|thanks|thx|then|and|sharp|if|so|ok)\b)"
+_DAY_LIST = rf"{WEEKDAY}s?(?:(?:,? and |, ?| ?[&/-] ?| to | through | ){WEEKDAY}s?){{0,6}}"
+_MONTH_DAY = rf"(?:{ORDINAL}|first|last)(?: day)?"
+_REPEAT = (
+    rf"(?:on )?(?:the )?{_MONTH_DAY} of (?:every|each) month"
+    rf"|(?:(?:every|each) month|monthly),? on the {_MONTH_DAY}"
+    rf"|(?:every|each) {_MONTH_DAY} of the month"
+    rf"|(?:(?:every|each) week|weekly),? on {_DAY_LIST}"
+    rf"|(?:every|each) (?:(?:other|few|first|second|third|last|{ORDINAL}) )?"
+    rf"(?:{DURATION}|(?:{_DAY_LIST}|(?:week|work|working |business )?day|weekend)(?: {PART})?"
+    rf"|{PART}|(?:second|minute|hour|week|fortnight|month|quarter|year))"
+    rf"|(?:on )?(?:weekdays|weekends|(?=[a-z]+days){_DAY_LIST})"
+    r"|daily|everyday|nightly|hourly|weekly|monthly"
+)
+_VAGUE = (
+    rf"later(?: on| today| tonight| this (?:week|month|{PART}))?|overnight|(?:at )?eod"
+    rf"|next (?:week(?:end)?|month|quarter|year)|(?:this|over the|at the|on the) weekend"
+    rf"|in the {PART}|at (?:the )?end of (?:the )?(?:day|week|month)|at (?:night|lunch(?:time)?)"
+    rf"|in a (?:bit|(?:little )?while)|in a (?:few|couple(?: of)?) {UNIT}|in \d\d?{_ENDS}"
+    r"|after (?:lunch|dinner|work|(?:business |office )?hours|stand-?up"
+    r"|the (?:weekend|meeting|stand-?up|freeze))"
+    rf"|at (?:(?:half|quarter|\d\d?|five|ten|twenty) past|quarter to) {CLOCK}"
+    rf"|at (?:0\d[0-5]\d|\d\d?h[0-5]\d|\d\d? ?ish|\d\d?[ap])"
+)
+_PIECE = (
+    rf"(?<![^\s(,;])(?:(?P<repeat>{_REPEAT})"
+    rf"|(?:in|after) (?:about |around |~)?(?P<delay>{DURATION})(?:'? time| from now)?"
+    rf"|(?P<ahead>{DURATION}) from now|(?P<vague>{_VAGUE})"
+    rf"|(?:(?:at|on) )?(?P<iso>(?=\S+t){ISO_MOMENT})|(?:on )?(?P<day>{DAY_AND_PART})"
+    rf"|(?:at |@ ?)?(?:around |about )?(?P<clock>{CLOCK})(?:,? ?\(?(?P<zone>{ZONE})\)?)?"
+    r")(?![\w%'/=@]|[-.:,]\w)"
+)
+_KINDS = ("repeat", "delay", "ahead", "vague", "iso", "day", "clock")
+
+# What stands before a time that bounds or describes something, and so isn't when to act.
+_DESCRIBES = re.compile(
+    r"\b(?:since|(?<!wait )(?<!not )(?:until|till?)|through|thru|to|by|before|between|from"
+    r"|(?<!as )of|than|within|the|an?|my|our|your|last|past|black|cyber|due|ago) $"
+)
+_NOT_AN_HOUR = re.compile(
+    r"\b(?:(?:look|looking|is|are|was|were|it's|stuck|sitting|still|only|stays?) "
+    r"|(?:keep|hold|cap|capped|set|leave|pin) (?:\S+ ){0,3})$"
+)
+_ASKS_TO_SCHEDULE = re.compile(r"(?<!the )(?<!my )(?<!\w)(?:schedule|queue|plan) (?!for\b)")
+_LOOK_BACK = 60
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: str
+    """`repeat`, `delay`, `vague`, `iso`, `day` or `clock`."""
+    start: int
+    end: int
+    text: str
+    """In lower case, without words such as "at" and "on"."""
+    zone: str = ""
+
+
+def may_name_time(message: str) -> bool:
+    """A cheap test that most messages fail, and that all with a later time pass."""
+    lower = message.lower()
+    words = lower.encode(errors="replace").translate(_UNPUNCTUATED).decode().split()
+    return not _CUES.isdisjoint(words) or bool(_OTHER_CUE.search(" ".join(["", *lower.split()])))
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile(_PIECE, re.ASCII)
+
+
+def later_pieces(message: str) -> list[Piece]:
+    """The pieces that say when to act, in order."""
+    masked = QUOTED.sub(lambda match: "\0" * len(match[0]), message)
+    # One character for each that is kept, so that offsets lead back to the message.
+    kept = [m.start() for m in re.finditer(r"\S|\s+", masked)]
+    text = "".join(" " if masked[at].isspace() else masked[at].lower()[0] for at in kept)
+    runs = [run for run in _runs(text) if not _describes(run, text)]
+    sure = [run for run in runs if _is_time(run, text)]
+    kinds = {piece.kind for run in sure for piece in run}
+    return [
+        replace(piece, start=kept[piece.start], end=kept[piece.end - 1] + 1)
+        for run in runs
+        if run in sure or _completes(run, kinds, text)
+        for piece in run
+    ]
+
+
+def _runs(text: str) -> Iterator[list[Piece]]:
+    """Pieces that stand side by side, such as "tomorrow" and "at 5pm"."""
+    run: list[Piece] = []
+    for match in _pattern().finditer(text):
+        kind = next(kind for kind in _KINDS if match[kind])
+        piece = Piece(
+            kind.replace("ahead", "delay"), *match.span(), match[kind], match["zone"] or ""
+        )
+        gap = text[run[-1].end : piece.start] if run else ""
+        if run and gap not in (" ", ", ", " and ", " or "):
+            yield run
+            run = []
+        if not _is_count(piece, text) or (run and _joins(run[-1], piece, text)):
+            run.append(piece)
+    if run:
+        yield run
+
+
+def _is_count(piece: Piece, text: str) -> bool:
+    """Whether it is a small number with nothing to make it an hour, not even "at"."""
+    if piece.kind != "clock" or not _is_bare(piece):
+        return False
+    return text[piece.start] not in "a@" or (piece.text.isdigit() and int(piece.text) > 24)
+
+
+def _joins(before: Piece, number: Piece, text: str) -> bool:
+    """Whether a bare number is a second hour, as in "at 9 and 17"."""
+    return before.kind == "clock" and text[before.end : number.start] != " "
+
+
+def _is_bare(piece: Piece) -> bool:
+    return not piece.zone and bool(re.fullmatch(rf"\d+|{NUMBER_WORD}", piece.text))
+
+
+def _before(run: list[Piece], text: str) -> str:
+    return text[max(0, run[0].start - _LOOK_BACK) : run[0].start]
+
+
+def _ends_clause(run: list[Piece], text: str) -> bool:
+    return bool(re.compile(_ENDS).match(text, run[-1].end))
+
+
+def _describes(run: list[Piece], text: str) -> bool:
+    """Whether the run is past, a bound ("until 5pm") or an adjective ("the daily report")."""
+    before, first = _before(run, text), run[0]
+    if any(re.search("^last|yesterday", piece.text) and piece.kind == "day" for piece in run):
+        return True
+    if text.startswith(" ago", run[-1].end):
+        return True
+    if re.match("(?:at|on|in|after|every|each) ", text[first.start : first.start + 6]):
+        return False
+    if first.text == "later":
+        return bool(re.search(rf"\b(?:{UNIT}|or|no|the|a) $", before))
+    if before.endswith("for "):
+        return all(p.kind != "clock" for p in run) and not _ASKS_TO_SCHEDULE.search(before)
+    if before.endswith("from ") and first.text.startswith(("tom", "next")):
+        return False
+    return bool(_DESCRIBES.search(before) or re.search(r"\bbetween (?:\S+ ){1,4}and $", before))
+
+
+def _is_time(run: list[Piece], text: str) -> bool:
+    """Whether the run names a time with no help from the rest of the message."""
+    if len(run) > 1:
+        return True
+    piece = run[0]
+    led = text.startswith(("at ", "on ", "@", "around "), piece.start)
+    ends = _ends_clause(run, text)
+    if piece.kind == "repeat":
+        return " " in piece.text or (ends and piece.start > 0) or text.startswith(",", piece.end)
+    if piece.kind == "clock" and _is_bare(piece):
+        return piece.start == 0 or (ends and not _NOT_AN_HOUR.search(_before(run, text)))
+    if piece.kind == "clock":
+        return led or ends or bool(piece.zone) or not re.fullmatch(r"[\d:]+", piece.text)
+    if piece.kind == "day" and re.fullmatch(rf"[\d/]{{3,5}}|(?=.{{3,5}}$){WEEKDAY}", piece.text):
+        return led
+    if piece.kind == "day" and re.fullmatch(rf"the {ORDINAL}", piece.text):
+        return led and ends
+    return piece.text not in ("today", "this morning")
+
+
+def _completes(run: list[Piece], kinds: set[str], text: str) -> bool:
+    """Whether a doubtful piece is the other half of a time, as in "today restart it at 5pm"."""
+    piece = run[0]
+    if piece.kind == "clock":
+        return ":" in piece.text and "clock" not in kinds and bool(kinds & {"day", "repeat"})
+    named = piece.text in ("today", "this morning") or (piece.kind == "repeat" and not piece.start)
+    return named and kinds == {"clock"}
