@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, time, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from routing.errors import InvalidValueError
@@ -18,10 +19,12 @@ ZONE = (
     r"(?:(?:utc|gmt)(?: ?[-+]\d\d?(?::?\d\d)?)?|[-+]\d\d:\d\d|z"
     r"|(?:africa|america|antarctica|asia|atlantic|australia|europe|indian|pacific|us|etc)/[\w/+-]+"
     r"|[ecmp][sd]?t|[cew]es?t|a[ecw][sd]t|nz[sd]t|[bijkh]st|sgt|hkt|msk|brt|sast"
-    r"|(?:eastern|central|mountain|pacific)(?: time)?|(?:new |hong |san |los )?[a-z]{2,20} time)"
+    r"|(?:eastern|central|mountain|pacific)(?: time)?"
+    r"|(?!(?:this|next|last|more|each|every|any|on|in|the) )(?:new |hong |los )?[a-z]{2,20} time)"
 )
 """Patterns for the lower-case text that `read_clock` and `read_zone` take."""
 
+_zone_names = cache(available_timezones)  # It opens every zone's file.
 _SPOKEN_ZONES = {
     "America/New_York": ("et", "eastern", "eastern time"),
     "America/Los_Angeles": ("pt", "pacific", "pacific time"),
@@ -65,7 +68,7 @@ def read_zone(text: str, now: datetime | None) -> tzinfo | None:
         text = f"etc/gmt{-int(offset[1]):+}"  # These zones' signs are inverted, as in POSIX.
     name = text.removesuffix(" time").replace(" ", "_")
     if "/" in name or name != text:
-        keys = [key for key in available_timezones() if f"/{key.lower()}".endswith(f"/{name}")]
+        keys = [key for key in _zone_names() if f"/{key.lower()}".endswith(f"/{name}")]
         if len(keys) == 1 or (keys and "/" in name):
             return ZoneInfo(keys[0])
     raise InvalidValueError("its time zone isn't clear; name one like UTC or Europe/London")

@@ -8,12 +8,12 @@ from routing.errors import InvalidValueError
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 ORDINAL = r"\d\d?(?:st|nd|rd|th)"
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _NTH = rf"(?:{ORDINAL}|\d\d?)(?![\d:]| ?[ap]m\b)"
-_NAMED = rf"(?:(?:the )?{_NTH}(?: of)? {_MONTH}|{_MONTH}\.? (?:the )?{_NTH})(?:,? \d{{4}})?"
+_NAMED = rf"(?:(?:the )?{_NTH}(?: of)? {MONTH}|{MONTH}\.? (?:the )?{_NTH})(?:,? \d{{4}})?"
 _YEAR_FIRST = r"\d{4}[-/]\d\d?[-/]\d\d?"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?(?:/\d\d)?"
 _DATE = rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|the {ORDINAL})"
@@ -86,9 +86,8 @@ def _dated(text: str, today: date, past: bool) -> date:
     if year and year[0] < 100:
         raise InvalidValueError("any of its numbers could be the year; write it like 2027-04-03")
     if first != second and max(first, second) <= 12:
-        raise _either(
-            *(_in_year(*two, year, today, past) for two in ((second, first), numbers[:2]))
-        )
+        orders = ((second, first), (first, second))
+        raise _either(*(_in_year(month, day, year, today, past) for month, day in orders))
     return _in_year(min(first, second), max(first, second), year, today, past)
 
 

@@ -27,7 +27,7 @@ UNIT = rf"(?:{'|'.join(_SECONDS)}|{_UNEVEN})(?![a-z])"
 _WORDS = rf"(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD})){{0,3}}"
 _AMOUNT = (
     r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
-    rf"|(?:{_WORDS}|half(?: an?)?|(?:a )?quarter(?: of an)?|an?)(?=[ -]))"
+    rf"|(?:{_WORDS}|half(?: an?)?|(?:a )?quarter(?: of an)?|an?)(?=[ -](?:a |[a-z]{{2}})))"
 )
 _HALF = " and a half"
 _TERM = rf"({_AMOUNT})({_HALF})?[ -]?({UNIT})({_HALF})?"

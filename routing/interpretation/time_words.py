@@ -7,29 +7,31 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from routing.interpretation.clocks import CLOCK, PART, ZONE
-from routing.interpretation.days import ORDINAL, WEEKDAY, WEEKDAYS
+from routing.interpretation.days import MONTH, ORDINAL, WEEKDAY, WEEKDAYS
 from routing.interpretation.durations import DURATION, UNIT
 from routing.interpretation.numbers import NUMBER_WORD
 from routing.interpretation.times import DAY_AND_PART, ISO_MOMENT
 from routing.text import QUOTED
 
-_DAY_NAMES = [day.lower() for day in WEEKDAYS]
+_CUE_WORDS = (
+    "wait after every each everyday daily nightly hourly weekly monthly weekdays weekends weekend later "
+    "tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon evening night "
+    "noon midday midnight eod am pm clock oclock mon tue tues wed weds thu thur thurs fri sat sun"
+)
 _CUES = frozenset(
-    (
-        "at around after every each daily nightly hourly weekly monthly weekdays weekends later "
-        "tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon evening "
-        "weekend noon midday midnight eod end now everyday mon tue tues wed thu thur thurs fri"
-    ).split(" ")
-    + [day + plural for day in _DAY_NAMES for plural in ("", "s")]
+    _CUE_WORDS.split() + [day.lower() + plural for day in WEEKDAYS for plural in ("", "s")]
 )
-_OTHER_CUE = re.compile(
-    rf"\d(?: ?[ap]\.?m|[:/-]\d|st|nd|rd|th|\.\d\d?\.\d{{4}})|@ ?\d"
-    rf"| in (?:[\d~.]|(?:an?|half|about|{NUMBER_WORD})\b)| on (?:s[au]|\d)"
-    r"| (?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+_PHRASE_CUE = re.compile(
+    rf" (?:(?:in|at|around|about) (?:\d|(?:an?|half|quarter|(?:the )?end|{NUMBER_WORD}) |lunch)"
+    rf"|from now |[ap] m |{MONTH} )"
 )
+_DIGIT_CUE = re.compile(r"[\d@](?: ?[ap]\.?m|[:/-]\d|st|nd|rd|th|\.\d\d?\.\d{4}|(?<=@) ?\w)")
 _UNPUNCTUATED = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
-_ENDS = r"(?= ?(?:$|[^\w\s\0#$])| (?:please|pls|plz|thanks|thx|then|and|sharp|if|so|ok)\b)"
+_ENDS = (
+    r"(?= ?(?:$|[^\w\s\0#$])"
+    r"| (?:please|pls|plz|thanks|thx|ok|sharp|then|and|but|if|so|because|when|with|for|on)\b)"
+)
 _DAY_LIST = rf"{WEEKDAY}s?(?:(?:,? and |, ?| ?[&/-] ?| to | through | ){WEEKDAY}s?){{0,6}}"
 _MONTH_DAY = rf"(?:{ORDINAL}|first|last)(?: day)?"
 _REPEAT = (
@@ -47,17 +49,19 @@ _VAGUE = (
     rf"later(?: on| today| tonight| this (?:week|month|{PART}))?|overnight|(?:at )?eod"
     rf"|next (?:week(?:end)?|month|quarter|year)|(?:this|over the|at the|on the) weekend"
     rf"|in the {PART}|at (?:the )?end of (?:the )?(?:day|week|month)|at (?:night|lunch(?:time)?)"
-    rf"|in a (?:bit|(?:little )?while)|in a (?:few|couple(?: of)?) {UNIT}|in \d\d?{_ENDS}"
+    rf"|in a (?:bit|sec|moment|(?:little )?while)|in a (?:few|couple(?: of)?) {UNIT}|in \d\d?(?!\.\d| and a half){_ENDS}"
     r"|after (?:lunch|dinner|work|(?:business |office )?hours|stand-?up"
     r"|the (?:weekend|meeting|stand-?up|freeze))"
     rf"|at (?:(?:half|quarter|\d\d?|five|ten|twenty) past|quarter to) {CLOCK}"
     rf"|at (?:0\d[0-5]\d|\d\d?h[0-5]\d|\d\d? ?ish|\d\d?[ap])"
+    rf"|at (?:\d\d?\.[0-5]\d|(?:1[1-9]|2[1-3])(?:00|15|30|45)){_ENDS}"
+    rf"|in \d\d?(?: ?- ?| or | to )\d\d? ?{UNIT}|in \d+ ?(?!{UNIT})(?:minu|mint|hou)[a-z]{{1,4}}"
 )
 _PIECE = (
-    rf"(?<![^\s(,;])(?:(?P<repeat>{_REPEAT})"
-    rf"|(?:in|after) (?:about |around |~)?(?P<delay>{DURATION})(?:'? time| from now)?"
-    rf"|(?P<ahead>{DURATION}) from now|(?P<vague>{_VAGUE})"
-    rf"|(?:(?:at|on) )?(?P<iso>(?=\S+t){ISO_MOMENT})|(?:on )?(?P<day>{DAY_AND_PART})"
+    rf"(?<![^\s(,;*])(?:(?P<repeat>{_REPEAT})"
+    rf"|(?P<vague>{_VAGUE})|(?P<ahead>{DURATION}) from now"
+    rf"|(?:in|after|wait(?: for)?) (?:about |around |~)?(?P<delay>{DURATION})(?:'? time| from now)?"
+    rf"|(?:(?:at|on) )?(?P<iso>(?=.{{10}}t){ISO_MOMENT})|(?:on )?(?P<day>{DAY_AND_PART})"
     rf"|(?:at |@ ?)?(?:around |about )?(?P<clock>{CLOCK})(?:,? ?\(?(?P<zone>{ZONE})\)?)?"
     r")(?![\w%'/=@]|[-.:,]\w)"
 )
@@ -65,12 +69,22 @@ _KINDS = ("repeat", "delay", "ahead", "vague", "iso", "day", "clock")
 
 # What stands before a time that bounds or describes something, and so isn't when to act.
 _DESCRIBES = re.compile(
-    r"\b(?:since|(?<!wait )(?<!not )(?:until|till?)|through|thru|to|by|before|between|from"
-    r"|(?<!as )of|than|within|the|an?|my|our|your|last|past|black|cyber|due|ago) $"
+    r"(?<!\S)(?:since|(?<!wait )(?<!not )(?:until|till?)|through|thru|to|by|before|between|from"
+    r"|(?<!as )of|than|within|the|my|our|your|their|his|last|past|black|cyber) $"
 )
+_MAY_DESCRIBE = re.compile(r"(?:(?<!\S)(?:an?|her)|'s) $")
 _NOT_AN_HOUR = re.compile(
     r"\b(?:(?:look|looking|is|are|was|were|it's|stuck|sitting|still|only|stays?) "
-    r"|(?:keep|hold|cap|capped|set|leave|pin) (?:\S+ ){0,3})$"
+    r"|(?:keep|hold|cap|capped|leave|pin) (?:\S+ ){0,3})$"
+)
+_HAPPENED = re.compile(
+    r"\b(?:was|were|ended|expired|died|went|passed|began|happened|arrived|came|broke|crashed) $"
+)
+_NOTHING_SINCE = re.compile(
+    r"\b(?:no(?! rush| hurry)|nobody|nothing|zero|ha(?:s|ve)n'?t)\b[^,.;:!?]*$"
+)
+_STATES = re.compile(
+    r"(?:\b(?:is|are|its|due|starts|begins|ends|expires|arrives|leaves|closes|shuts|opens)|'s) $"
 )
 _ASKS_TO_SCHEDULE = re.compile(r"(?<!the )(?<!my )(?<!\w)(?:schedule|queue|plan) (?!for\b)")
 _LOOK_BACK = 60
@@ -85,13 +99,17 @@ class Piece:
     text: str
     """In lower case, without words such as "at" and "on"."""
     zone: str = ""
+    stated: bool = False
+    """Whether it is told as a fact ("the freeze ends at 5pm"), which may not be when to act."""
 
 
 def may_name_time(message: str) -> bool:
     """A cheap test that most messages fail, and that all with a later time pass."""
     lower = message.lower()
     words = lower.encode(errors="replace").translate(_UNPUNCTUATED).decode().split()
-    return not _CUES.isdisjoint(words) or bool(_OTHER_CUE.search(" ".join(["", *lower.split()])))
+    if not _CUES.isdisjoint(words):
+        return True
+    return bool(_PHRASE_CUE.search(f" {' '.join(words)} ") or _DIGIT_CUE.search(lower))
 
 
 @cache
@@ -106,12 +124,16 @@ def later_pieces(message: str) -> list[Piece]:
     kept = [m.start() for m in re.finditer(r"\S|\s+", masked)]
     text = "".join(" " if masked[at].isspace() else masked[at].lower()[0] for at in kept)
     runs = [run for run in _runs(text) if not _describes(run, text)]
-    sure = [run for run in runs if _is_time(run, text)]
-    kinds = {piece.kind for run in sure for piece in run}
+    kinds = {piece.kind for run in runs if _is_time(run, text) for piece in run}
     return [
-        replace(piece, start=kept[piece.start], end=kept[piece.end - 1] + 1)
+        replace(
+            piece,
+            start=kept[piece.start],
+            end=kept[piece.end - 1] + 1,
+            stated=bool(_STATES.search(_before(run, text))),
+        )
         for run in runs
-        if run in sure or _completes(run, kinds, text)
+        if _is_time(run, text) or _completes(run, kinds, text)
         for piece in run
     ]
 
@@ -136,7 +158,7 @@ def _runs(text: str) -> Iterator[list[Piece]]:
 
 def _is_count(piece: Piece, text: str) -> bool:
     """Whether it is a small number with nothing to make it an hour, not even "at"."""
-    if piece.kind != "clock" or not _is_bare(piece):
+    if piece.kind != "clock" or not _is_bare(replace(piece, zone="")):
         return False
     return text[piece.start] not in "a@" or (piece.text.isdigit() and int(piece.text) > 24)
 
@@ -163,16 +185,21 @@ def _describes(run: list[Piece], text: str) -> bool:
     before, first = _before(run, text), run[0]
     if any(re.search("^last|yesterday", piece.text) and piece.kind == "day" for piece in run):
         return True
-    if text.startswith(" ago", run[-1].end):
+    if text.startswith(" ago", run[-1].end) or _HAPPENED.search(before):
         return True
-    if re.match("(?:at|on|in|after|every|each) ", text[first.start : first.start + 6]):
+    if first.kind == "delay" and re.search("day|week|month|year", first.text):
+        return bool(_NOTHING_SINCE.search(before))
+    if re.match("(?:at|on|in|after|wait|every|each) ", text[first.start : first.start + 6]):
         return False
     if first.text == "later":
         return bool(re.search(rf"\b(?:{UNIT}|or|no|the|a) $", before))
     if before.endswith("for "):
         return all(p.kind != "clock" for p in run) and not _ASKS_TO_SCHEDULE.search(before)
-    if before.endswith("from ") and first.text.startswith(("tom", "next")):
+    ahead = first.text.startswith(("tom", "tonight", "next"))
+    if before.endswith("from ") and ahead:
         return False
+    if _MAY_DESCRIBE.search(before):
+        return not ahead and not _ends_clause(run, text)
     return bool(_DESCRIBES.search(before) or re.search(r"\bbetween (?:\S+ ){1,4}and $", before))
 
 

@@ -81,10 +81,10 @@ class When:
             minute=minute,
             timezone=UTC,
         )
-        wall = moment.astimezone(zone).replace(tzinfo=UTC) - timedelta(days=1)
+        wall: datetime = moment.astimezone(zone).replace(tzinfo=UTC) - timedelta(days=1)
         while True:
             wall = trigger.get_next_fire_time(None, wall + timedelta(seconds=1))
-            firing = wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
+            firing: datetime = wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
             if firing > moment:
                 return firing
 

@@ -1,7 +1,7 @@
 """The later or recurring time that a request names, cut out of its message."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from routing.errors import InvalidValueError
@@ -20,6 +20,7 @@ _LIMITED = re.compile(
     r"|\w+ times|for \w+ (?:days?|weeks?|months?)|from \S+ to)\b",
     re.IGNORECASE,
 )
+_LATER = {"later": "", "later on": "", "later today": "today", "later tonight": "tonight"}
 _LEADS_IN = re.compile(r"\b(?:for|from|as of|starting|after|wait (?:until|till)) $", re.IGNORECASE)
 
 
@@ -49,6 +50,11 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
     rest = _without(message, cuts)
     try:
         when = _when(pieces, now)
+        if any(piece.stated for piece in pieces):
+            raise InvalidValueError(
+                "it isn't clear whether that is when to act; leave the time out, or put it "
+                "right after the request"
+            )
         if when.recurring and _LIMITED.search(QUOTED.sub("", rest)):
             raise InvalidValueError(
                 "a repeat can't have a start, an end or exceptions; leave them out, and cancel "
@@ -83,7 +89,8 @@ def _cuts(message: str, pieces: list[Piece]) -> list[tuple[int, int]]:
 def _without(message: str, cuts: list[tuple[int, int]]) -> str:
     """Only the seams are tidied: the rest may hold values, which stay as typed."""
     for start, end in reversed(cuts):
-        before, after = _LEADS_IN.sub("", message[:start]), message[end:]
+        lead = _LEADS_IN.search(message, max(0, start - len("wait until ")), start)
+        before, after = message[: lead.start() if lead else start], message[end:]
         if before.endswith("(") and after.startswith(")"):
             before, after = before[:-1], after[1:]
         before = before.rstrip(", \t\n")
@@ -96,8 +103,11 @@ def _without(message: str, cuts: list[tuple[int, int]]) -> str:
 
 def _when(pieces: list[Piece], now: datetime) -> When:
     said = {piece.kind: piece.text for piece in pieces}
-    if said.get("vague") == "later" and "clock" in said:
-        return _when([piece for piece in pieces if piece.kind != "vague"], now)
+    if "clock" in said and said.get("vague") in _LATER:
+        days = [
+            replace(p, kind="day", text=_LATER[p.text]) if p.text in _LATER else p for p in pieces
+        ]
+        return _when([piece for piece in days if piece.text], now)
     if "vague" in said:
         raise InvalidValueError(
             "it doesn't say exactly when; write it like in 20 minutes or tomorrow at 9am"
