@@ -14,9 +14,10 @@ from routing.interpretation.times import DAY_AND_PART, ISO_MOMENT
 from routing.text import QUOTED
 
 _CUE_WORDS = (
-    "wait after every each everyday daily nightly hourly weekly monthly weekdays weekends weekend later "
-    "tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon evening night "
-    "noon midday midnight eod am pm clock oclock mon tue tues wed weds thu thur thurs fri sat sun"
+    "wait after every each everyday daily nightly hourly weekly monthly weekdays weekends "
+    "weekend later tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon "
+    "evening night noon midday midnight eod am pm clock oclock "
+    "mon tue tues wed weds thu thur thurs fri sat sun"
 )
 _CUES = frozenset(
     _CUE_WORDS.split() + [day.lower() + plural for day in WEEKDAYS for plural in ("", "s")]
@@ -49,7 +50,8 @@ _VAGUE = (
     rf"later(?: on| today| tonight| this (?:week|month|{PART}))?|overnight|(?:at )?eod"
     rf"|next (?:week(?:end)?|month|quarter|year)|(?:this|over the|at the|on the) weekend"
     rf"|in the {PART}|at (?:the )?end of (?:the )?(?:day|week|month)|at (?:night|lunch(?:time)?)"
-    rf"|in a (?:bit|sec|moment|(?:little )?while)|in a (?:few|couple(?: of)?) {UNIT}|in \d\d?(?!\.\d| and a half){_ENDS}"
+    rf"|in a (?:bit|sec|moment|(?:little )?while)|in a (?:few|couple(?: of)?) {UNIT}"
+    rf"|in \d\d?(?!\.\d| and a half){_ENDS}"
     r"|after (?:lunch|dinner|work|(?:business |office )?hours|stand-?up"
     r"|the (?:weekend|meeting|stand-?up|freeze))"
     rf"|at (?:(?:half|quarter|\d\d?|five|ten|twenty) past|quarter to) {CLOCK}"
