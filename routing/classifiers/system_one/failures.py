@@ -60,7 +60,7 @@ class SystemOneError(ClassifierError):
         self.wait = wait
 
 
-def backoff(error: Exception) -> bool | float:
+def backoff(error: BaseException) -> bool | float:
     """For stamina: whether to try again, or the seconds that the server asked us to wait."""
     return isinstance(error, SystemOneError) and error.cause in _PASSING and (error.wait or True)
 
