@@ -1,0 +1,35 @@
+"""Recent answers from Slack."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable, Coroutine
+from functools import partial
+from time import monotonic
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Cache(Generic[T]):
+    """Keeps answers for a while, shares a look-up among its callers, and forgets failures."""
+
+    def __init__(self, seconds: float = 60, size: int = 2_000) -> None:
+        self._seconds = seconds
+        self._size = size
+        self._entries: OrderedDict[str, tuple[float, asyncio.Task[T]]] = OrderedDict()
+
+    async def get(self, key: str, fetch: Callable[[str], Coroutine[Any, Any, T]]) -> T:
+        now = monotonic()
+        while self._entries and next(iter(self._entries.values()))[0] <= now:
+            self._entries.popitem(last=False)
+        if key not in self._entries:
+            if len(self._entries) >= self._size:
+                self._entries.popitem(last=False)
+            task = asyncio.create_task(fetch(key))
+            task.add_done_callback(partial(self._forget_failure, key))
+            self._entries[key] = now + self._seconds, task
+        return await asyncio.shield(self._entries[key][1])
+
+    def _forget_failure(self, key: str, task: asyncio.Task[T]) -> None:
+        if task.cancelled() or task.exception():
+            self._entries.pop(key, None)

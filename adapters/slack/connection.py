@@ -1,0 +1,107 @@
+"""Slack as a `Connection`."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import structlog
+
+from adapters.cards import Card
+from adapters.platform import DeliveryError, Receiver
+from adapters.slack import tokens
+from adapters.slack.address import Address
+from adapters.slack.api import Api
+from adapters.slack.delivery import Delivery
+from adapters.slack.directory import SlackDirectory
+from adapters.slack.endpoint import Endpoint
+from adapters.slack.intake import Intake
+from adapters.slack.sockets import Sockets, back_off
+from routing.errors import SetupError
+from routing.people import Origin
+
+log = structlog.get_logger()
+
+
+class Slack:
+    """Takes events over Socket Mode given an app token, and otherwise at `host:port`."""
+
+    name = "slack"
+    max_inputs = 99
+    max_options = 100
+
+    def __init__(
+        self,
+        *,
+        bot_token: str,
+        app_token: str | None,
+        signing_secret: str | None,
+        api_url: str | None,
+        host: str,
+        port: int,
+    ) -> None:
+        self._bot_token = bot_token
+        self._app_token = app_token
+        self._api = Api(bot_token, api_url)
+        self._directory = SlackDirectory(self._api)
+        self._delivery = Delivery(self._api, self._directory)
+        self._transport: Sockets | Endpoint | None = None
+        if app_token:
+            self._transport = Sockets(self._api, app_token)
+        elif signing_secret and signing_secret.strip():
+            self._transport = Endpoint(signing_secret, host, port)
+
+    @property
+    def ready(self) -> bool:
+        return self._transport is not None and self._transport.ready
+
+    async def check(self) -> list[str]:
+        self._checked_transport()
+        warnings = await tokens.check_bot_token(self._api, self._bot_token)
+        if self._app_token:
+            await tokens.socket_url(self._api, self._app_token)
+        return warnings
+
+    async def listen(self, receive: Receiver) -> None:
+        transport = self._checked_transport()
+        for failures in count():
+            await back_off(failures)
+            try:
+                await tokens.check_bot_token(self._api, self._bot_token)
+                workspace = await self._directory.workspace()
+                break
+            except DeliveryError as error:
+                log.warning("slack_unreachable", reason=str(error))
+        intake = Intake(receive, workspace, self._api, self._directory, self._delivery)
+        await transport.serve(intake.app(self._bot_token))
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def post(self, beside: str, card: Card) -> str:
+        return str(await self._delivery.post(Address.parse(beside), card))
+
+    async def edit(self, address: str, card: Card) -> None:
+        await self._delivery.edit(Address.parse(address), card)
+
+    async def whisper(self, beside: str, account: str, card: Card) -> None:
+        await self._delivery.privately(Address.parse(beside), account.removeprefix("slack:"), card)
+
+    def locate(self, channel: str) -> str:
+        return str(Address(channel.removeprefix("slack:")))
+
+    async def belongs(self, account: str, group: str) -> bool:
+        return await self._directory.belongs(account, group)
+
+    async def timezone(self, account: str) -> str | None:
+        return await self._directory.timezone(account)
+
+    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+        return await self._directory.can_see(origin, approvers)
+
+    def _checked_transport(self) -> Sockets | Endpoint:
+        tokens.check_kinds(self._bot_token, self._app_token)
+        if self._transport is None:
+            raise SetupError(
+                "Slack has no way to reach the bot. Set SLACK_APP_TOKEN for Socket Mode, "
+                "or SLACK_SIGNING_SECRET for HTTP."
+            )
+        return self._transport

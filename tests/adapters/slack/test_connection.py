@@ -1,0 +1,171 @@
+import asyncio
+import json
+import logging
+import socket
+import time
+
+import aiohttp
+import pytest
+
+from adapters.platform import DeliveryError
+from adapters.slack import sockets
+from routing.errors import SetupError
+from routing.limits import HTTP_BODY_BYTES
+from tests.adapters.slack.harness import (
+    Inbox,
+    adapter_for,
+    closing,
+    http_adapter_for,
+    listening,
+    until,
+)
+from tests.fakes.slack import FakeSlack
+
+FAULTS = [
+    ({"bot_token": "xoxb-wrong"}, "SLACK_BOT_TOKEN .invalid_auth.*OAuth & Permissions"),
+    ({"bot_token": FakeSlack.user_token}, "person's token"),
+    ({"bot_token": FakeSlack.app_token}, "app-level token"),
+    ({"bot_token": "xoxb-wrong\nline"}, "stray character"),
+    ({"app_token": "xapp-wrong"}, "SLACK_APP_TOKEN .invalid_auth.*connections:write"),
+    ({"app_token": FakeSlack.bot_token}, "SLACK_APP_TOKEN .not_allowed_token_type"),
+    ({"bot_token": FakeSlack.app_token, "app_token": FakeSlack.bot_token}, "Swap them"),
+    ({"app_token": None}, "SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET"),
+]
+
+
+async def test_check_passes_without_taking_events(slack, adapter):
+    assert await adapter.check() == []
+    assert slack.sockets == []
+
+
+@pytest.mark.parametrize(("settings", "fix"), FAULTS)
+async def test_a_bad_token_stops_check_and_listen_and_names_the_fix(slack, settings, fix):
+    async with closing(adapter_for(slack, **settings)) as adapter:
+        with pytest.raises(SetupError, match=fix):
+            await adapter.check()
+        with pytest.raises(SetupError, match=fix) as failure:
+            await adapter.listen(Inbox())
+    assert not any(token in str(failure.value) for token in settings.values() if token)
+
+
+async def test_check_names_missing_scopes(slack, adapter):
+    slack.scopes -= {"users:read", "im:history"}
+    with pytest.raises(SetupError, match=r"im:history.*users:read.*reinstall"):
+        await adapter.check()
+
+
+async def test_check_warns_of_scopes_that_are_not_needed(slack, adapter):
+    slack.scopes.add("channels:history")
+    [warning] = await adapter.check()
+    assert "channels:history" in warning
+
+
+async def test_check_tells_a_wrong_url_from_a_bad_token(slack):
+    async with closing(adapter_for(slack, api_url=slack.url)) as adapter:
+        with pytest.raises(DeliveryError, match="isn't from Slack's API"):
+            await adapter.check()
+
+
+async def test_listen_outlasts_an_outage_at_start(slack, adapter):
+    slack.fail("auth.test", "service_unavailable")
+    slack.fail("apps.connections.open", "internal_error")
+    async with listening(adapter, inbox := Inbox()):
+        assert (await inbox.of(slack.mention("hi"))).text == "hi"
+
+
+async def test_reconnecting_backs_off(slack, adapter, inbox, monkeypatch):
+    waits = []
+
+    async def note(failures):
+        waits.append(failures)
+
+    monkeypatch.setattr(sockets, "back_off", note)
+    slack.fail("apps.connections.open", status=503, times=4)
+    await slack.hang_up()
+    await slack.connected()
+    assert waits == [0, 1, 2, 3, 4]
+    assert (await inbox.of(slack.mention("hi"))).text == "hi"
+
+
+async def test_the_bot_is_not_ready_without_a_socket(slack, adapter, inbox):
+    slack.fail("apps.connections.open", delay=60)
+    assert adapter.ready
+    await slack.hang_up()
+    await until(lambda: not adapter.ready)
+
+
+async def test_a_warned_socket_is_read_while_the_next_one_opens(slack, inbox):
+    await slack.warn()
+    await slack.connected(2)
+    assert [(await slack.command("hi")).ack for _ in slack.sockets] == [{}, {}]
+
+
+async def test_stopping_acknowledges_what_was_claimed_and_takes_no_more(slack, adapter):
+    inbox = Inbox()
+    inbox.gate.clear()
+    async with listening(adapter, inbox) as listener:
+        claimed = slack.command("first")
+        await until(lambda: inbox.claims)
+        listener.cancel()
+        await until(lambda: not adapter.ready)
+        slack.command("second")
+        inbox.gate.set()
+        await asyncio.wait([listener])
+        assert (await claimed).ack == {}
+        assert len(inbox.claims) == 1
+        await until(lambda: not slack.sockets)
+
+
+@pytest.fixture
+async def endpoint(slack, unused_tcp_port):
+    """Posts a body to a listening HTTP adapter, and returns the status and the answer."""
+    inbox = Inbox()
+
+    async def post(body, headers):
+        async with session.post(slack.request_url, data=body, headers=headers) as response:
+            assert inbox.claims == []
+            return response.status, await response.text()
+
+    adapter = http_adapter_for(slack, unused_tcp_port)
+    async with listening(adapter, inbox), aiohttp.ClientSession() as session:
+        yield post
+
+
+MENTION = json.dumps(
+    {
+        "type": "event_callback",
+        "event": {"type": "app_mention", "user": "U0DANA", "channel": "C0OPS", "ts": "1.2"},
+    }
+)
+
+
+async def test_the_endpoint_answers_slack_s_challenge(slack, endpoint):
+    body = json.dumps({"type": "url_verification", "challenge": "abc"})
+    assert await endpoint(body, slack.sign(body)) == (200, '{"challenge": "abc"}')
+
+
+async def test_a_missing_wrong_or_stale_signature_is_refused(slack, endpoint):
+    for headers in {}, slack.sign(MENTION + " "), slack.sign(MENTION, at=time.time() - 301):
+        assert (await endpoint(MENTION, headers))[0] == 401
+    assert (await endpoint(b"\xff", slack.sign("")))[0] == 401
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [(MENTION + " " * HTTP_BODY_BYTES, 413), ("{", 400)], ids=["big", "broken"]
+)
+async def test_a_signed_but_unusable_body_is_refused(slack, endpoint, body, status):
+    assert (await endpoint(body, slack.sign(body)))[0] == status
+
+
+async def test_a_port_in_use_stops_listen(slack):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        async with closing(http_adapter_for(slack, taken.getsockname()[1])) as adapter:
+            with pytest.raises(SetupError, match="another host or port"):
+                await adapter.listen(Inbox())
+
+
+async def test_libraries_log_no_text_or_token_at_any_level(slack, adapter, caplog):
+    caplog.set_level(logging.DEBUG)
+    async with listening(adapter, inbox := Inbox()):
+        await inbox.of(slack.command("hunter2"))
+    assert not any(secret in caplog.text for secret in ("hunter2", "xoxb", "xapp", "secret0"))

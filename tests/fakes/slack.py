@@ -1,0 +1,357 @@
+"""Slack on loopback, driven as its users drive it.
+
+    async with FakeSlack() as slack:        # start a bot with `slack.environment`
+        await slack.connected()
+        asked = await slack.mention("delete-user john")
+        card = await slack.card(asked, button="Confirm")
+        await slack.click(card, "Confirm")
+        await slack.card(card, "Deleted")
+
+What a user does is sent at once. Await it to wait for the ack.
+"""
+
+import asyncio
+import hashlib
+import hmac
+import json
+import time
+from dataclasses import dataclass, field
+from itertools import count
+from urllib.parse import urlencode
+
+import aiohttp
+from aiohttp import web
+
+from tests.fakes.slack_api import WebApi
+from tests.fakes.slack_blocks import initial_options, label
+from tests.fakes.slack_workspace import BOT, DANA, OPS, TEAM
+
+WAIT_SECONDS = 15
+
+
+@dataclass(eq=False)
+class Sent:
+    """A payload on its way to the bot. Awaiting it gives it back, acked or given up on."""
+
+    kind: str
+    payload: dict = field(repr=False)
+    channel: str = ""
+    thread: str = ""
+    """Where the reply belongs."""
+    ts: str = ""
+    since: int = 0
+    """How many of the bot's messages were there already."""
+    ack: dict | None = None
+    """What came with the ack; `None` if none came."""
+    attempts: int = 0
+    delivery: asyncio.Task | None = field(default=None, repr=False)
+
+    def __await__(self):
+        yield from self.delivery.__await__()
+        return self
+
+
+@dataclass
+class Modal:
+    view: dict
+    user: str
+
+    @property
+    def inputs(self):
+        return {b["block_id"]: b for b in self.view["blocks"] if b["type"] == "input"}
+
+    @property
+    def values(self):
+        """What each input starts with: a text, a user id, or the labels chosen."""
+        return {
+            name: element.get("initial_value")
+            or element.get("initial_user")
+            or [label(option) for option in initial_options(element)]
+            or None
+            for name, element in ((name, b["element"]) for name, b in self.inputs.items())
+        }
+
+
+class FakeSlack(WebApi):
+    """Delivers over Socket Mode, or to `request_url` once that is set."""
+
+    signing_secret = "fake-signing-secret"
+
+    def __init__(self, *, ack_seconds=3, retry_seconds=(0, 1, 5)):
+        """Slack's own retries come at once, after a minute and after five."""
+        super().__init__()
+        self.ack_seconds = ack_seconds
+        self.retry_seconds = retry_seconds
+        self.request_url = None
+        self.sockets = []
+        self.ack_latencies = []
+        self._turn = count()
+        self._acks = {}
+        self._deliveries = set()
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=50_000_000)
+        app.add_routes([*self.routes(), web.get("/socket", self._socket)])
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.api_url = f"{self.url}/api/"
+        self._session = aiohttp.ClientSession()
+        return self
+
+    async def __aexit__(self, *_):
+        for delivery in self._deliveries:
+            delivery.cancel()
+        await self._session.close()
+        await self._runner.cleanup()
+
+    @property
+    def environment(self):
+        """For `sayso serve`, over Socket Mode."""
+        return {
+            "SLACK_BOT_TOKEN": self.bot_token,
+            "SLACK_APP_TOKEN": self.app_token,
+            "SLACK_API_URL": self.api_url,
+        }
+
+    # What people do. Text is as Slack sends it: see `slack_blocks.escape`.
+
+    def mention(self, text, *, user=DANA, channel=OPS, thread=None, **fields):
+        self.need("app_mentions:read")
+        message = {"type": "app_mention", "text": f"<@{BOT}> {text}".strip()}
+        return self._message(message | fields, user, channel, thread)
+
+    def dm(self, text, *, user=DANA, thread=None, **fields):
+        self.need("im:history")
+        message = {"type": "message", "channel_type": "im", "text": text}
+        return self._message(message | fields, user, self.dm_of(user), thread)
+
+    def command(self, text, *, user=DANA, channel=OPS):
+        self.need("commands")
+        payload = {
+            "command": "/sayso",
+            "text": text,
+            "team_id": TEAM,
+            "channel_id": channel,
+            "user_id": user,
+            "trigger_id": self.new_trigger(),
+            "response_url": self.new_response_url(channel, user),
+        }
+        return self._send(Sent("slash_commands", payload, channel))
+
+    def click(self, card, choice, *, user=DANA, body=None):
+        """Press a button or pick an option by label. `body` is an earlier look of the card."""
+        assert card.only_for in {None, user}, "Only its reader sees an ephemeral message."
+        container = {
+            "type": "message",
+            "message_ts": card.ts,
+            "channel_id": card.channel,
+            "is_ephemeral": bool(card.only_for),
+        }
+        payload = self._interaction("block_actions", user) | {
+            "container": container,
+            "channel": {"id": card.channel},
+            "response_url": self.new_response_url(card.channel, user, card),
+            "actions": [_action(body or card.body, choice)],
+        }
+        if not card.only_for:
+            thread = {"thread_ts": card.thread} if card.thread else {}
+            payload["message"] = {"ts": card.ts, "bot_id": "B0BOT", **thread}
+        return self._send(Sent("interactive", payload, card.channel, card.thread))
+
+    def submit(self, modal, **changes):
+        """Submit a form, with some inputs changed. Its errors are in `ack["errors"]`."""
+        assert changes.keys() <= modal.inputs.keys(), f"The inputs are {list(modal.inputs)}."
+        state = {}
+        for name, value in (modal.values | changes).items():
+            block = modal.inputs[name]
+            assert value or block.get("optional"), f"Slack won't submit without {name}."
+            state[name] = {block["element"]["action_id"]: _state(block["element"], value)}
+        view = modal.view | {"state": {"values": state}}
+        payload = self._interaction("view_submission", modal.user) | {"view": view}
+        return self._send(Sent("interactive", payload))
+
+    def event(self, event, *, thread="", **outer):
+        """Send any event, as it stands."""
+        channel = event.get("channel", "")
+        payload = {
+            "type": "event_callback",
+            "team_id": TEAM,
+            "event_id": self.new_id("Ev"),
+            "is_ext_shared_channel": channel in self.channels and self.channels[channel].shared,
+            "authorizations": [{"team_id": TEAM, "user_id": BOT, "is_bot": True}],
+            "event": event,
+        }
+        return self._send(Sent("events_api", payload | outer, channel, thread, event.get("ts", "")))
+
+    def again(self, sent):
+        """Deliver a payload once more, as a retry."""
+        copy = Sent(sent.kind, sent.payload, sent.channel, sent.thread, sent.ts, attempts=1)
+        return self._send(copy)
+
+    # What people see.
+
+    def replies(self, sent):
+        """The bot's messages since this was sent, where its reply belongs."""
+        return self.threads.get((sent.channel, sent.thread), [])[sent.since :]
+
+    async def card(self, where, text="", *, button=None, timeout=WAIT_SECONDS):
+        """Wait for a reply to something sent, or for a card, to show a text or a button."""
+
+        def cards():
+            return self.replies(where) if isinstance(where, Sent) else [where]
+
+        return await self._await_card((where.channel, where.thread), cards, text, button, timeout)
+
+    async def private(self, user, text="", *, button=None, timeout=WAIT_SECONDS):
+        """Wait for an ephemeral message to this user."""
+        return await self._await_card(user, lambda: self.ephemeral[user], text, button, timeout)
+
+    async def form(self, click, *, timeout=WAIT_SECONDS):
+        """Wait for the form that a click opens."""
+        trigger = click.payload["trigger_id"]
+        view = await self.watch(trigger, lambda: self.views.get(trigger), timeout)
+        return Modal(view, click.payload["user"]["id"])
+
+    async def file(self, *, timeout=WAIT_SECONDS):
+        """Wait for a file, and return the latest."""
+        return (await self.watch("files", lambda: self.files, timeout))[-1]
+
+    # Sockets.
+
+    async def connected(self, sockets=1, *, timeout=WAIT_SECONDS):
+        await self.watch("sockets", lambda: len(self.sockets) >= sockets, timeout)
+
+    async def warn(self, reason="warning"):
+        """Tell every socket that it is about to be closed."""
+        for socket in list(self.sockets):
+            await socket.send_json({"type": "disconnect", "reason": reason})
+
+    async def hang_up(self):
+        sockets, self.sockets = self.sockets, []
+        for socket in sockets:
+            await socket.close()
+
+    def sign(self, body, at=None):
+        """The headers that Slack signs a body with."""
+        at = str(int(at or time.time()))
+        digest = hmac.new(self.signing_secret.encode(), f"v0:{at}:{body}".encode(), hashlib.sha256)
+        return {"X-Slack-Request-Timestamp": at, "X-Slack-Signature": f"v0={digest.hexdigest()}"}
+
+    async def _await_card(self, topic, cards, text, button, timeout):
+        def fits(card):
+            return (not text or text in card.text) and (not button or button in card.buttons)
+
+        try:
+            return await self.watch(topic, lambda: next(filter(fits, cards()), None), timeout)
+        except TimeoutError:
+            seen = [(card.text, card.buttons) for card in cards()[-5:]]
+            raise TimeoutError(f"No {text=}, {button=} in {seen}; {self.refusals[-3:]}") from None
+
+    def _message(self, event, user, channel, thread):
+        event = {"user": user, "channel": channel, "ts": self.new_ts()} | event
+        if thread:
+            event["thread_ts"] = thread
+        return self.event(event, thread=thread or ("" if channel[0] == "D" else event["ts"]))
+
+    def _interaction(self, kind, user):
+        return {
+            "type": kind,
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": self.users[user]["team_id"]},
+            "trigger_id": self.new_trigger(),
+        }
+
+    def _send(self, sent):
+        sent.since = len(self.threads.get((sent.channel, sent.thread), ()))
+        sent.delivery = asyncio.create_task(self._deliver(sent))
+        self._deliveries.add(sent.delivery)
+        sent.delivery.add_done_callback(self._deliveries.discard)
+        return sent
+
+    async def _deliver(self, sent):
+        """Only events are retried."""
+        for delay in (0, *self.retry_seconds) if sent.kind == "events_api" else (0,):
+            if delay:
+                await asyncio.sleep(delay)
+            began = time.perf_counter()
+            try:
+                async with asyncio.timeout(self.ack_seconds):
+                    sent.ack = await (self._post if self.request_url else self._push)(sent)
+            except (TimeoutError, ConnectionError, aiohttp.ClientError):
+                continue
+            finally:
+                sent.attempts += 1
+            self.ack_latencies.append(time.perf_counter() - began)
+            return
+
+    async def _push(self, sent):
+        if not self.sockets:
+            raise ConnectionError
+        id = self.new_id("envelope-")
+        envelope = {"type": sent.kind, "envelope_id": id, "payload": sent.payload}
+        envelope["accepts_response_payload"] = sent.kind != "events_api"
+        if sent.kind == "events_api":
+            envelope["retry_attempt"] = sent.attempts
+            envelope["retry_reason"] = "timeout" if sent.attempts else ""
+        self._acks[id] = asyncio.get_running_loop().create_future()
+        try:
+            await self.sockets[next(self._turn) % len(self.sockets)].send_json(envelope)
+            return await self._acks[id]
+        finally:
+            del self._acks[id]
+
+    async def _post(self, sent):
+        body, kind = json.dumps(sent.payload), "application/json"
+        if sent.kind != "events_api":
+            form = {"payload": body} if sent.kind == "interactive" else sent.payload
+            body, kind = urlencode(form), "application/x-www-form-urlencoded"
+        headers = self.sign(body) | {"Content-Type": kind}
+        if sent.attempts:
+            headers["X-Slack-Retry-Num"] = str(sent.attempts)
+        async with self._session.post(self.request_url, data=body, headers=headers) as response:
+            response.raise_for_status()
+            return json.loads(await response.read() or "{}")
+
+    async def _socket(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        if len(self.sockets) >= 10:
+            await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
+            return socket
+        await socket.send_json({"type": "hello", "num_connections": len(self.sockets) + 1})
+        self.sockets.append(socket)
+        self.changed("sockets")
+        try:
+            async for message in socket:
+                ack = message.json() if message.type is aiohttp.WSMsgType.TEXT else {}
+                waiting = self._acks.get(ack.get("envelope_id"))
+                if waiting and not waiting.done():
+                    waiting.set_result(ack.get("payload") or {})
+        finally:
+            if socket in self.sockets:
+                self.sockets.remove(socket)
+        return socket
+
+
+def _action(body, choice):
+    for element in (e for b in body["blocks"] if b["type"] == "actions" for e in b["elements"]):
+        action = {"type": element["type"], "action_id": element["action_id"]}
+        if element["type"] == "button" and label(element) == choice:
+            return action | {"value": element["value"]}
+        for option in element.get("options", ()):
+            if label(option) == choice:
+                return action | {"selected_option": option}
+    raise AssertionError(f"The card has no {choice!r}.")
+
+
+def _state(element, value):
+    kind = element["type"]
+    if kind in {"plain_text_input", "users_select"}:
+        return {"type": kind, "value" if kind == "plain_text_input" else "selected_user": value}
+    options = {label(option): option for option in element["options"]}
+    chosen = [options[name] for name in ([value] if isinstance(value, str) else value or [])]
+    if kind == "multi_static_select":
+        return {"type": kind, "selected_options": chosen}
+    return {"type": kind, "selected_option": chosen[0] if chosen else None}
