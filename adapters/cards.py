@@ -4,8 +4,12 @@ Every string is plain text: a platform must show it as it stands, never as marku
 Cards wait in Redis when they can't be posted, so their fields are a stored format.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
+Tone = Literal["info", "waiting", "success", "failure"]
+Style = Literal["plain", "primary", "danger"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Button:
     label: str
     control: str
     """`<verb>:<id>`, perhaps with `:<number>`; at most 80 characters. It comes back in a click."""
-    style: Literal["plain", "primary", "danger"] = "plain"
+    style: Style = "plain"
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Select:
 @dataclass(frozen=True, repr=False)
 class Card:
     title: str
-    tone: Literal["info", "waiting", "success", "failure"] = "info"
+    tone: Tone = "info"
     fields: tuple[tuple[str, str], ...] = ()
     """A call's arguments, under the title: up to 21, `limits.CALL_CHARACTERS` in all. Never cut."""
     lines: tuple[Line, ...] = ()
@@ -65,6 +69,13 @@ class Card:
     ping: tuple[str, ...] = ()
     """The accounts and groups to notify. Only a posted card pings; an edit never does."""
 
+    @property
+    def controls(self) -> dict[str, str]:
+        """What can be clicked or chosen, by its label."""
+        menu = self.select or Select("", "", ())
+        options = {label: f"{menu.control}:{index}" for index, label in enumerate(menu.options)}
+        return options | {button.label: button.control for button in self.buttons}
+
 
 @dataclass(frozen=True, repr=False)
 class Input:
@@ -76,6 +87,11 @@ class Input:
     """What it starts with: one text or account, or the options chosen."""
     options: tuple[str, ...] = ()
     """For `one` and `many`: up to `Platform.max_options`, of any length."""
+
+    def answer(self, given: str | Sequence[str]) -> tuple[str, ...]:
+        """A text, or options by their labels, as a submission carries them."""
+        texts = (given,) if isinstance(given, str) else tuple(given)
+        return tuple(str(self.options.index(t)) for t in texts if t) if self.options else texts
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,19 @@ class UnreadableRecordError(SaysoError):
     """A stored record was sealed with an unknown key or format, or was tampered with."""
 
 
+class RefusedError(SaysoError):
+    """A call may not go ahead. `cause` is one of a few fixed words, for the audit trail."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same call may be allowed in a moment."""
+        return self.cause in {"paused", "busy", "directory", "store"}
+
+
 class ConfirmationError(SaysoError):
     """A held call couldn't take the step asked of it, and nothing changed."""
 

@@ -1,0 +1,90 @@
+"""A held call and the steps that it can take, as pure functions."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from routing.calls import Call
+from routing.errors import (
+    ConfirmationConflictError,
+    ConfirmationExpiredError,
+    PrincipalMismatchError,
+)
+from routing.people import Origin
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    AWAITING = "awaiting approval"
+    CONFIRMED = "confirmed"
+    """Handed to the runner, once."""
+    REJECTED = "rejected"
+    DENIED = "denied"
+    EXPIRED = "expired"
+    SUPERSEDED = "superseded"
+    REVOKED = "revoked"
+    REFUSED = "refused"
+
+
+def expired() -> ConfirmationExpiredError:
+    return ConfirmationExpiredError("This has expired, so nothing ran. Ask again if you need it.")
+
+
+@dataclass(frozen=True)
+class HeldCall:
+    """Stored, so its fields are a lasting format."""
+
+    call: Call
+    deadline: float
+    quorum: int = 0
+    approval_seconds: float = 3600
+    state: State = State.PENDING
+    settled_by: str = ""
+    """An account; empty when nobody did."""
+    cards: tuple[str, ...] = ()
+    """The addresses of its card and, if approvers are asked elsewhere, of theirs."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (State.PENDING, State.AWAITING)
+
+    def check_open(self, now: float) -> None:
+        if self.state is State.EXPIRED or (self.is_open and now >= self.deadline):
+            raise expired()
+        if not self.is_open:
+            raise ConfirmationConflictError(f"This was already {self.state}; nothing more ran.")
+
+    def check_requester(self, principal: str) -> None:
+        if principal != self.call.origin.principal:
+            raise PrincipalMismatchError("Only the person who asked for this can do that.")
+
+    def confirmed(self, principal: str, now: float) -> "HeldCall":
+        self.check_requester(principal)
+        if self.state is not State.PENDING:
+            raise ConfirmationConflictError("You have confirmed this; it now needs approval.")
+        step = replace(self, call=replace(self.call, confirmed=True))
+        if self.quorum:
+            return replace(step, state=State.AWAITING, deadline=now + self.approval_seconds)
+        return step.ended(State.CONFIRMED, self.call.origin.account)
+
+    def approved(self, approver: Origin) -> "HeldCall":
+        if approver.principal == self.call.origin.principal:
+            raise PrincipalMismatchError("You can't approve your own request.")
+        if self.state is not State.AWAITING:
+            raise ConfirmationConflictError("The requester hasn't confirmed this yet.")
+        if any(approver.principal == earlier.principal for earlier in self.call.approvers):
+            raise ConfirmationConflictError("You have already approved this.")
+        approvers = (*self.call.approvers, approver)
+        step = replace(self, call=replace(self.call, approvers=approvers))
+        return (
+            step if len(approvers) < self.quorum else step.ended(State.CONFIRMED, approver.account)
+        )
+
+    def rejected(self, principal: str) -> "HeldCall":
+        self.check_requester(principal)
+        return self.ended(State.REJECTED, self.call.origin.account)
+
+    def ended(self, state: State, by: str) -> "HeldCall":
+        return replace(self, state=state, settled_by=by)
+
+    def without_arguments(self) -> "HeldCall":
+        return replace(self, call=replace(self.call, arguments={}, shown=()))

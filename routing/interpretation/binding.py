@@ -1,0 +1,77 @@
+"""From the words given for an action to its arguments, or to what is wrong with them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from routing import limits
+from routing.actions.choices import Roster
+from routing.actions.model import Action
+from routing.actions.parameters import Parameter
+from routing.errors import InvalidValueError
+from routing.interpretation.reading import Typed
+from routing.interpretation.values import Situation, parse, show
+from routing.text import visible
+
+MISSING = "it is needed"
+_TOO_LONG = f"it takes the call past the {limits.CALL_CHARACTERS:,} characters that a card can show"
+_LIKELY = 75
+_LEAD = 6
+
+
+@dataclass(repr=False)
+class Binding:
+    arguments: dict[str, JsonValue] = field(default_factory=dict)
+    """The valid values, defaults included."""
+    shown: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    options: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a problem with a live value, the values to offer."""
+    inexact: bool = False
+    """Whether a live value was matched by likeness."""
+
+
+async def bind(action: Action, typed: Mapping[str, Typed], situation: Situation) -> Binding:
+    binding = Binding()
+    room = limits.CALL_CHARACTERS
+    for parameter in action.parameters:
+        try:
+            value = await _value(binding, parameter, typed.get(parameter.name), situation)
+            shown = show(parameter, value)
+            if (size := len(visible(parameter.name + shown))) > room:
+                raise InvalidValueError(_TOO_LONG)
+        except InvalidValueError as error:
+            binding.problems[parameter.name] = str(error)
+        else:
+            binding.arguments[parameter.name] = value
+            binding.shown[parameter.name] = shown
+            room -= size
+    return binding
+
+
+async def _value(
+    binding: Binding, parameter: Parameter, typed: Typed | None, situation: Situation
+) -> JsonValue:
+    if typed is None and not parameter.required:
+        return parameter.default
+    roster = await parameter.live.get() if parameter.live else None
+    if typed is None:
+        if roster and len(roster.values) <= 25:
+            binding.options[parameter.name] = roster.values
+        raise InvalidValueError(MISSING)
+    value = parse(parameter, typed, situation)
+    if roster and value not in roster:
+        value = _nearest(binding, parameter.name, str(value), roster)
+    parameter.load(value)
+    return value
+
+
+def _nearest(binding: Binding, name: str, text: str, roster: Roster) -> str:
+    nearest = roster.nearest(text[:100])
+    best, second, *_ = [likeness for _, likeness in nearest] + [0, 0]
+    if best < _LIKELY or best - second < _LEAD:
+        binding.options[name] = tuple(value for value, _ in nearest)
+        raise InvalidValueError("there is none by that name")
+    binding.inexact = True
+    return nearest[0][0]

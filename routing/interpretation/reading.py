@@ -1,0 +1,35 @@
+"""What a message was understood to ask."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from routing.interpretation.when import When
+
+Typed = str | tuple[str, ...]
+"""A value in a person's words; for a set, the members chosen."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Kept in drafts, so its fields are a lasting format."""
+
+    action: str | None
+    typed: Mapping[str, Typed] = field(default_factory=dict, repr=False)
+    confidence: float = 1.0
+    """The lowest probability among the answers used."""
+    action_confidence: float = 1.0
+    candidates: tuple[str, ...] = ()
+    model: str = ""
+    """Empty for an exact command."""
+    why: str = "request"
+    """With no action, what kind of message it is: an option of `WHY_QUESTION`."""
+    needs_click: bool = False
+    picked: bool = False
+    """Whether the requester has seen and accepted the action."""
+    filled_in: bool = False
+    """Whether they submitted a form that showed the whole call."""
+    when: When | None = None
+    later: "Reading | None" = None
+    """The same request as one for later, when it is unclear whether or when it is."""
+    time_words: str = field(default="", repr=False)
+    time_problem: str = field(default="", repr=False)

@@ -1,0 +1,86 @@
+"""The operator's rules, and the decisions that follow from them alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from routing.actions.model import Action, Effect
+from routing.errors import RefusedError
+from routing.interpretation.reading import Reading
+from routing.people import Origin, platform_of
+
+GROUP_PREFIXES = ("slack:members", "slack:group:", "discord:server:", "discord:role:")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What applies to one action."""
+
+    min_confidence: float = 0.8
+    timeout_seconds: float = 300
+    allow: tuple[str, ...] | None = None
+    channels: tuple[str, ...] | None = None
+    approvals: int = 0
+    approvers: tuple[str, ...] = ()
+    approval_channels: tuple[str, ...] = ()
+    approval_seconds: float = 3600
+
+
+@dataclass(frozen=True)
+class Policy:
+    allowed_actions: frozenset[str] = frozenset()
+    confirm_actions: frozenset[str] = frozenset()
+    allow: tuple[str, ...] = ()
+    auto_confidence: float | None = None
+    """`None` leaves it to the classifier."""
+    confirm_seconds: float = 300
+    timezone: str = "UTC"
+    defaults: Rules = Rules()
+    by_action: Mapping[str, Rules] = field(default_factory=dict)
+
+    def rules(self, action: str) -> Rules:
+        return self.by_action.get(action, self.defaults)
+
+    def always_confirms(self, action: Action) -> bool:
+        marked = action.effect is Effect.DESTRUCTIVE or action.name in self.confirm_actions
+        return marked or self.rules(action.name).approvals > 0
+
+    def needs_click(self, action: Action, reading: Reading, default_auto: float) -> bool:
+        """Whether a complete call, sure enough to be proposed, has to be confirmed."""
+        if self.always_confirms(action) or reading.when:
+            return True
+        if reading.filled_in:
+            return False
+        if reading.needs_click:
+            return True
+        if action.effect is Effect.READ or not reading.model:
+            return False
+        auto = default_auto if self.auto_confidence is None else self.auto_confidence
+        return reading.picked or reading.confidence < auto
+
+    def check_place(self, action: Action, origin: Origin) -> None:
+        """Refuse an action that is off the allowlist, or isn't for this platform or channel."""
+        rules = self.rules(action.name)
+        if action.name not in self.allowed_actions:
+            raise RefusedError("allowlist", f"{action.name} isn't among the allowed actions.")
+        if origin.mode not in action.modes:
+            raise RefusedError("mode", f"{action.name} runs only from {', '.join(action.modes)}.")
+        if rules.channels is not None and origin.channel not in rules.channels:
+            raise RefusedError("channel", f"{action.name} can't be run from here.")
+        if rules.approvals and origin.mode == "cli":
+            reason = f"{action.name} needs approval, which the terminal can't get. Ask in chat."
+            raise RefusedError("approval", reason)
+        if rules.approvals and not self.approvers(action.name, origin):
+            raise RefusedError("approval", f"{action.name} has no approvers on this platform.")
+
+    def approvers(self, action: str, origin: Origin) -> tuple[str, ...]:
+        """Those who could approve a request from there: never the requester."""
+        requester = (origin.account, origin.principal)
+        return tuple(
+            approver
+            for approver in self.rules(action).approvers
+            if platform_of(approver) == origin.mode and approver not in requester
+        )
+
+    def approval_channel(self, action: str, origin: Origin) -> str | None:
+        channels = self.rules(action).approval_channels
+        return next((c for c in channels if platform_of(c) == origin.mode), None)

@@ -1,0 +1,83 @@
+"""An outcome as the object that `--json` prints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, assert_never
+
+from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
+
+from routing.calls import Call
+from routing.confirmation.drafts import Draft
+from routing.outcomes import (
+    Executed,
+    Failed,
+    Held,
+    Interrupted,
+    NeedsInput,
+    Outcome,
+    Planned,
+    Refused,
+    Scheduled,
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    status: str
+    action: str | None = None
+    arguments: Mapping[str, JsonValue] = field(default_factory=dict)
+    confidence: float | None = None
+    candidates: Sequence[str] = ()
+    pending_id: str | None = None
+    reason: str | None = None
+    result: Any = None
+
+
+def _of_call(status: str, call: Call | None, **more: Any) -> Report:
+    if call is None:
+        return Report(status, **more)
+    return Report(status, call.action, call.arguments, call.confidence, [call.action], **more)
+
+
+def _of_draft(status: str, draft: Draft, reason: str) -> Report:
+    reading = draft.reading
+    offered = draft.options if draft.asking == "action" else [reading.action or ""]
+    action = reading.action or (offered[0] if status == "needs_input" else None)
+    return Report(status, action, draft.arguments, reading.confidence, offered, reason=reason)
+
+
+def report(outcome: Outcome) -> Report:
+    match outcome:
+        case Executed(call, result):
+            return _of_call("executed", call, result=result)
+        case Planned(call, needs_confirmation):
+            return _of_call("needs_confirmation" if needs_confirmation else "would_execute", call)
+        case Held(held) if held.is_open:
+            return _of_call("needs_confirmation", held.call, pending_id=held.call.id)
+        case Held(held):
+            return _of_call("rejected", held.call, reason=f"The call was {held.state}.")
+        case Scheduled(schedule):
+            return _of_call("executed", schedule.call, result=f"Scheduled as {schedule.call.id}.")
+        case NeedsInput(draft, reason):
+            return _of_draft("needs_input", draft, reason)
+        case Refused(_, reason, draft=Draft() as draft):
+            return _of_draft("rejected", draft, reason)
+        case Refused(_, reason, None, action):
+            return Report("rejected", action, candidates=[action] if action else [], reason=reason)
+        case Refused(_, reason, call):
+            return _of_call("rejected", call, reason=reason)
+        case Failed(call, reason) | Interrupted(call, reason):
+            return _of_call("failed", call, reason=reason)
+        case _:
+            assert_never(outcome)
+
+
+def plain(value: Any) -> JsonValue:
+    """Any result as JSON's types. What has no such form becomes its text."""
+    converted: JsonValue = to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
+    return converted
+
+
+def as_json(outcome: Outcome) -> dict[str, Any]:
+    return {name: plain(value) for name, value in vars(report(outcome)).items()}

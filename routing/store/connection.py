@@ -1,0 +1,143 @@
+"""The one path to Redis. Commands issued together share a round trip."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+from redis import exceptions
+from redis.asyncio import Redis
+
+from routing.errors import StoreError
+from routing.store.sealing import Sealer
+
+log = structlog.get_logger()
+Argument = str | bytes | int | float
+TIMEOUT_SECONDS = 2.0
+"""Inside the platforms' three seconds."""
+_WAIT_MS = 1000
+
+NOW = "local t = redis.call('TIME') local now = t[1] + t[2] / 1e6\n"
+"""Opens a script that needs the server's clock."""
+_ONCE = """
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+"""
+
+
+@dataclass(frozen=True)
+class _Queued:
+    command: tuple[Argument, ...]
+    durable: bool
+    reply: asyncio.Future[Any]
+
+
+class Store:
+    """A batch whose connection breaks is sent once more, so scripts must bear being repeated."""
+
+    def __init__(
+        self,
+        redis: Redis,
+        sealer: Sealer,
+        *,
+        namespace: str = "sayso",
+        min_replicas: int = 0,
+        revive: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        self.redis = redis
+        self.sealer = sealer
+        self._namespace = namespace
+        self._min_replicas = min_replicas
+        self._revive = revive
+        self._queue: list[_Queued] = []
+        self._sender: asyncio.Task[None] | None = None
+
+    def key(self, name: str) -> str:
+        return f"{self._namespace}:{name}"
+
+    async def call(self, *command: Argument, durable: bool = False) -> Any:
+        """Run a command. A durable one fails unless `min_replicas` replicas have its writes."""
+        reply = asyncio.get_running_loop().create_future()
+        self._queue.append(_Queued(command, durable, reply))
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_queued())
+        return await reply
+
+    async def script(
+        self, source: str, names: Sequence[str], *arguments: Argument, durable: bool = False
+    ) -> Any:
+        keys = map(self.key, names)
+        return await self.call("EVAL", source, len(names), *keys, *arguments, durable=durable)
+
+    async def now(self) -> float:
+        seconds, microseconds = await self.call("TIME")
+        return float(seconds + microseconds / 1e6)
+
+    async def put(self, name: str, value: bytes, ttl: float) -> None:
+        await self.call("SET", self.key(name), self.sealer.seal(name, value), "PX", int(ttl * 1000))
+
+    async def get(self, name: str) -> bytes | None:
+        sealed = await self.call("GET", self.key(name))
+        return None if sealed is None else self.sealer.open(name, sealed)
+
+    async def delete(self, name: str) -> None:
+        await self.call("DEL", self.key(name))
+
+    async def once(self, name: str, seconds: float) -> bool:
+        """True for the first caller in that many seconds."""
+        token = os.urandom(8)
+        return bool(await self.script(_ONCE, [name], token, int(seconds * 1000), durable=True))
+
+    async def close(self) -> None:
+        if self._sender:
+            await asyncio.wait([self._sender])
+        await self.redis.aclose()
+
+    async def _send_queued(self) -> None:
+        while self._queue:
+            batch, self._queue = self._queue, []
+            try:
+                replies = await self._send(batch)
+            except Exception as error:
+                log.warning("redis.unreachable", error=type(error).__name__)
+                replies = [StoreError("Redis can't be reached.") for _ in batch]
+            for queued, reply in zip(batch, replies, strict=True):
+                if queued.reply.done():
+                    continue
+                if isinstance(reply, Exception):
+                    queued.reply.set_exception(_refusal(reply))
+                else:
+                    queued.reply.set_result(reply)
+
+    async def _send(self, batch: list[_Queued]) -> list[Any]:
+        try:
+            return await self._exchange(batch)
+        except exceptions.ConnectionError:
+            if self._revive:
+                await self._revive()
+            return await self._exchange(batch)
+
+    async def _exchange(self, batch: list[_Queued]) -> list[Any]:
+        pipeline = self.redis.pipeline(transaction=False)
+        for queued in batch:
+            pipeline.execute_command(*queued.command)
+        # WAIT covers the writes of its own connection, which a pipeline holds throughout.
+        if waits := self._min_replicas and any(queued.durable for queued in batch):
+            pipeline.execute_command("WAIT", self._min_replicas, _WAIT_MS)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            replies: list[Any] = await pipeline.execute(raise_on_error=False)
+        copies = replies.pop() if waits else self._min_replicas
+        if isinstance(copies, int) and copies >= self._min_replicas:
+            return replies
+        short = "Redis has too few replicas to store this safely."
+        return [StoreError(short) if q.durable else r for q, r in zip(batch, replies, strict=True)]
+
+
+def _refusal(error: Exception) -> StoreError:
+    if isinstance(error, StoreError):
+        return error
+    log.warning("redis.refused", error=type(error).__name__)
+    return StoreError("Redis refused a command; it may be full, read-only or still loading.")
