@@ -119,6 +119,8 @@ class Conversation:
         if isinstance(event, Message):
             request = Request(event.origin, event.text, claim.id, event.sent_at, event.mentions)
             thread = event.thread
+        elif isinstance(event, Submission):
+            request = replace(request, mentions=event.mentions)
         try:
             self._check_load(claim)
             request = replace(request, origin=await self._pipeline.gate.identify(event.origin))

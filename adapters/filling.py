@@ -25,7 +25,7 @@ def resumed(turn: Turn, draft: Draft) -> Turn:
     """The turn as a continuation of the draft's request."""
     mentions = {**draft.mentions, **turn.request.mentions}
     request = replace(turn.request, origin=draft.origin, text=draft.text, mentions=mentions)
-    return replace(turn, request=request, thread=draft.thread)
+    return replace(turn, request=request, thread=draft.thread or turn.thread)
 
 
 def _with_value(draft: Draft, value: str) -> Reading:

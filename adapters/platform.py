@@ -66,6 +66,8 @@ class Submission:
     values: Mapping[str, tuple[str, ...]]
     """For every input, by name: its text, its account, or the *indexes* of the options chosen."""
     interaction: Interaction
+    mentions: Mapping[str, ChatUser] = field(default_factory=dict)
+    """The people chosen, by their `@name`, so that a card can name them."""
 
 
 Event = Message | Click | Submission

@@ -86,7 +86,8 @@ class Presenter:
         draft = replace(draft, thread=turn.thread)
         await self.drafts.save(draft)
         if card := await turn.reply.show(views.draft_card(draft, reason)):
-            await self.drafts.attach(draft, card)
+            # A request without a thread is answered in the one that starts at its card.
+            await self.drafts.attach(replace(draft, thread=draft.thread or card), card)
 
     async def update_cards(self, held: HeldCall, addresses: Sequence[str], why: str = "") -> None:
         """Bring some of a held call's cards up to date."""

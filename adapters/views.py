@@ -39,7 +39,7 @@ def _people(call: Call) -> Line:
 
 def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
     # A call that ran at once is a reply to the message above it, so it needs no byline.
-    byline = (_people(call),) if call.confirmed or tone == "waiting" else ()
+    byline = (_people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
     return Card(f"{title}: {call.action}", tone, call.shown, (*byline, *lines))
 
 

@@ -42,6 +42,8 @@ class Origin:
     """Whether people from outside the organisation can read the channel."""
     resolved: str = ""
     """What a `PrincipalResolver` made of the account."""
+    unseen: bool = False
+    """Whether the channel doesn't show the request itself, as with a Slack command."""
 
     @property
     def principal(self) -> str:
