@@ -34,7 +34,7 @@ def slack_id(who: str) -> str | None:
 def named(card: Card) -> set[str]:
     """The ids whose names `message` needs."""
     people = (part.who for line in card.lines for part in line if isinstance(part, Who))
-    return {id for who in people if (id := slack_id(who))}
+    return {id for who in people if who not in card.ping and (id := slack_id(who))}
 
 
 def overflows(card: Card) -> bool:
@@ -88,6 +88,11 @@ def modal(form: Form, address: str) -> Json:
 def submitted(view: Json) -> dict[str, tuple[str, ...]]:
     """The values in a submitted `modal`."""
     return {name: _value(block["value"]) for name, block in view["state"]["values"].items()}
+
+
+def chosen_users(view: Json) -> list[str]:
+    states = (block["value"] for block in view["state"]["values"].values())
+    return [user for state in states if (user := state.get("selected_user"))]
 
 
 def _value(state: Json) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ class Slack:
                 workspace = await self._directory.workspace()
                 break
             except DeliveryError as error:
-                log.warning("slack_unreachable", reason=str(error))
+                log.warning("slack.unreachable", reason=str(error))
         intake = Intake(receive, workspace, self._api, self._directory, self._delivery)
         await transport.serve(intake.app(self._bot_token))
 

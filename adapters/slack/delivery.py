@@ -93,6 +93,6 @@ class Delivery:
         except DeliveryError as error:
             if not error.permanent:
                 raise
-            log.warning("slack_file_refused", reason=str(error))
+            log.warning("slack.file_refused", reason=str(error))
             return f"This is only the start of the output: its file couldn't be sent. {error}"
         return f"The whole output is in output.txt{', in your DM with me' if reader else ''}."

@@ -19,7 +19,7 @@ from adapters.slack.address import Address
 from adapters.slack.api import Api, Json
 from adapters.slack.delivery import Delivery
 from adapters.slack.directory import SLACKBOT, SlackDirectory, Workspace
-from routing.people import Origin
+from routing.people import ChatUser, Origin
 from routing.text import visible
 
 log = structlog.get_logger()
@@ -95,7 +95,7 @@ class Intake(AsyncMiddleware):
             answer = await self._take(req.body)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             # Acknowledged all the same: a retry would be no easier to read.
-            log.warning("slack_payload_unreadable", error=type(error).__name__)
+            log.warning("slack.payload_unreadable", error=type(error).__name__)
             return resp
         return BoltResponse(status=200, body=answer) if answer else resp
 
@@ -124,7 +124,7 @@ class Intake(AsyncMiddleware):
             placed = await self._placed(address, user) if shared is None else origin
             return await self._message(placed, address, event.get("text") or "", float(ts))
 
-        await self.receive(f"slack:{address.channel}:{ts}", origin, read)
+        await self.receive(f"{address.channel}:{ts}", origin, read)
 
     def _is_request(self, event: Json) -> bool:
         kind = event["type"]
@@ -143,7 +143,7 @@ class Intake(AsyncMiddleware):
             origin = await self._placed(address, user)
             return await self._message(origin, address, body.get("text") or "", sent_at)
 
-        await self.receive(f"slack:{body['trigger_id']}", self._origin(address, user), read)
+        await self.receive(body["trigger_id"], self._origin(address, user), read)
 
     async def _click(self, body: Json) -> None:
         user, container, action = body["user"]["id"], body["container"], body["actions"][0]
@@ -160,7 +160,7 @@ class Intake(AsyncMiddleware):
         async def read() -> Click:
             return Click(await self._placed(card, user), control, interaction)
 
-        await self.receive(f"slack:{trigger}", self._origin(card, user), read)
+        await self.receive(trigger, self._origin(card, user), read)
 
     async def _submission(self, body: Json) -> Json | None:
         loop = asyncio.get_running_loop()
@@ -173,10 +173,13 @@ class Intake(AsyncMiddleware):
         )
 
         async def read() -> Submission:
-            origin = await self._placed(card, user)
-            return Submission(origin, view["callback_id"], values, interaction)
+            people = "".join(f"<@{id}>" for id in blocks.chosen_users(view))
+            origin, (_, mentions) = await asyncio.gather(
+                self._placed(card, user), self._typed(people)
+            )
+            return Submission(origin, view["callback_id"], values, interaction, mentions)
 
-        if task := await self.receive(f"slack:{trigger}", self._origin(card, user), read):
+        if task := await self.receive(trigger, self._origin(card, user), read):
             either: list[asyncio.Future[Any]] = [task, errors]
             await asyncio.wait(
                 either, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED
@@ -187,14 +190,19 @@ class Intake(AsyncMiddleware):
         return {"response_action": "errors", "errors": shown}
 
     async def _message(self, origin: Origin, address: Address, raw: str, sent_at: float) -> Message:
-        raw = markup.without_bot(raw, self.workspace.bot)
-        text, mentions = markup.typed(raw, await self.directory.names(markup.unnamed(raw)))
+        raw = markup.without_bot(
+            raw, self.workspace.bot, anywhere=not (address.direct or origin.unseen)
+        )
+        text, mentions = await self._typed(raw)
         if origin.channel == "dm":
             thread = f"slack:{address.channel}"
         else:
-            # A command has no thread to answer in.
-            thread = address.thread and f"slack:{address.channel}:{address.thread}"
+            # The address of its first message. A command has no thread until it has a card.
+            thread = address.thread and str(Address.of(address.channel, address.thread, None))
         return Message(origin, text, sent_at, thread, mentions)
+
+    async def _typed(self, raw: str) -> tuple[str, dict[str, ChatUser]]:
+        return markup.typed(raw, await self.directory.names(markup.unnamed(raw)))
 
     async def _placed(self, address: Address, user: str) -> Origin:
         return self._origin(address, user, *await self.directory.place(address, user))
@@ -210,4 +218,5 @@ class Intake(AsyncMiddleware):
             address=str(address),
             link=address.link(self.workspace.url),
             shared=shared and not direct,
+            unseen=bool(address.response_url),
         )

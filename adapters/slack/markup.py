@@ -25,10 +25,15 @@ _EMPHASIS = re.compile(
 _LONG_DASH = re.compile(r"""(?<![^\s"'`“‘])—(?=\w)""")
 
 
-def without_bot(raw: str, bot: str) -> str:
-    """Drop the mention that addresses the bot. A later one may be a value, and stays."""
-    mention = rf"<@{bot}(?:\|[^<>]*)?>"
-    return re.sub(rf"(?:([*_]?){mention}\1(?:[:,](?!\S))?\s*)+", "", raw, count=1)
+def without_bot(raw: str, bot: str, *, anywhere: bool) -> str:
+    """Drop the mention that addresses the bot. Any other may be a value, and stays.
+
+    Where no mention is needed, only one at the start or the end addresses it.
+    """
+    token = rf"<@{bot}(?:\|[^<>]*)?>"
+    mention = rf" ?(?:\*{token}\*|_{token}_|{token})(?:[:,](?!\S))?\s*+"
+    pattern = rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$"
+    return re.sub(pattern, " ", raw, count=1)
 
 
 def unnamed(raw: str) -> list[str]:

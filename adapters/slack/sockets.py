@@ -24,6 +24,8 @@ log = structlog.get_logger()
 
 ACK_SECONDS = 3
 HEARTBEAT_SECONDS = 10
+OVERLAP_SECONDS = 15
+"""How long a socket is still read once Slack has asked for a new one. Ten can be open in all."""
 STEADY_SECONDS = 30
 """A socket that lasts this long ends a run of failures."""
 
@@ -55,7 +57,7 @@ class Sockets:
                 try:
                     await self._use_one_socket(app)
                 except DeliveryError as error:
-                    log.warning("slack_unreachable", reason=str(error))
+                    log.warning("slack.unreachable", reason=str(error))
                 else:
                     failures = 0 if monotonic() - began > STEADY_SECONDS else failures
                 await back_off(failures)
@@ -64,7 +66,7 @@ class Sockets:
             await self._stop()
 
     async def _use_one_socket(self, app: AsyncApp) -> None:
-        """Return when another is needed. The old one is read until Slack closes it."""
+        """Return when another is needed. The old one is read for a while yet."""
         url = await socket_url(self._api, self._app_token)
         try:
             socket = await self._api.session.ws_connect(
@@ -81,20 +83,20 @@ class Sockets:
         self, app: AsyncApp, socket: aiohttp.ClientWebSocketResponse, ending: asyncio.Event
     ) -> None:
         try:
-            async for message in socket:
-                if message.type is not aiohttp.WSMsgType.TEXT:
-                    continue
-                frame = json.loads(message.data)
-                if "envelope_id" in frame:
-                    _start(self._answers, _answer(app, socket, frame))
-                elif frame.get("type") == "hello":
-                    self._greeted.add(socket)
-                    log.info("slack_connected", sockets=frame.get("num_connections"))
-                elif frame.get("type") == "disconnect":
-                    log.info("slack_reconnecting", reason=frame.get("reason"))
-                    ending.set()
-        except ValueError:
-            log.warning("slack_frame_unreadable")
+            async with asyncio.timeout(None) as lifetime:
+                async for message in socket:
+                    frame = message.json() if message.type is aiohttp.WSMsgType.TEXT else {}
+                    if "envelope_id" in frame:
+                        _start(self._answers, _answer(app, socket, frame))
+                    elif frame.get("type") == "hello":
+                        self._greeted.add(socket)
+                        log.info("slack.connected", sockets=frame.get("num_connections"))
+                    elif frame.get("type") == "disconnect":
+                        log.info("slack.reconnecting", reason=frame.get("reason"))
+                        lifetime.reschedule(asyncio.get_running_loop().time() + OVERLAP_SECONDS)
+                        ending.set()
+        except (ValueError, TimeoutError) as error:
+            log.info("slack.socket_dropped", error=type(error).__name__)
         finally:
             self._greeted.discard(socket)
             ending.set()
@@ -121,7 +123,7 @@ async def _answer(app: AsyncApp, socket: aiohttp.ClientWebSocketResponse, envelo
     request = AsyncBoltRequest(body=envelope.get("payload", {}), mode="socket_mode")
     response = await app.async_dispatch(request)
     if response.status != 200:
-        log.error("slack_event_failed", status=response.status)
+        log.error("slack.event_failed", status=response.status)
         return
     ack = {"envelope_id": envelope["envelope_id"]}
     if response.body:

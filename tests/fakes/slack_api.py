@@ -56,7 +56,6 @@ class WebApi(Workspace):
         super().__init__()
         self.url = ""
         self.scopes = set(SCOPES)
-        self.scopes_used = set()
         self.calls = Counter()
         """By method; posts to a response URL count as "respond"."""
         self.refusals = []
@@ -98,7 +97,6 @@ class WebApi(Workspace):
 
     def need(self, scope):
         require(scope in self.scopes, scope, "missing_scope")
-        self.scopes_used.add(scope)
 
     async def _with_faults(self, request, method, work, refusal_status=200):
         self.calls[method] += 1

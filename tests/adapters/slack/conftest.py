@@ -1,6 +1,13 @@
 import pytest
 
-from tests.adapters.slack.harness import Inbox, adapter_for, closing, listening
+from tests.adapters.slack.harness import (
+    Bots,
+    Inbox,
+    adapter_for,
+    closing,
+    http_adapter_for,
+    listening,
+)
 from tests.fakes.slack import FakeSlack
 
 
@@ -21,3 +28,23 @@ async def inbox(adapter):
     inbox = Inbox()
     async with listening(adapter, inbox):
         yield inbox
+
+
+@pytest.fixture
+def transport():
+    return "socket"
+
+
+@pytest.fixture
+async def bots(slack, store, office, transport, unused_tcp_port_factory):
+    """One bot is running."""
+
+    def connect():
+        if transport == "http":
+            return http_adapter_for(slack, unused_tcp_port_factory())
+        return adapter_for(slack)
+
+    bots = Bots(slack, store, office.actions, connect)
+    await bots.start()
+    yield bots
+    await bots.stop()

@@ -1,9 +1,19 @@
 """A Slack adapter that listens to the fake, with or without a conversation behind it."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
+from adapters.conversation import Conversation
 from adapters.slack import Slack
+from adapters.sweeps import Sweeps
+from routing.confirmation.service import RedisConfirmationService
+from routing.pipeline import DispatchPipeline
+from routing.recorder import Recorder
+from routing.store.audit import Audit
+from routing.store.runs import Runs
+from routing.store.schedules import Schedules
+from routing.testing import MockClassifier, gate_for
+from tests.fakes.office import until
 
 
 def adapter_for(slack, **changes):
@@ -21,12 +31,6 @@ def adapter_for(slack, **changes):
 def http_adapter_for(slack, port):
     slack.request_url = f"http://127.0.0.1:{port}/slack/events"
     return adapter_for(slack, app_token=None, signing_secret=slack.signing_secret, port=port)
-
-
-async def until(condition):
-    async with asyncio.timeout(15):
-        while not condition():
-            await asyncio.sleep(0.005)
 
 
 @asynccontextmanager
@@ -81,3 +85,44 @@ class Inbox:
         """The event that something sent turns into."""
         await sent
         return await asyncio.wait_for(self.events.get(), 15)
+
+
+class Bots:
+    """Whole bots, on one Redis and one Slack."""
+
+    def __init__(self, slack, store, actions, connect):
+        self.classifier = MockClassifier()
+        self._slack, self._store, self._actions, self._connect = slack, store, actions, connect
+        self._running = AsyncExitStack()
+        self._conversations = []
+
+    async def start(self, **policy):
+        """Start one more replica. Keywords are fields of `Policy`."""
+        adapter, store = self._connect(), self._store
+        policy = {"allow": ("slack:members",)} | policy
+        runs = Runs(store)
+        pipeline = DispatchPipeline(
+            gate_for(*self._actions, directories={"slack": adapter}, **policy),
+            self.classifier,
+            confirmations=RedisConfirmationService(store),
+            schedules=Schedules(store),
+            runs=runs,
+            recorder=Recorder(Audit(store)),
+        )
+        conversation = Conversation(pipeline, store, {"slack": adapter})
+        self._conversations.append(conversation)
+        self.sweeps = Sweeps(conversation, runs)
+        await self._running.enter_async_context(listening(adapter, conversation.receive))
+        self._running.push_async_callback(conversation.drain, 0)
+
+    async def idle(self):
+        await until(lambda: not any(c.in_flight for c in self._conversations))
+
+    async def stop(self):
+        await self._running.aclose()
+        await until(lambda: not self._slack.sockets)
+
+    async def restart(self, **policy):
+        await self.idle()
+        await self.stop()
+        await self.start(**policy)

@@ -17,8 +17,8 @@ from tests.adapters.slack.harness import (
     closing,
     http_adapter_for,
     listening,
-    until,
 )
+from tests.fakes.office import until
 from tests.fakes.slack import FakeSlack
 
 FAULTS = [
@@ -98,6 +98,14 @@ async def test_a_warned_socket_is_read_while_the_next_one_opens(slack, inbox):
     await slack.warn()
     await slack.connected(2)
     assert [(await slack.command("hi")).ack for _ in slack.sockets] == [{}, {}]
+
+
+async def test_a_warned_socket_is_closed_even_if_slack_leaves_it_open(slack, inbox, monkeypatch):
+    monkeypatch.setattr(sockets, "OVERLAP_SECONDS", 0.01)
+    [old] = slack.sockets
+    await slack.warn("refresh_requested")
+    await until(lambda: slack.sockets and old not in slack.sockets)
+    assert (await slack.command("hi")).ack == {}
 
 
 async def test_stopping_acknowledges_what_was_claimed_and_takes_no_more(slack, adapter):

@@ -5,7 +5,7 @@ import pytest
 from adapters.cards import Button, Card, Form, Input, Select
 from adapters.platform import DeliveryError
 from adapters.slack import intake
-from tests.adapters.slack.harness import until
+from tests.fakes.office import until
 from tests.fakes.slack_workspace import BOT, CONNECT, DANA, LEE, OPS, SAM, UNJOINED
 
 CARD = Card("Sure?", buttons=(Button("Edit", "edit:1"),), select=Select("Or", "pick:1", ("a", "b")))

@@ -62,10 +62,17 @@ def test_a_link_never_yields_a_target_that_its_label_hides(label):
         (f"*<@{BOT}>* <@{BOT}>, help", "help"),
         (f"help <@{BOT}>", "help"),
         (f"<@{BOT}> invite <@{BOT}>", "invite @sayso"),
+        (f'note "ask <@{BOT}> first"', 'note "ask @sayso first"'),
     ],
 )
 async def test_the_mention_that_addresses_the_bot_is_dropped(slack, inbox, raw, text):
     assert (await inbox.of(slack.dm(raw))).text == text
+
+
+async def test_in_a_channel_the_bot_can_be_addressed_in_mid_sentence(slack, inbox):
+    event = slack.mention("").payload["event"] | {"text": f"hey <@{BOT}>, close 4"}
+    await inbox.events.get()
+    assert (await inbox.of(slack.event(event | {"ts": slack.new_ts()}))).text == "hey close 4"
 
 
 async def test_a_person_is_named_by_slack_and_not_by_the_label(slack, inbox):
