@@ -12,7 +12,7 @@ ACTION = re.compile(r"## (\S+) \| (read|write|destructive) \| (.+)")
 PARAMETER = re.compile(
     r"- (\w+)(\??): (string|integer|number|boolean|enum|set)(?:\((.+?)\))? \| (.+)"
 )
-MARK = re.compile(r"\[([^\[\]]+)\]\((\w+)(?:=([^()]+))?\)")
+MARK = re.compile(r"\[([^\[\]]*)\]\((\w+)(?:=([^()]+))?\)")
 ABSTAIN = re.compile(r"! (negated|mention|howto|near|two|chatter): (.+)")
 
 Record = dict[str, Any]
@@ -40,11 +40,15 @@ def _request(action: Record, marked: str) -> Record:
     parameters = {parameter["name"]: parameter for parameter in action["parameters"]}
     arguments: Record = {}
     spans: Record = {}
+    evidence = []
     for match in MARK.finditer(marked):
         words, name, label = match.groups()
         if name not in parameters:
             raise ValueError(f"{action['name']} has no parameter {name}")
         parameter = parameters[name]
+        start = len(MARK.sub(r"\1", marked[: match.start()]))
+        if label is not None and words:
+            evidence.append((name, label, start, start + len(words)))
         if parameter["type"] == "set":
             arguments.setdefault(name, [[]])[0].append(_closed_value(parameter, label))
         elif name in arguments:
@@ -53,15 +57,15 @@ def _request(action: Record, marked: str) -> Record:
             arguments[name] = [_closed_value(parameter, label)]
         elif label is not None:
             raise ValueError(f"{name} is copied from the message, so its mark takes no =")
+        elif not words:
+            raise ValueError(f"the mark of {name} is empty")
         else:
-            start = len(MARK.sub(r"\1", marked[: match.start()]))
             arguments[name], spans[name] = [words], [start, start + len(words)]
     text = MARK.sub(r"\1", marked)
     if "](" in text:
         raise ValueError("a mark is malformed")
-    missing = any(p["required"] and name not in arguments for name, p in parameters.items())
-    kind = "missing" if missing else "plain"
-    return {"text": text, "action": action["name"], "arguments": arguments, "spans": spans, "kind": kind}
+    case = {"text": text, "action": action["name"], "arguments": arguments, "kind": "request"}
+    return {**case, "spans": spans, "evidence": evidence}
 
 
 def read(path: Path) -> tuple[list[Record], list[Record]]:
@@ -86,7 +90,13 @@ def read(path: Path) -> tuple[list[Record], list[Record]]:
             elif match := ABSTAIN.fullmatch(line):
                 about = actions[-1]["name"]
                 cases.append(
-                    {"text": match[2], "action": None, "arguments": {}, "kind": match[1], "about": about}
+                    {
+                        "text": match[2],
+                        "action": None,
+                        "arguments": {},
+                        "kind": match[1],
+                        "about": about,
+                    }
                 )
             elif line.startswith("e "):
                 actions[-1]["examples"].append(line[2:])

@@ -1,6 +1,7 @@
 """The stretches of a message that could be a value. Generous: a classifier picks among them."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from routing.text import QUOTED
@@ -8,8 +9,13 @@ from routing.text import QUOTED
 _WORD = re.compile(r"[^\s=]+://\S+|[^\s=]+")
 _LEADING = "([{<\"'`*,"
 _TRAILING = ".,;:!?)]}>\"'`*"
-_NUMBER = re.compile(r"(?<![\w.-])-?\d[\d,]*(?:\.\d+)?(?<!,)|(?<=[A-Za-z][-#])\d+")
-_PHRASE_WORDS = 5
+_NUMBER = re.compile(
+    r"(?<![\w.,-])-?\d+(?:,\d+)*(?:\.\d+)?(?:[kK]\b)?|(?:(?<=\w[-#])|(?<=\b[xv]))\d+"
+)
+_AROUND = re.compile(r"->|=>|\.\.|[→,;(]|:(?=[^\d/:])")
+_GLOB = re.compile(r"(?<!\S)(?:\*+[./]\S*\w|\w[\w./-]*\*)(?![\w*])")
+_PHRASE_WORDS = 6
+_CLAUSE_WORDS = 40
 
 
 @dataclass(frozen=True, order=True)
@@ -30,6 +36,16 @@ def _words(message: str) -> list[tuple[int, int]]:
     return found
 
 
+def _inner(message: str, start: int, end: int) -> set[tuple[int, int]]:
+    """Values inside a word: `#42`, `$5`, `web->api`, `tag:beta`."""
+    found = set()
+    if message[start] in "#@$€£":
+        found.add((start + 1, end))
+    if "://" not in message[start:end] and (joint := _AROUND.search(message, start, end)):
+        found |= {(start, joint.start()), (joint.end(), end)}
+    return found
+
+
 def candidate_spans(message: str) -> list[Span]:
     """Words, short phrases, numbers, quoted text and each clause's tail, in message order."""
     words = _words(message)
@@ -37,11 +53,13 @@ def candidate_spans(message: str) -> list[Span]:
     offsets = {match.span(match.lastindex or 0) for match in QUOTED.finditer(message)}
     offsets.update(match.span() for match in _NUMBER.finditer(message))
     for index, (start, end) in enumerate(words):
-        ends = {last for _, last in words[index : index + _PHRASE_WORDS]} | {words[-1][1]}
-        ends.add(next((stop for stop in clause_ends if stop >= end), end))
+        ends = {last for _, last in words[index : index + _PHRASE_WORDS]}
+        # Tails from every word of a long message would grow with the square of its length.
+        if index < _CLAUSE_WORDS or len(words) - index <= _CLAUSE_WORDS:
+            ends.add(words[-1][1])
+            ends.update(clause_ends[bisect_left(clause_ends, end) :][:2])
+        ends |= {stop - 2 for stop in ends if message.endswith("'s", start, stop)}
         offsets.update((start, stop) for stop in ends)
-        if message[start] in "#@":
-            offsets.add((start + 1, end))
-        if message.endswith("'s", start, end):
-            offsets.add((start, end - 2))
+        offsets |= _inner(message, start, end)
+    offsets.update(match.span() for match in _GLOB.finditer(message))
     return sorted(Span(start, end, message[start:end]) for start, end in offsets if start < end)

@@ -1,0 +1,60 @@
+"""Encoded actions, kept on disk so that a large catalog costs little memory or start-up time."""
+
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from routing.actions.model import Action
+from routing.classifiers.local.network import Declared, Network
+from routing.classifiers.local.reading import Array, items_of
+
+IN_MEMORY = 64
+UNUSED_SECONDS = 30 * 24 * 3600
+
+
+class Library:
+    def __init__(self, network: Network, folder: Path) -> None:
+        self._network = network
+        self._folder = folder
+        self._centres: WeakKeyDictionary[Action, Array] = WeakKeyDictionary()
+        self.declared = lru_cache(IN_MEMORY)(self._declared)
+
+    def centres(self, actions: Sequence[Action]) -> Array:
+        for action in actions:
+            if action not in self._centres:
+                self._centres[action] = self._stored(action).centre
+        return np.stack([self._centres[action] for action in actions])
+
+    def tidy(self) -> None:
+        """Delete what no catalog has used for a month."""
+        for path in self._folder.glob("*.action*"):
+            with suppress(OSError):
+                if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
+                    path.unlink()
+
+    def _declared(self, action: Action) -> Declared:
+        stored = self._stored(action)
+        return stored._replace(states=stored.states.astype(np.float32))
+
+    def _stored(self, action: Action) -> Declared:
+        texts = [(i.role, i.text, i.parameter and i.parameter.required) for i in items_of(action)]
+        path = self._folder / f"{hashlib.sha256(ascii(texts).encode()).hexdigest()[:32]}.action"
+        with suppress(OSError):
+            os.utime(path)
+        with suppress(OSError, ValueError, EOFError), path.open("rb") as file:
+            return Declared(*(np.load(file) for _ in Declared._fields))
+        declared = self._network.declare(action)
+        partial = path.with_suffix(f".action-{os.urandom(8).hex()}")
+        with suppress(OSError):  # On a read-only disk, an action is encoded whenever it is needed.
+            with partial.open("wb") as file:
+                for array in declared:
+                    np.save(file, array)
+            partial.replace(path)
+        return declared

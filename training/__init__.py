@@ -1,0 +1,1 @@
+"""Rebuilds the local classifier's weights. `docs/model-card.md` gives the command."""

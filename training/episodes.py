@@ -1,0 +1,143 @@
+"""Training batches. An episode is a handful of actions and some messages to route among them."""
+
+import json
+import random
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bot.evaluation.suite import suite_actions
+from routing.actions.model import Action
+from routing.text import normalise
+from training import corpus
+from training.variety import Sample, vary
+
+DATA = Path(__file__).with_name("data")
+MESSAGES = 36
+PUBLIC = {"sgd": 6, "seal-tools": 6, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
+"""Episodes from each public set, for every hundred from our own catalogs."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    actions: dict[str, Action]
+    samples: list[Sample]
+    offers: list[list[str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Episode:
+    actions: Sequence[Action]
+    samples: Sequence[Sample]
+
+
+def _sample(case: dict[str, Any]) -> Sample:
+    values = {name: accepted[0] for name, accepted in case["arguments"].items()}
+    marks = [(name, None, *at) for name, at in case.get("spans", {}).items()]
+    about = case["action"] or case.get("about")
+    return Sample(case["text"], about, case["kind"], values, (*marks, *case.get("evidence", ())))
+
+
+def own_catalogs() -> list[Source]:
+    sources = []
+    for path in sorted(DATA.rglob("*.txt")):
+        actions, cases = corpus.read(path)
+        catalog = suite_actions({"actions": actions})
+        sources.append(Source(path.stem, catalog, [_sample(case) for case in cases]))
+    return sources
+
+
+def public_set(folder: Path) -> Source:
+    """A suite's requests. Its abstentions are left out: some of them come from CLINC150."""
+    actions = suite_actions(json.loads((folder / "catalog.json").read_bytes()))
+    samples, offers = [], []
+    for case in map(json.loads, (folder / "cases.jsonl").read_bytes().splitlines()):
+        if case["action"] and len(case["text"]) <= 260:
+            text, spans = normalise(case["text"]), {}
+            for parameter in actions[case["action"]].parameters:
+                value = case["arguments"].get(parameter.name, [None])[0]
+                if isinstance(value, str) and not parameter.members and value in text:
+                    start = f" {text}".find(f" {value}")
+                    start = text.find(value) if start < 0 else start
+                    spans[parameter.name] = start, start + len(value)
+            samples.append(_sample({**case, "text": text, "spans": spans, "kind": "request"}))
+            offers.append(case.get("offer", []))
+    return Source(folder.name, actions, samples, offers)
+
+
+def split_own(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+    """The catalogs to train on, and one in nine to calibrate on."""
+    held = [source for source in sources if zlib.crc32(source.name.encode()) % 9 == 0]
+    return [source for source in sources if source not in held], held
+
+
+def split_public(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+    """The same for public sets, by their last actions. SGD's recur as paraphrases, so can't be."""
+    trained, held = [], []
+    for source in sources:
+        asked = {sample.about for sample in source.samples}
+        actions = [entry for entry in source.actions.items() if entry[0] in asked]
+        cut = len(actions) - max(22, len(actions) // 12)
+        if source.name == "sgd":
+            trained.append(source)
+        else:
+            trained.append(replace(source, actions=dict(actions[:cut])))
+            held.append(replace(source, actions=dict(actions[cut:])))
+    return trained, held
+
+
+def _with_some_examples(action: Action, most: int, rng: random.Random) -> Action:
+    """Authors give any number of examples, so none may be relied on."""
+    count = len(action.examples) if rng.random() < 0.7 else rng.randint(0, len(action.examples))
+    return replace(action, examples=tuple(rng.sample(action.examples, min(count, most))))
+
+
+def _strays(sources: Sequence[Source], count: int, rng: random.Random) -> list[Sample]:
+    """Requests from an unrelated domain."""
+    texts = [rng.choice(rng.choice(sources).samples).text for _ in range(count)]
+    return [Sample(text, None, "chatter") for text in texts]
+
+
+def public_episode(source: Source, own: Sequence[Source], rng: random.Random) -> Episode:
+    by_action = defaultdict(list)
+    for sample in source.samples:
+        by_action[sample.about].append(sample)
+    if source.name == "sgd":
+        # It has paraphrases of each action, which only its own offers keep apart.
+        names = rng.choice(source.offers)[:7]
+    else:
+        # Neighbours in a catalog are the most alike.
+        asked = [name for name in source.actions if name in by_action]
+        count = {"tldr": 20, "seal-tools": 16}.get(source.name, 10)
+        start = rng.randrange(len(asked) - count)
+        names = asked[start : start + count]
+    samples = [sample for name in names for sample in by_action[name]]
+    samples = rng.sample(samples, min(len(samples), MESSAGES - 2)) + _strays(own, 2, rng)
+    most = rng.choice([0, 2, 5] if source.name != "metatool" else [0, 1])
+    return Episode([_with_some_examples(source.actions[n], most, rng) for n in names], samples)
+
+
+def _own_episodes(source: Source, far: Sequence[Source], rng: random.Random) -> Iterator[Episode]:
+    samples = rng.sample(source.samples, len(source.samples))
+    parts = max(1, round(len(samples) / MESSAGES))
+    for part in range(parts):
+        actions = [_with_some_examples(action, 5, rng) for action in source.actions.values()]
+        varied = [vary(s, source.actions, source.samples, rng) for s in samples[part::parts]]
+        yield Episode(actions, varied + _strays(far, 1, rng))
+
+
+def episodes(own: Sequence[Source], public: Sequence[Source], seed: int) -> list[Episode]:
+    """One pass over our own catalogs, with a share of the public sets, shuffled."""
+    rng = random.Random(seed)
+    far = [source for source in public if source.name in {"sgd", "banking77", "metatool"}]
+    made = [episode for source in own for episode in _own_episodes(source, far, rng)]
+    hundreds = len(made) / 100
+    for source in public:
+        count = round(PUBLIC[source.name] * hundreds)
+        made += [public_episode(source, own, rng) for _ in range(count)]
+    rng.shuffle(made)
+    return made

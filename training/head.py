@@ -1,0 +1,222 @@
+"""The head: a small transformer over a message's tokens and the texts that one action declares.
+
+The encoder reads each side alone, so an action is encoded once and kept. The head is told how
+alike every token and every declared text are, which carries over to catalogs that it never saw.
+"""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+from routing.classifiers.local.reading import SHAPES, Role
+from routing.interpretation.questions import WHY_QUESTION
+from training.encoder import WIDTH, dropped
+
+SIZE = 160
+HEADS = 4
+LAYERS = 2
+LIKENESSES = 4
+GROUPS = 5
+REACH = 6
+SHARPNESS = 20.0
+KINDS = list(WHY_QUESTION.options or ())
+INPUTS = ("message", "message_words", "declared", "declared_words", "layout")
+OUTPUTS = ("rank", "kind", "bounds", "owner", "slot")
+
+
+def unit(vectors: Tensor) -> Tensor:
+    return vectors * torch.rsqrt(vectors.square().sum(-1, keepdim=True) + 1e-6)
+
+
+def _pick(tensor: Tensor, rows: Tensor) -> Tensor:
+    return tensor.index_select(0, rows)
+
+
+class _Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(SIZE) for _ in range(2))
+        self.attend = nn.Linear(SIZE, 3 * SIZE)
+        self.mix = nn.Linear(SIZE, SIZE)
+        self.widen = nn.Linear(SIZE, 2 * SIZE)
+        self.narrow = nn.Linear(2 * SIZE, SIZE)
+
+    def forward(self, nodes: Tensor, bias: Tensor, random: torch.Generator | None) -> Tensor:
+        pairs, count, _ = nodes.shape
+        parts = self.attend(self.norms[0](nodes)).view(pairs, count, 3, HEADS, SIZE // HEADS)
+        query, key, value = parts.permute(2, 0, 3, 1, 4).unbind(0)
+        weights = (query @ key.transpose(2, 3) * (SIZE // HEADS) ** -0.5 + bias).softmax(-1)
+        seen = (weights @ value).transpose(1, 2).reshape(pairs, count, SIZE)
+        nodes = nodes + dropped(self.mix(seen), 0.1, random)
+        change = self.narrow(functional.relu(self.widen(self.norms[1](nodes))))
+        return nodes + dropped(change, 0.1, random)
+
+
+class Head(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.token = nn.Linear(WIDTH, SIZE)
+        self.item = nn.Linear(WIDTH, SIZE)
+        self.parent = nn.Linear(SIZE, SIZE, bias=False)
+        self.shapes = nn.Embedding(SHAPES + 1, SIZE)
+        self.roles = nn.Embedding(2 * (len(Role) + 1), SIZE)
+        self.token_likeness = nn.Linear(GROUPS * LIKENESSES, SIZE)
+        self.item_likeness = nn.Linear(2 * LIKENESSES + 2, SIZE)
+        self.whole = nn.Linear(GROUPS * (2 * LIKENESSES + 2) + 1, SIZE)
+        self.attraction = nn.Linear(LIKENESSES, HEADS)
+        self.distance = nn.Embedding(2 * REACH + 1, HEADS)
+        self.kinship = nn.Parameter(torch.full((HEADS, 1, 1), 2.0))
+        self.blocks = nn.ModuleList(_Block() for _ in range(LAYERS))
+        self.norm = nn.LayerNorm(SIZE)
+        self.verdict = nn.Sequential(
+            nn.Linear(2 * SIZE, SIZE), nn.ReLU(), nn.Linear(SIZE, 1 + len(KINDS))
+        )
+        self.queries = nn.Linear(SIZE, 3 * 64)
+        self.keys = nn.Linear(SIZE, 3 * 64)
+        self.direct = nn.Linear(LIKENESSES, 2)
+        self.slot = nn.Sequential(nn.Linear(SIZE + 1, SIZE), nn.ReLU(), nn.Linear(SIZE, 3))
+        for table in (self.shapes, self.roles):
+            nn.init.normal_(table.weight, std=0.2)
+        with torch.no_grad():
+            self.attraction.weight.copy_(torch.linspace(0, 2, HEADS)[:, None])
+            away = torch.arange(-REACH, REACH + 1).abs()[:, None]
+            self.distance.weight.copy_((1 - away / 3) * torch.linspace(2, 0, HEADS))
+            self.direct.weight.copy_(torch.tensor([[0.0], [1.0]]))
+
+    def forward(
+        self,
+        message: Tensor,
+        message_words: Tensor,
+        declared: Tensor,
+        declared_words: Tensor,
+        layout: Tensor,
+        pairs: tuple[Tensor, Tensor] | None = None,
+        random: torch.Generator | None = None,
+    ) -> tuple[Tensor, ...]:
+        """Judge pairs of a message and an action; by default, one message with every action."""
+        roles, required, parents = layout.unbind(-1)
+        if pairs is None:
+            pairs = roles[:, 0] * 0, torch.arange(roles.shape[0])
+        m, a = pairs
+        present = (message_words[..., 2] > 0).float()
+        owned = (declared_words[..., 2:] == torch.arange(1, roles.shape[1] + 1)).float()
+        sizes = owned.sum(1).clamp(min=1)
+        sentence = unit((message * present[..., None]).sum(1))
+        items = unit(owned.transpose(1, 2) @ declared)
+        centre = unit((items * ((roles > 0) & (roles <= Role.EXAMPLE))[..., None]).sum(1))
+        prior = (_pick(sentence, m) * _pick(centre, a)).sum(-1, keepdim=True)
+
+        # For each pair, how alike each token of the message is to each item, in four ways.
+        def across(left: Tensor, right: Tensor) -> Tensor:
+            table = left.reshape(-1, WIDTH) @ right.reshape(-1, WIDTH).T
+            table = table.view(left.shape[0], left.shape[1], right.shape[0], right.shape[1])
+            return _pick(table.transpose(1, 2).flatten(0, 1), m * right.shape[0] + a).float()
+
+        directions, owned, present = unit(message), _pick(owned, a), _pick(present, m)[..., None]
+        near = (across(directions, unit(declared)) * SHARPNESS).exp() * present
+        words, others = _pick(message_words, m), _pick(declared_words, a)
+        same = [(words[..., n, None] == others[:, None, :, n]).float() for n in (0, 1)]
+        wordy = (words[..., :1] > 0).float()
+        with torch.autocast("cpu", enabled=False):
+            nearest = (near @ owned + 1).log() / SHARPNESS
+            lexical = [(each @ owned).clamp(max=1) * wordy for each in same]
+            covered = ((near.sum(1) + 1).log()[:, None] @ owned)[:, 0] / SHARPNESS
+        likeness = torch.stack([2 * nearest, 2 * across(directions, items), *lexical], -1)
+        likeness = likeness * present[..., None]
+
+        of_items = torch.cat(
+            [
+                likeness.amax(1),
+                2 * likeness.sum(1) / present.sum(1, keepdim=True),
+                2 * (covered / _pick(sizes, a))[..., None],
+                3 * across(sentence[:, None], items).transpose(1, 2),
+            ],
+            -1,
+        )
+        group = roles.clamp(max=Role.TEXT) + (roles == Role.MEMBER).long()
+        groups = _pick((group[..., None] == torch.arange(1, GROUPS + 1)).float(), a)
+        by_group = groups.permute(2, 0, 1)[..., None].unbind(0)
+        of_tokens = torch.cat([(likeness * each[:, None]).amax(2) for each in by_group], -1)
+        of_whole = torch.cat([(of_items * each).amax(1) for each in by_group] + [3 * prior], -1)
+
+        tokens = self.token(dropped(directions * 12, 0.1, random))
+        tokens = _pick(tokens + self.shapes(message_words[..., 2]), m)
+        tokens = tokens + self.token_likeness(of_tokens)
+        whole = self.whole(of_whole)
+        tokens = torch.cat([tokens[:, :1] + whole[:, None], tokens[:, 1:]], 1)
+        family = (parents[:, :, None] == torch.arange(roles.shape[1])).float()
+        slots = self.item(dropped(items * 12, 0.2, random)) + self.roles(roles * 2 + required)
+        slots = _pick(slots + family @ self.parent(slots), a) + self.item_likeness(of_items)
+        roles = _pick(roles, a)
+        bias = self._bias(likeness, _pick(family @ family.transpose(1, 2), a))
+        absent = torch.cat([1 - present[..., 0], (roles == 0).float()], 1)
+        bias = (bias - 1e4 * absent[:, None, None]).to(tokens.dtype)
+        nodes = torch.cat([tokens, slots], 1)
+        for block in self.blocks:
+            nodes = block(nodes, bias, random)
+        nodes = self.norm(nodes)
+        tokens, slots = nodes[:, : tokens.shape[1]], nodes[:, tokens.shape[1] :]
+
+        mean = (tokens * present).sum(1) / present.sum(1)
+        verdict = self.verdict(torch.cat([tokens[:, 0] + whole, mean], -1)).float()
+        rank = 2 * verdict[:, 0] + 15 * (prior[:, 0] - 0.3)
+        return rank, verdict[:, 1:], *self._arguments(tokens, slots, likeness, roles, present)
+
+    def _bias(self, likeness: Tensor, kin: Tensor) -> Tensor:
+        """Attention leans toward near tokens, alike texts, and a parameter's own members."""
+        places = torch.arange(likeness.shape[1])
+        steps = (places[:, None] - places).clamp(-REACH, REACH) + REACH
+        near = self.distance(steps).permute(2, 0, 1).expand(likeness.shape[0], -1, -1, -1)
+        alike = self.attraction(likeness).permute(0, 3, 1, 2).float()
+        lower = torch.cat([alike.transpose(2, 3), kin[:, None].float() * self.kinship], 3)
+        return torch.cat([torch.cat([near, alike], 3), lower], 2)
+
+    def _arguments(
+        self, tokens: Tensor, slots: Tensor, likeness: Tensor, roles: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """For each item: where its value starts and ends, which tokens it owns, and its logits."""
+        queries = self.queries(slots).view(slots.shape[0], -1, 3, 64).transpose(1, 2)
+        keys = self.keys(tokens).view(tokens.shape[0], -1, 3, 64).permute(0, 2, 3, 1)
+        scores = (queries @ keys).float() / 6
+        for_values, for_members = self.direct(likeness).float().transpose(1, 2).unbind(-1)
+        closed = ((roles == Role.MEMBER) | (roles == Role.FLAG)).float()[..., None]
+        free = ((roles == Role.TEXT) | (roles == Role.NUMBER)).float()[..., None]
+        claims = scores[:, 2] + closed * for_members + free * for_values - 3
+        claims = claims - 1e4 * (1 - closed - free)
+        # The first item, the action's name, stands for "no parameter's".
+        owner = torch.cat([claims[:, :1] * 0, claims[:, 1:]], 1).log_softmax(1)
+        strongest = (owner - 1e4 * (1 - present.transpose(1, 2))).amax(2, keepdim=True)
+        strongest = strongest.clamp(min=-12)
+        slot = self.slot(torch.cat([slots, strongest / 4], -1)).float()
+        # A member's logit, or a flag's for yes and for no, follows its best evidence.
+        slot = slot + torch.cat([strongest * 0, strongest + 2, strongest + 2], -1)
+        return scores[:, :2], owner, slot
+
+    def export(self, path: Path) -> None:
+        """Save as ONNX, with the larger weights at half precision."""
+        example = (
+            torch.randn(1, 7, WIDTH),
+            torch.ones(1, 7, 3, dtype=torch.int64),
+            torch.randn(2, 9, WIDTH),
+            torch.ones(2, 9, 3, dtype=torch.int64),
+            torch.ones(2, 5, 3, dtype=torch.int64),
+        )
+        axes = {name: {0: "actions", 1: f"{name}_length"} for name in INPUTS[2:]}
+        axes |= {name: {1: "tokens"} for name in INPUTS[:2]}
+        file = io.BytesIO()
+        names = {"input_names": INPUTS, "output_names": OUTPUTS, "dynamic_axes": axes}
+        torch.onnx.export(self, example, file, opset_version=17, dynamo=False, **names)
+        model = onnx.load_from_string(file.getvalue())
+        for tensor in model.graph.initializer:
+            if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) > 1000:
+                name, half = tensor.name, numpy_helper.to_array(tensor).astype(np.float16)
+                tensor.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
+                cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=1)
+                model.graph.node.insert(0, cast)
+        onnx.save(model, path)

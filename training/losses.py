@@ -1,0 +1,167 @@
+"""What the model is asked to get right in one episode."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from routing.classifiers.local.reading import (
+    Item,
+    Reader,
+    Role,
+    Tokens,
+    describe,
+    items_of,
+    message_words,
+    padded,
+)
+from routing.classifiers.local.scores import fits, span_logits
+from routing.interpretation.spans import candidate_spans
+from training.encoder import Encoder
+from training.episodes import Episode
+from training.head import KINDS, Head, unit
+from training.variety import Sample
+
+RIVALS = 4
+WITHOUT_GOLD = 0.25
+"""The weight of the lesson that, had the right action not been offered, none would apply."""
+
+
+class Model(nn.Module):
+    def __init__(self, encoder: Encoder, reader: Reader) -> None:
+        super().__init__()
+        self.encoder, self.head, self._reader = encoder, Head(), reader
+        self._declared = lru_cache(None)(lambda role, text: reader.item(Item(role, text)))
+
+    def forward(self, episode: Episode, random: torch.Generator) -> dict[str, Tensor]:
+        samples = episode.samples
+        messages = [self._reader.message(sample.text) for sample in samples]
+        items = [items_of(action) for action in episode.actions]
+        declared = [[self._declared(i.role, i.text) for i in each] for each in items]
+        texts = {id(text): text for each in (messages, *declared) for text in each}
+        states, rows = self.encoder(list(texts.values()), random)
+        places = dict(zip(texts, rows, strict=True))
+
+        def gathered(groups: Sequence[Sequence[Tokens]]) -> Tensor:
+            indexes = padded([np.concatenate([places[id(t)] for t in each]) for each in groups])
+            return functional.embedding(torch.from_numpy(indexes), states)
+
+        layout, words = (
+            torch.from_numpy(padded(part))
+            for part in zip(*map(describe, items, declared), strict=True)
+        )
+        spoken = torch.from_numpy(padded([message_words(message) for message in messages]))
+        inputs = gathered([[m] for m in messages]), spoken, gathered(declared), words, layout
+        names = [action.name for action in episode.actions]
+        gold = torch.tensor([names.index(s.about) if s.about else -1 for s in samples])
+        likeness = _likeness(*inputs)
+        is_gold = gold[:, None] == torch.arange(len(names))
+        rivals = (likeness.detach() + 9 * is_gold).topk(min(RIVALS, len(names))).indices
+        count = rivals.shape[1]
+        pairs = torch.arange(len(samples)).repeat_interleave(count), rivals.flatten()
+        with torch.autocast("cpu", torch.bfloat16):
+            rank, *rest = self.head(*inputs, pairs, random)
+        kind, bounds, owner, slot = (output[::count] for output in rest)
+        losses = _routing(samples, gold, likeness, rank.view(-1, count), kind)
+        parts = zip(samples, messages, gold, bounds, owner, slot, strict=True)
+        arguments = [
+            loss
+            for sample, message, action, *outputs in parts
+            if sample.kind == "request"
+            for loss in _arguments(sample, message, items[action], *outputs)
+        ]
+        losses["arguments"] = sum(arguments, 0 * slot.sum())
+        return {name: loss / 36 for name, loss in losses.items()}
+
+
+def _likeness(
+    message: Tensor, spoken: Tensor, declared: Tensor, words: Tensor, layout: Tensor
+) -> Tensor:
+    """What the shortlist is drawn by: the cosine of each message and each action's centre."""
+    roles = layout[..., 0]
+    owned = (words[..., 2:] == torch.arange(1, roles.shape[1] + 1)).float()
+    items = unit(owned.transpose(1, 2) @ declared)
+    centres = unit((items * (roles <= Role.EXAMPLE)[..., None]).sum(1))
+    return unit((message * (spoken[..., 2:] > 0)).sum(1)) @ centres.T
+
+
+def _routing(
+    samples: Sequence[Sample], gold: Tensor, likeness: Tensor, rank: Tensor, kind: Tensor
+) -> dict[str, Tensor]:
+    """The action that a message is about is the first of its rivals. None has a logit of zero."""
+    kinds = torch.tensor([KINDS.index(s.kind) if s.kind in KINDS else -1 for s in samples])
+    request, unrelated = kinds == 0, kinds < 0
+    about = request + 0.3 * ((kinds > 0) & (kinds != KINDS.index("two")))
+    logits = functional.pad(rank, (0, 1))
+    chosen = logits.log_softmax(1)
+    without = logits[:, 1:].log_softmax(1)[:, -1]
+    ranking = about * chosen[:, 0] + unrelated * chosen[:, -1] + WITHOUT_GOLD * request * without
+    shortlist = functional.cross_entropy(20 * likeness, gold.clamp(min=0), reduction="none")
+    return {
+        "shortlist": 0.5 * (about * shortlist).sum(),
+        "rank": -ranking.sum(),
+        "kind": functional.cross_entropy(kind, kinds, ignore_index=-1, reduction="sum"),
+    }
+
+
+def _arguments(
+    sample: Sample,
+    message: Tokens,
+    items: Sequence[Item],
+    bounds: Tensor,
+    owner: Tensor,
+    slot: Tensor,
+) -> Iterator[Tensor]:
+    spans = {(span.start, span.end) for span in candidate_spans(sample.text)}
+    copied = {name: (start, end) for name, member, start, end in sample.marks if member is None}
+    offsets = sorted(spans | set(copied.values()))
+    first, last = message.covering(offsets)
+    texts = [sample.text[start:end] for start, end in offsets]
+    for index, item in enumerate(items):
+        if item.parameter is None or item.role is Role.MEMBER:
+            continue
+        name, value = item.parameter.name, sample.values.get(item.parameter.name)
+        members = list(item.parameter.members)
+        among = slot[index + 1 : index + 1 + len(members), 1]
+        if item.role is Role.FLAG:
+            yield -slot[index].log_softmax(0)[[None, True, False].index(value)]
+        elif item.role is Role.SET:
+            wanted = torch.tensor([float(member in (value or ())) for member in members])
+            yield functional.binary_cross_entropy_with_logits(among, wanted, reduction="sum")
+        elif item.role is Role.CHOICE:
+            right = [None, *members].index(None if value is None else str(value))
+            yield -torch.cat([slot[index, :1], among]).log_softmax(0)[right]
+        elif name in copied or value is None:
+            answer = sample.text[slice(*copied[name])] if name in copied else None
+            kept = [n for n, t in enumerate(texts) if t == answer or fits(item.parameter.kind, t)]
+            logits = span_logits(bounds[:, index], owner[index].exp(), first[kept], last[kept])
+            logits = torch.cat([slot[index, :1], logits]).log_softmax(0)
+            right_ones = [n for n, at in enumerate(kept, 1) if texts[at] == answer]
+            yield -logits[right_ones or [0]].logsumexp(0)
+    yield _ownership(sample, message, items, owner)
+
+
+def _ownership(sample: Sample, message: Tokens, items: Sequence[Item], owner: Tensor) -> Tensor:
+    """Marked tokens are their item's. Others are nobody's, or show a value that has no mark."""
+    allowed = np.zeros((len(items), len(message)), dtype=bool)
+    allowed[0] = True
+    stated = []
+    for index, item in enumerate(items):
+        if item.parameter is None or item.role in (Role.CHOICE, Role.SET):
+            continue
+        value = sample.values.get(item.parameter.name)
+        listed = value if isinstance(value, list) else [value]
+        if value is not None and (item.member is None or item.member in listed):
+            name = item.parameter.name
+            marks = [m[2:] for m in sample.marks if m[0] == name and item.member in (None, m[1])]
+            allowed[index] = not marks
+            stated.append((index, marks))
+    for index, marks in stated:
+        for first, last in zip(*message.covering(marks), strict=True):
+            allowed[:, first : last + 1] = False
+            allowed[index, first : last + 1] = True
+    logits = owner[: len(items), : len(message)].masked_fill(torch.from_numpy(~allowed), -1e4)
+    return -0.25 * logits.logsumexp(0).sum()

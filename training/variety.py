@@ -1,0 +1,98 @@
+"""A labelled message, and the small changes that keep the model from learning it by heart."""
+
+import random
+import re
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from routing.actions.model import Action
+
+Mark = tuple[str, str | None, int, int]
+"""A parameter, the member that the words imply if they aren't copied, and their offsets."""
+
+OPENINGS = ("hey ", "pls ", "ok ", "hi, ", "quick one: ", "bot, ", "so ", "urgent: ", "morning! ")
+ENDINGS = (" please", " thanks", ", thx", " asap", " now", "!", ".", " for me", " when you can")
+LATER = (" in 20 minutes", " at 5pm", " tomorrow at 9", " in 2 hours", " tonight", " on friday")
+JOINTS = (" and ", " and then ", ", then ", ", also ", " and also ", ". after that ", " + ")
+TIMELY = re.compile(r"time|date|day|hour|minute|when|until|long|schedul|since|period|start|due")
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    about: str | None
+    kind: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
+
+
+def _edit(sample: Sample, start: int, end: int, words: str) -> Sample:
+    shift = len(words) - (end - start)
+    marks = tuple(
+        (name, member, first + shift * (first >= end), last + shift * (last > start))
+        for name, member, first, last in sample.marks
+    )
+    return replace(sample, text=sample.text[:start] + words + sample.text[end:], marks=marks)
+
+
+def _swap_values(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample:
+    for index, (name, member, _, _) in enumerate(sample.marks):
+        if member is None and rng.random() < 0.4:
+            start, end = sample.marks[index][2:]
+            old = sample.text[start:end]
+            pool = [o.text[s:e] for o in others for n, m, s, e in o.marks if n == name and not m]
+            alike = [
+                v
+                for v in pool
+                if (v[0].isdigit(), v[0] == "@") == (old[0].isdigit(), old[0] == "@")
+            ]
+            new = re.sub(r"[1-9]", lambda _: rng.choice("123456789"), rng.choice(alike))
+            sample = _edit(sample, start, end, new)
+    return sample
+
+
+def _typo(sample: Sample, rng: random.Random) -> Sample:
+    words = list(re.finditer(r"[a-z]{5,}", sample.text))
+    if not words:
+        return sample
+    word = rng.choice(words)
+    at = rng.randrange(word.start() + 1, word.end() - 2)
+    if any(at < edge <= at + 1 for mark in sample.marks for edge in mark[2:]):
+        return sample
+    a, b = sample.text[at : at + 2]
+    slips = [b + a, a, a + a + b, rng.choice(string.ascii_lowercase) + b]
+    return _edit(sample, at, at + 2, rng.choice(slips))
+
+
+def _two(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample:
+    short = [o for o in others if o.kind == "request" and len(o.text) < 60]
+    second = rng.choice(short or [sample]).text
+    text = sample.text.rstrip(".?!") + rng.choice(JOINTS) + second[0].lower() + second[1:]
+    return Sample(text, sample.about, "two")
+
+
+def vary(
+    sample: Sample, actions: Mapping[str, Action], others: Sequence[Sample], rng: random.Random
+) -> Sample:
+    sample = _swap_values(sample, others, rng)
+    if sample.kind == "request" and sample.about:
+        if len(sample.text) < 60 and rng.random() < 0.03:
+            return _two(sample, others, rng)
+        declared = " ".join(f"{p.name} {p.description}" for p in actions[sample.about].parameters)
+        if rng.random() < 0.03 and not TIMELY.search(declared.lower()):
+            end = max([len(sample.text.rstrip(".?!")), *(mark[3] for mark in sample.marks)])
+            sample = _edit(sample, end, end, rng.choice(LATER))
+    if rng.random() < 0.07:
+        sample = _typo(sample, rng)
+    if rng.random() < 0.06:
+        sample = _edit(sample, 0, 0, rng.choice(OPENINGS))
+    if rng.random() < 0.06 and sample.text[-1].isalnum():
+        sample = _edit(sample, len(sample.text), len(sample.text), rng.choice(ENDINGS))
+    if rng.random() < 0.15 and sample.text.isascii():
+        lower = sample.text.lower().removesuffix("?")
+        text = rng.choice([lower, sample.text[0].upper() + sample.text[1:]])
+        if all(mark[3] <= len(text) for mark in sample.marks):
+            sample = replace(sample, text=text)
+    return sample
