@@ -43,21 +43,29 @@ class Sweeps:
 
     async def sweep(self) -> None:
         try:
-            for held in await self._pipeline.desk.expire():
-                self._conversation.spawn(None, self._presenter.update_cards(held, held.cards))
-            for platform in self._courier.platforms:
-                await asyncio.gather(
-                    *map(self._fire, await self._pipeline.scheduler.schedules.due(platform))
-                )
-            await self.recover()
+            await self.tidy()
+            for mode in self._modes:
+                due = await self._pipeline.scheduler.schedules.due(mode)
+                await asyncio.gather(*map(self._fire, due))
         except StoreError:
             self._distrust_leases()
+
+    async def tidy(self) -> None:
+        """The part of a sweep that runs no action."""
+        for held in await self._pipeline.desk.expire():
+            self._conversation.spawn(None, self._presenter.update_cards(held, held.cards))
+        await self.recover()
+
+    @property
+    def _modes(self) -> set[str]:
+        # What a terminal left behind needs no connection, so every process sees to it.
+        return {*self._courier.platforms, "cli"}
 
     async def recover(self) -> None:
         """Answer for processes that have gone, and try undelivered cards again."""
         if time.monotonic() < self._trust_leases_from:
             return
-        for platform in {*self._courier.platforms, "cli"}:
+        for platform in self._modes:
             for lapsed in await self._claims.lapsed(platform):
                 self._conversation.spawn(lapsed.claim, self._recover(lapsed))
 

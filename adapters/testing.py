@@ -178,7 +178,7 @@ async def store(redis_socket: Path) -> AsyncIterator[Store]:
         Redis(unix_socket_path=str(redis_socket)), Sealer([new_id() * 2]), namespace=new_id()
     )
     yield store
-    await store.close()
+    await store.aclose()
 
 
 @pytest_asyncio.fixture

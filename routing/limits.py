@@ -6,6 +6,7 @@ CALL_CHARACTERS = 2_500
 """All of a call's names and values as shown, so that one card holds them on every platform."""
 OUTPUT_BYTES = 1_000_000
 HTTP_BODY_BYTES = 1_000_000
+CHOICES_BYTES = 5_000_000
 PENDING_PER_PERSON = 25
 SCHEDULES_PER_PERSON = 100
 IN_FLIGHT = 500

@@ -13,7 +13,13 @@ from routing.calls import Call, Request
 from routing.confirmation.desk import Desk
 from routing.confirmation.held import HeldCall, State
 from routing.confirmation.service import ConfirmationService
-from routing.errors import ClassifierError, InvalidValueError, RefusedError, StoreError
+from routing.errors import (
+    ClassifierError,
+    ConfirmationError,
+    InvalidValueError,
+    RefusedError,
+    StoreError,
+)
 from routing.interpretation.binding import Binding, bind
 from routing.interpretation.exact import assign, canonical
 from routing.interpretation.interpreter import Interpreter, Strategy
@@ -72,6 +78,17 @@ class DispatchPipeline:
             return await self._dispatch(request, Reading(action.name, typed))
 
         return await self._settle(request, spelled_out())
+
+    async def confirm(self, id: str, request: Request) -> Outcome:
+        """Confirm a held call, and carry it out."""
+
+        async def confirmed() -> Outcome:
+            try:
+                return await self.carry_out(await self.desk.confirm(id, request.origin), request)
+            except ConfirmationError as error:
+                raise RefusedError("confirmation", str(error)) from None
+
+        return await self._settle(request, confirmed())
 
     async def carry_out(self, held: HeldCall, request: Request) -> Outcome:
         """Run or schedule a call that the desk has just handed back, if it is now confirmed."""

@@ -14,7 +14,9 @@ _UNUSUAL = re.compile(r"[^\x20-\x7e\n\t]")
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]"
 )
-QUOTED = re.compile(r"""(?<!\w)(?:```(.+?)```|`([^`]+)`|"([^"]*)"|'((?:[^']|(?<=\w)'(?=\w))+)'(?!\w))""", re.DOTALL)
+QUOTED = re.compile(
+    r"""(?<!\w)(?:```(.+?)```|`([^`]+)`|"([^"]*)"|'((?:[^']|(?<=\w)'(?=\w))+)'(?!\w))""", re.DOTALL
+)
 """A quoted stretch; `match[match.lastindex]` is what it holds."""
 
 

@@ -65,11 +65,17 @@ class LiveValues:
             raise InvalidValueError("its valid values couldn't be looked up; try again")
         return roster
 
+    async def close(self) -> None:
+        """End a look-up that nobody waits for any more, and any process that it started."""
+        if self._lookup:
+            self._lookup.cancel()
+            await asyncio.wait([self._lookup])
+
     async def _look_up(self) -> Roster | None:
         self._good_until = 0.0
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                roster = Roster(await self._fetch())
+                roster = await asyncio.to_thread(Roster, await self._fetch())
         except Exception:
             log.exception("choices.failed")
             return None

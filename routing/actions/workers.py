@@ -6,14 +6,16 @@ import inspect
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from routing import limits
+from routing.errors import SetupError
 
 T = TypeVar("T")
+_CLOSE_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,18 @@ class Workers:
     async def start(self) -> None:
         """Open every declared resource now, not at its first use."""
         for resource in self.declared:
-            await self._there(self._resource(resource))
+            try:
+                await self._there(self._resource(resource))
+            except Exception as error:
+                name = getattr(resource.open, "__name__", "a resource")
+                raise SetupError(
+                    f"{name} failed to open: {type(error).__name__}: {error}"
+                ) from None
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        await self._there(self._stack.aclose())
+        with suppress(TimeoutError):  # An action may have blocked its loop for good.
+            await asyncio.wait_for(self._there(self._stack.aclose()), _CLOSE_SECONDS)
         if self._loop:
             self._loop.call_soon_threadsafe(self._loop.stop)
 

@@ -45,6 +45,8 @@ class Interpreter:
             return await self._read(text, chosen)
         words = text[phrase.start : phrase.end]
         whole, cut = read_exact(self._catalog, text), read_exact(self._catalog, phrase.rest)
+        if whole and text.endswith("=", 0, phrase.start):
+            return whole
         if cut is None:
             whole = await self._read(text, chosen)
         taker = whole and self._taker(whole, words)

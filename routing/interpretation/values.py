@@ -103,7 +103,7 @@ def could_be(parameter: Parameter, typed: Typed) -> bool:
     if parameter.kind is Kind.USER and str(typed).startswith("@"):
         return True
     try:
-        parse(parameter, typed, Situation(datetime.now(UTC), "cli:"))
+        parse(parameter, typed, Situation(datetime.now(UTC), "cli:anyone"))
     except InvalidValueError:
         return parameter.kind in (*TEMPORAL, Kind.DURATION) and bool(re.search(r"\d", str(typed)))
     return True

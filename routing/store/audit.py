@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue, TypeAdapter
@@ -11,6 +11,11 @@ from routing.store.connection import NOW, Store
 from routing.store.records import decode
 
 STREAM = "audit"
+OUTCOMES = (
+    *("refused", "held", "confirmed", "approved", "denied", "rejected", "expired", "superseded"),
+    *("started", "finished", "failed", "interrupted"),
+    *("scheduled", "cancelled", "stopped", "paused", "resumed", "revoked"),
+)
 _PAGE = 5_000
 
 # Filters in the server, which spares decoding the rest. Returns the last id read, then the hits.
@@ -77,7 +82,7 @@ class Audit:
 
     async def search(
         self, *, since: float | None = None, until: float | None = None, **equal: str | None
-    ) -> AsyncIterator[tuple[float, Entry]]:
+    ) -> AsyncGenerator[tuple[float, Entry], None]:
         """Entries with these field values and their times, newest first."""
         needles = [
             f'"{name}":{json.dumps(value, ensure_ascii=False)}'

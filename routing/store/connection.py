@@ -91,7 +91,7 @@ class Store:
         token = os.urandom(8)
         return bool(await self.script(_ONCE, [name], token, int(seconds * 1000), durable=True))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._sender:
             await asyncio.wait([self._sender])
         await self.redis.aclose()

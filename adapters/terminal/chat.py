@@ -1,0 +1,145 @@
+"""`sayso chat`: messages are typed, buttons are `/commands`, and a form is a row of prompts."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from itertools import count
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.patch_stdout import patch_stdout
+from rich.console import Console
+from rich.text import Text
+
+from adapters.cards import Card, Form, Input
+from adapters.platform import Click, Event, Message, Receiver, Submission
+from adapters.terminal.drawing import draw
+from adapters.terminal.operator import operator
+from routing.people import Origin
+from routing.store.claims import new_id
+from routing.text import visible
+
+_PATIENCE_SECONDS = 3
+"""After this, the prompt comes back while a slow action goes on."""
+
+
+class Terminal:
+    name = "cli"
+    max_inputs = 21
+    max_options = 25
+
+    def __init__(self) -> None:
+        self._console = Console(highlight=False)
+        self._session: PromptSession[str] | None = PromptSession() if sys.stdin.isatty() else None
+        self._buttons: dict[str, tuple[str, str]] = {}
+        """A card's address and a control, by the command that presses it."""
+        self._form: Form | None = None
+        self._thread = new_id()
+
+    async def chat(self, receive: Receiver) -> None:
+        with patch_stdout(raw=True) if self._session else nullcontext(), suppress(EOFError):
+            while (text := await self._prompt("you › ", [*self._buttons])) not in (
+                "/quit",
+                "/exit",
+            ):
+                if text.startswith("/") and "/" not in text[1:]:
+                    await self._press(receive, text.lower())
+                elif text:
+                    await self._send(
+                        receive, Message(operator("cli:chat"), text, time.time(), self._thread)
+                    )
+
+    async def _press(self, receive: Receiver, command: str) -> None:
+        if command not in self._buttons:
+            draw(self._console, Card("There is no such button. /quit leaves.", "failure"))
+            return
+        address, control = self._buttons[command]
+        await self._send(receive, Click(operator(address), control, self))
+        if form := self._form:
+            self._form = None
+            with suppress(KeyboardInterrupt):
+                values = {input.name: await self._fill(input) for input in form.inputs}
+                await self._send(receive, Submission(operator(address), form.control, values, self))
+
+    async def _fill(self, input: Input) -> tuple[str, ...]:
+        options = f" ({', '.join(input.options)})" if input.options else ""
+        self._console.print(Text(visible(input.hint + options), "dim"))
+        while True:
+            text = await self._read(f"{input.name} › ", input.options, ", ".join(input.value))
+            with suppress(ValueError):
+                return input.answer(
+                    [t.strip() for t in text.split(",")] if input.kind == "many" else text
+                )
+            self._console.print(Text(visible(f"Choose from{options}."), "red"))
+
+    async def _prompt(self, prompt: str, words: Sequence[str]) -> str:
+        try:
+            return await self._read(prompt, words)
+        except KeyboardInterrupt:
+            raise EOFError from None
+
+    async def _read(self, prompt: str, words: Sequence[str], default: str = "") -> str:
+        if self._session:
+            completer = WordCompleter([*words], sentence=True)
+            text = await self._session.prompt_async(
+                prompt,
+                completer=completer,
+                default=default,
+                reserve_space_for_menu=0,
+                complete_while_typing=False,
+            )
+            return text.strip()
+        if not (line := await asyncio.to_thread(sys.stdin.readline)):
+            raise EOFError
+        self._console.print(Text(visible(prompt + line.strip())))
+        return line.strip() or default
+
+    async def _send(self, receive: Receiver, event: Event) -> None:
+        async def read() -> Event:
+            return event
+
+        if task := await receive(new_id(), event.origin, read):
+            await asyncio.wait([task], timeout=_PATIENCE_SECONDS if self._session else None)
+
+    async def post(self, beside: str, card: Card) -> str:
+        await self.edit(address := f"cli:{new_id()}", card)
+        return address
+
+    async def edit(self, address: str, card: Card) -> None:
+        self._buttons = {name: at for name, at in self._buttons.items() if at[0] != address}
+        commands = []
+        for label, control in card.controls.items():
+            # While another card has a button by this name, this one gets a number.
+            base = "/" + "-".join(visible(label).lower().replace("/", " ").split())
+            names = (f"{base}-{number}" if number > 1 else base for number in count(1))
+            commands.append(next(name for name in names if name not in self._buttons))
+            self._buttons[commands[-1]] = address, control
+        footer = [Text("  ").join(Text(f" {c} ", "reverse") for c in commands)] if commands else []
+        draw(self._console, card, footer)
+        self._console.print()
+
+    async def notify(self, card: Card) -> None:
+        await self.edit("cli:notice", card)
+
+    async def open(self, form: Form) -> None:
+        self._form = form
+
+    async def review(self, errors: Mapping[str, str]) -> bool:
+        return False
+
+    async def whisper(self, beside: str, account: str, card: Card) -> None:
+        await self.notify(card)
+
+    def locate(self, channel: str) -> str:
+        return "cli:chat"
+
+    async def belongs(self, account: str, group: str) -> bool:
+        return False
+
+    async def timezone(self, account: str) -> str | None:
+        return None
+
+    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+        return False

@@ -1,0 +1,52 @@
+"""The catalog that the settings describe."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot.config import Config
+from bot.plugins import load_module
+from bot.policy import check_names
+from routing.actions.catalog import Catalog, build_catalog
+from routing.actions.python import PythonSource, functions_in
+from routing.actions.sources import open_sources
+from routing.actions.sources.spec import ActionSpec
+from routing.actions.workers import Workers
+from routing.errors import SetupError
+
+
+@dataclass(frozen=True)
+class Loaded:
+    catalog: Catalog
+    workers: Workers
+    skipped: Mapping[str, str]
+    """MCP tools that can't be asked for, and why."""
+
+
+@asynccontextmanager
+async def open_actions(config: Config) -> AsyncIterator[Loaded]:
+    settings, workers = config.settings, Workers(own_loop=True)
+    source = PythonSource(workers)
+    modules = [load_module(reference, config.folder) for reference in settings.routing.actions]
+    functions = dict.fromkeys(function for module in modules for function in functions_in(module))
+    written = [source.action(function) for function in functions]
+    for action in written:
+        own = settings.actions.get(action.name)
+        if own and (keys := own.model_fields_set.intersection(ActionSpec.model_fields)):
+            raise SetupError(
+                f"Action {action.name} is a Python function, so its {min(keys)} comes from its "
+                f"code. Remove that key from [actions.{action.name}]."
+            )
+    sources = open_sources(
+        settings.actions, settings.mcp, folder=config.folder, environment=os.environ
+    )
+    async with sources as sourced:
+        catalog = build_catalog([*written, *sourced.actions])
+        for name in set(settings.routing.allowed_actions).intersection(sourced.skipped):
+            raise SetupError(f"Action {name} can't be used: {sourced.skipped[name]}")
+        check_names(settings, catalog)
+        try:
+            yield Loaded(catalog, workers, sourced.skipped)
+        finally:
+            await workers.close()

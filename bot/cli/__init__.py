@@ -1,0 +1,241 @@
+"""The `sayso` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+if TYPE_CHECKING:
+    from bot.cli.session import Command
+
+app = App(
+    name="sayso",
+    help="Say what you want; only allowlisted, typed actions can run.",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    exit_on_error=False,
+)
+ConfigFile = Annotated[Path | None, Parameter(help="The settings file; ./sayso.toml by default.")]
+Json = Annotated[bool, Parameter(help="Print JSON.")]
+
+
+def run_command(command: "Command", config: Path | None, **options: bool) -> int:
+    from bot.cli import session
+
+    return session.run(command, config, **options)
+
+
+@app.command
+def chat(*, config: ConfigFile = None) -> int:
+    """Talk to the bot in the terminal."""
+    from bot.cli import requests
+
+    return run_command(requests.chat, config)
+
+
+@app.command
+def serve(*, config: ConfigFile = None) -> int:
+    """Run the bot in Slack and Discord."""
+    from bot.serve import serve
+
+    return run_command(lambda session: serve(session.config), config, serving=True)
+
+
+@app.command
+def ask(*text: str, dry_run: bool = False, json: Json = False, config: ConfigFile = None) -> int:
+    """Make one request in plain language.
+
+    Parameters
+    ----------
+    text
+        What you want.
+    dry_run
+        Say what would happen, and do nothing.
+    """
+    from bot.cli import requests
+
+    return run_command(lambda s: requests.ask(s, " ".join(text), dry_run), config, as_json=json)
+
+
+@app.command
+def run(action: str, /, *values: str, json: Json = False, config: ConfigFile = None) -> int:
+    """Run an action by name, without the model.
+
+    Parameters
+    ----------
+    action
+        The action's name.
+    values
+        Its values, in order or as NAME=VALUE.
+    """
+    from bot.cli import requests
+
+    return run_command(lambda s: requests.run(s, action, values), config, as_json=json)
+
+
+@app.command
+def pending(*, json: Json = False, config: ConfigFile = None) -> int:
+    """List everyone's held calls."""
+    from bot.cli import listings
+
+    return run_command(listings.pending, config, as_json=json)
+
+
+@app.command
+def confirm(id: str, /, *, json: Json = False, config: ConfigFile = None) -> int:
+    """Confirm a held call of your own, and run it."""
+    from bot.cli import requests
+
+    return run_command(lambda s: requests.confirm(s, id), config, as_json=json)
+
+
+@app.command
+def reject(id: str, /, *, json: Json = False, config: ConfigFile = None) -> int:
+    """Reject anyone's held call."""
+    from bot.cli import controls
+
+    return run_command(lambda s: controls.reject(s, id), config, as_json=json)
+
+
+@app.command
+def schedules(*, cancel: str | None = None, json: Json = False, config: ConfigFile = None) -> int:
+    """List everyone's schedules.
+
+    Parameters
+    ----------
+    cancel
+        Cancel the schedule with this id instead.
+    """
+    from bot.cli import controls, listings
+
+    if cancel:
+        return run_command(lambda s: controls.cancel(s, cancel), config, as_json=json)
+    return run_command(listings.schedules, config, as_json=json)
+
+
+@app.command
+def pause(action: str | None = None, /, *, json: Json = False, config: ConfigFile = None) -> int:
+    """Stop one action, or all, from starting on any replica."""
+    from bot.cli import controls
+
+    return run_command(lambda s: controls.pause(s, action), config, as_json=json)
+
+
+@app.command
+def resume(action: str | None = None, /, *, json: Json = False, config: ConfigFile = None) -> int:
+    """Lift the pause of one action, or every pause."""
+    from bot.cli import controls
+
+    return run_command(lambda s: controls.resume(s, action), config, as_json=json)
+
+
+@app.command
+def revoke(principal: str, /, *, json: Json = False, config: ConfigFile = None) -> int:
+    """End a principal's held calls and schedules."""
+    from bot.cli import controls
+
+    return run_command(lambda s: controls.revoke(s, principal), config, as_json=json)
+
+
+@app.command
+def audit(
+    *,
+    principal: str | None = None,
+    action: str | None = None,
+    outcome: str | None = None,
+    request: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int | None = None,
+    arguments: bool = False,
+    json: Json = False,
+    config: ConfigFile = None,
+) -> int:
+    """Show who did what, newest first, as a table or JSON Lines.
+
+    Parameters
+    ----------
+    principal
+        Only this requester's entries.
+    action
+        Only this action's.
+    outcome
+        Only entries such as started, finished or refused.
+    request
+        Only this request id's.
+    since
+        From this long ago (2h, 7d), or this date or time.
+    until
+        Up to this long ago, or this date or time.
+    limit
+        At most this many; 0 for all. A table shows 50 by default, and JSON all.
+    arguments
+        Open and show the arguments of calls that change things.
+    """
+    from bot.cli import trail
+
+    equal = {"principal": principal, "action": action, "outcome": outcome, "request": request}
+    query = trail.Query(
+        equal, since, until, (0 if json else 50) if limit is None else limit, arguments
+    )
+    return run_command(lambda s: trail.show(s, query), config, as_json=json)
+
+
+@app.command
+def metrics(*, json: Json = False, config: ConfigFile = None) -> int:
+    """Show the bot's counters, added up over all of its processes."""
+    from bot.cli import listings
+
+    return run_command(listings.metrics, config, as_json=json)
+
+
+@app.command
+def actions(*, json: Json = False, config: ConfigFile = None) -> int:
+    """List the actions, their effects, and who may run each."""
+    from bot.cli import listings
+
+    return run_command(listings.actions, config, as_json=json)
+
+
+@app.command
+def check(*, config: ConfigFile = None) -> int:
+    """Verify the settings, actions, Redis, the classifier, tokens and scopes."""
+    from bot.cli.checking import check
+
+    return run_command(check, config)
+
+
+@app.command
+def init(folder: Path = Path(), /) -> int:
+    """Start a bot in a folder: settings, an action, a test and .env. Overwrites nothing."""
+    from bot.cli.scaffold import init
+
+    return init(folder)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run a command line, and return its exit code."""
+    words = list(arguments)
+    # `--config FILE` may also come before the command.
+    if words and words[0].startswith("--config"):
+        size = 1 if "=" in words[0] else 2
+        words = [*words[size : size + 1], *words[:size], *words[size + 1 :]]
+    try:
+        return int(app(words) or 0)
+    except CycloptsError:
+        return 2
+
+
+def main() -> None:
+    code = execute(sys.argv[1:])
+    for thread in (actions := [t for t in threading.enumerate() if t.name.startswith("action_")]):
+        thread.join(0.1 / len(actions))
+    if any(thread.is_alive() for thread in actions):
+        # Python would wait for ever for the thread of an action that hangs.
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

@@ -1,0 +1,92 @@
+"""`sayso check`: try everything that `serve` will need, and name each fix."""
+
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import AsyncExitStack
+
+from bot.app import Bot, open_bot
+from bot.cli.session import Session
+from bot.platforms import connections
+from bot.serve import NO_ACCESS, NO_TOKEN
+from routing.actions.model import EXAMPLE_MARK, Action
+from routing.errors import InvalidValueError, SaysoError, SetupError
+from routing.interpretation.answers import ranked
+from routing.interpretation.questions import OTHER, Classifier, tool_question
+
+_RIVAL = 0.2
+
+
+async def check(session: Session) -> int:
+    async def step(name: str, work: Awaitable[Sequence[str]]) -> bool:
+        try:
+            warnings = await work
+        except SaysoError as error:
+            session.say(f"FAILED   {name}: {error}")
+            return False
+        session.say(f"ok       {name}")
+        for warning in warnings:
+            session.say(f"warning  {warning}")
+        return True
+
+    async with open_bot(session.config) as bot, AsyncExitStack() as stack:
+        passed = [
+            await step("settings and Redis", _settings(bot)),
+            await step(f"actions ({len(bot.pipeline.gate.allowed)} allowed)", _actions(bot)),
+            await step(
+                f"classifier ({session.config.settings.classifier.provider})", _classifier(bot)
+            ),
+        ]
+        if not (platforms := connections(bot)):
+            session.say(f"warning  {NO_TOKEN}")
+        for platform in platforms:
+            stack.push_async_callback(platform.close)
+            passed.append(await step(platform.name, platform.check()))
+        if platforms and not session.config.settings.access.allow:
+            raise SetupError(NO_ACCESS)
+    return 0 if all(passed) else 2
+
+
+async def _settings(bot: Bot) -> list[str]:
+    paused = [f"{name} is paused. `sayso resume` lifts that." for name in await bot.runs.paused()]
+    nobody = [] if bot.config.settings.access.allow else [NO_ACCESS]
+    return [*bot.warnings, *paused, *nobody]
+
+
+async def _actions(bot: Bot) -> list[str]:
+    await bot.actions.workers.start()
+    allowed = bot.pipeline.gate.allowed
+    for action in allowed:
+        for parameter in action.parameters:
+            try:
+                if parameter.live:
+                    await parameter.live.get()
+            except InvalidValueError as error:
+                raise SetupError(f"{action.name}, {parameter.name}: {error}.") from None
+    skipped = [f"The tool {name} is left out: {why}" for name, why in bot.actions.skipped.items()]
+    return skipped + (
+        [] if allowed else ["No action is in routing.allowed-actions, so none can run."]
+    )
+
+
+async def _classifier(bot: Bot) -> list[str]:
+    allowed = bot.pipeline.gate.allowed
+    await bot.classifier.warm(allowed)
+    return [warning async for warning in _confusions(bot.classifier, allowed)]
+
+
+async def _confusions(classifier: Classifier, actions: Sequence[Action]) -> AsyncIterator[str]:
+    """Route each action's own description and examples, and report where else they lead."""
+    question = tool_question(actions)
+
+    async def route(text: str) -> list[tuple[str, float]]:
+        return ranked(await classifier.classify(text, [question]), question)
+
+    for action in actions:
+        summary = action.description.partition(". ")[0]
+        for name, probability in await route(summary):
+            if name not in (action.name, OTHER) and probability >= _RIVAL:
+                yield f"{action.name} is confused with {name}. Describe how they differ."
+        for example in action.examples:
+            winner, _ = (await route(EXAMPLE_MARK.sub(r"\1", example)))[0]
+            if winner != action.name:
+                elsewhere = "no action" if winner == OTHER else winner
+                yield f"{action.name}'s example {example!r} routes to {elsewhere}. Reword it."

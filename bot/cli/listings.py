@@ -1,0 +1,84 @@
+"""Commands that list: held calls, schedules, counters and actions."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from adapters.terminal.drawing import moment
+from bot.actions import open_actions
+from bot.app import open_bot
+from bot.cli.session import Session
+from bot.policy import policy_from
+from routing.actions.model import Action
+from routing.calls import Call
+from routing.policy.rules import Policy
+
+
+def _row(session: Session, call: Call, **more: Any) -> dict[str, Any]:
+    arguments = (
+        call.arguments if session.as_json else [f"{name}={value}" for name, value in call.shown]
+    )
+    return {
+        "id": call.id,
+        "principal": call.origin.principal,
+        "action": call.action,
+        **more,
+        "arguments": arguments,
+    }
+
+
+def _time(session: Session, at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat() if session.as_json else moment(at)
+
+
+async def pending(session: Session) -> None:
+    async with open_bot(session.config, with_actions=False) as bot:
+        await bot.tidy()
+        calls = await bot.pipeline.desk.service.pending()
+    rows = [
+        _row(session, h.call, state=h.state, deadline=_time(session, h.deadline)) for h in calls
+    ]
+    session.table("pending", rows, "Nothing is held.")
+
+
+async def schedules(session: Session) -> None:
+    async with open_bot(session.config, with_actions=False) as bot:
+        found = await bot.pipeline.scheduler.schedules.owned()
+    rows = [
+        _row(
+            session,
+            s.call,
+            runs=f"{when.describe()} ({when.zone})",
+            next=_time(session, s.due or 0),
+        )
+        for s in found
+        if (when := s.call.when)
+    ]
+    session.table("schedules", rows, "Nothing is scheduled.")
+
+
+async def metrics(session: Session) -> None:
+    async with open_bot(session.config, with_actions=False) as bot:
+        totals = await bot.totals.read()
+    lines = (f"{count:>10,}  {name}" for name, count in totals.items())
+    session.answer("\n".join(lines) or "Nothing has been counted yet.", totals)
+
+
+async def actions(session: Session) -> None:
+    policy = policy_from(session.config.settings)
+    async with open_actions(session.config) as loaded:
+        rows = [_described(action, policy) for action in loaded.catalog.values()]
+    session.table("actions", rows, "There are no actions. List their files in routing.actions.")
+
+
+def _described(action: Action, policy: Policy) -> dict[str, Any]:
+    rules = policy.rules(action.name)
+    who = [*policy.allow, "the terminal"] if rules.allow is None else [*rules.allow]
+    approvals = f" + {rules.approvals} of {', '.join(rules.approvers)}" if rules.approvals else ""
+    return {
+        "action": action.name,
+        "effect": action.effect,
+        "confirm": f"always{approvals}" if policy.always_confirms(action) else "if unsure",
+        "who": who if action.name in policy.allowed_actions else ["nobody (not allowed)"],
+        "where": [*(action.modes if rules.channels is None else rules.channels)],
+        "parameters": [p.name if p.required else f"[{p.name}]" for p in action.parameters],
+    }

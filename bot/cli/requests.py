@@ -1,0 +1,96 @@
+"""Commands that make a request: `chat`, `ask`, `run` and `confirm`."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from adapters import lists, views
+from adapters.cards import Card, Code
+from adapters.delivery import NOTE, Note
+from adapters.terminal.drawing import draw
+from adapters.terminal.operator import operator
+from bot.app import Bot, open_bot
+from bot.cli.session import Session
+from routing.calls import Request
+from routing.confirmation.drafts import Draft
+from routing.errors import SetupError
+from routing.outcomes import Held, Interrupted, NeedsInput, Outcome, Planned, Refused, Scheduled
+from routing.report import as_json, report
+from routing.store.claims import new_id
+from routing.text import visible
+
+_EXIT_CODES = {"executed": 0, "would_execute": 0, "needs_confirmation": 3, "needs_input": 3}
+
+
+async def chat(session: Session) -> None:
+    from adapters.terminal.chat import Terminal
+    from bot.jobs import running
+
+    async with open_bot(session.config) as bot, running(bot):
+        bot.platforms["cli"] = terminal = Terminal()
+        session.say("Say what you want, or help. Press a button by typing it; /quit leaves.\n")
+        await terminal.chat(bot.conversation.receive)
+
+
+async def ask(session: Session, text: str, dry_run: bool) -> int:
+    if not text.strip():
+        raise SetupError('Say what you want, as in: sayso ask "restart the api"')
+    return await _once(
+        session, lambda bot, r: bot.pipeline.dispatch(replace(r, text=text, dry_run=dry_run))
+    )
+
+
+async def run(session: Session, action: str, values: Sequence[str]) -> int:
+    return await _once(session, lambda bot, request: bot.pipeline.command(request, action, values))
+
+
+async def confirm(session: Session, id: str) -> int:
+    return await _once(session, lambda bot, request: bot.pipeline.confirm(id, request))
+
+
+async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Outcome]]) -> int:
+    def progress(text: str) -> None:
+        print(visible(str(text)), file=sys.stderr)
+
+    async with open_bot(session.config) as bot:
+        origin = await bot.pipeline.gate.identify(operator())
+        claims = bot.conversation.claims
+        claim = await claims.claim(new_id(), origin.account, NOTE.dump_json(Note("")))
+        assert claim, "nobody else has a new key"
+        outcome = await handle(bot, Request(origin, id=claim.id, on_progress=progress))
+        if isinstance(outcome, Interrupted):
+            await asyncio.wait([outcome.late], timeout=2)  # Time for a cancelled action to tidy up.
+        await claims.close(claim)
+        if session.as_json:
+            session.emit(as_json(outcome))
+        else:
+            draw(session.console, _card(bot, outcome))
+    return _EXIT_CODES.get(report(outcome).status, 1)
+
+
+def _card(bot: Bot, outcome: Outcome) -> Card:
+    """The chat's card, with commands where it has buttons."""
+    match outcome:
+        case Planned(call, needs_confirmation):
+            title = "Would ask to confirm" if needs_confirmation else "Would run"
+            when = f"; runs {call.when.describe()}" if call.when else ""
+            lines = ((f"Confidence {call.confidence:.2f}{when}.",),)
+            return Card(f"{title}: {call.action}", fields=call.shown, lines=lines)
+        case Held(held):
+            card, id = views.held_card(held), held.call.id
+            steps = (Code(f"sayso confirm {id}"), " or ", Code(f"sayso reject {id}"))
+            return replace(card, lines=(*card.lines, steps))
+        case Scheduled(schedule):
+            card = views.schedule_card(schedule)
+            return replace(
+                card, lines=(*card.lines, ("It needs ", Code("sayso serve"), " running."))
+            )
+        case NeedsInput(draft, reason) | Refused(_, reason, draft=Draft() as draft):
+            names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
+            usages = [(Code(f"sayso run {lists.usage(bot.actions.catalog[n])}"),) for n in names]
+            return replace(views.draft_card(draft, reason), lines=((reason,), *usages))
+        case Refused("no action", reason):
+            return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
+        case _:
+            return views.ending_card(outcome)

@@ -1,0 +1,49 @@
+"""`sayso init`."""
+
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from adapters.discord.install import STEPS
+
+from adapters.slack.manifest import create_link
+
+_FILES = {"sayso.toml": 0o644, "actions.py": 0o644, "test_actions.py": 0o644, ".env": 0o600}
+
+
+def init(folder: Path) -> int:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, mode in _FILES.items():
+            print(f"{'Wrote' if _write(folder / name, mode) else 'Kept '} {folder / name}")
+        _ignore_env(folder / ".gitignore")
+    except OSError as error:
+        print(f"{error.filename} can't be written: {error.strerror}.", file=sys.stderr)
+        return 2
+    print("\nTry it now with `sayso chat`. To bring it into Slack or Discord:\n")
+    print(f"Slack\n1. Create the app from this link:\n   {create_link()}")
+    print("2. Install it, and put its bot token in .env as SLACK_BOT_TOKEN.")
+    print("3. Under Basic Information, make SLACK_APP_TOKEN with the scope connections:write.")
+    print(f"\nDiscord\n{STEPS}\n")
+    print(
+        "Then say who may use it under [access] in sayso.toml; run `sayso check` and `sayso serve`."
+    )
+    return 0
+
+
+def _write(path: Path, mode: int) -> bool:
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except FileExistsError:
+        return False
+    with os.fdopen(descriptor, "wb") as file:
+        file.write((files("bot") / "starter" / f"{path.name.lstrip('.')}.txt").read_bytes())
+    return True
+
+
+def _ignore_env(path: Path) -> None:
+    ignored = path.read_bytes() if path.exists() else b""
+    if b".env" not in ignored.split():
+        with path.open("ab") as file:
+            file.write(b"\n.env\n" if ignored else b".env\n")

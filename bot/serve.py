@@ -1,0 +1,74 @@
+"""The bot in Slack and Discord, from start-up to SIGTERM."""
+
+import asyncio
+import signal
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+
+import structlog
+
+from adapters.platform import Connection, DeliveryError
+from bot.app import Bot, open_bot
+from bot.config import Config
+from bot.jobs import running
+from bot.monitoring import monitoring
+from bot.platforms import connections
+from routing.errors import SetupError
+
+log = structlog.get_logger()
+NO_ACCESS = 'Nobody may use the bot: [access] allow is empty. Add ids, such as "slack:members".'
+NO_TOKEN = "There is no platform to connect to. Set SLACK_BOT_TOKEN or DISCORD_TOKEN in .env."
+
+
+async def serve(config: Config) -> None:
+    if not config.settings.access.allow:
+        raise SetupError(NO_ACCESS)
+    async with open_bot(config) as bot, AsyncExitStack() as stack:
+        if not (platforms := connections(bot)):
+            raise SetupError(NO_TOKEN)
+        for platform in platforms:
+            bot.platforms[platform.name] = platform
+            stack.push_async_callback(platform.close)
+        for warnings in [bot.warnings, *await asyncio.gather(*map(_check, platforms))]:
+            for warning in warnings:
+                log.warning("setup.warning", reason=warning)
+        await stack.enter_async_context(monitoring(bot, platforms))
+        await stack.enter_async_context(running(bot))
+        await _listen(bot, platforms)
+
+
+async def _check(platform: Connection) -> list[str]:
+    try:
+        return await asyncio.wait_for(platform.check(), 15)
+    except (DeliveryError, TimeoutError):
+        return [f"{platform.name} can't be reached; I'll keep trying."]
+
+
+async def _listen(bot: Bot, platforms: Sequence[Connection]) -> None:
+    """Until a signal, or until every platform has turned the bot away."""
+    faults: list[str] = []
+    stop = asyncio.Event()
+
+    async def listen(platform: Connection) -> None:
+        try:
+            await platform.listen(bot.conversation.receive)
+        except Exception as error:
+            known = isinstance(error, SetupError)
+            faults.append(str(error) if known else f"{platform.name} failed; see the log.")
+            log.error(
+                "platform.stopped", platform=platform.name, reason=faults[-1], exc_info=not known
+            )
+            if len(faults) == len(platforms):
+                stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    listeners = [asyncio.create_task(listen(platform)) for platform in platforms]
+    log.info("serving", platforms=[*bot.platforms], actions=len(bot.pipeline.gate.allowed))
+    await stop.wait()
+    log.info("stopping", in_flight=bot.conversation.in_flight)
+    for listener in listeners:
+        listener.cancel()
+    await asyncio.wait(listeners)
+    if len(faults) == len(platforms):
+        raise SetupError("\n".join(faults))

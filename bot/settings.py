@@ -1,0 +1,128 @@
+"""The shape of `sayso.toml`. `docs/settings.md` describes every key."""
+
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from routing.actions.sources.spec import ActionSpec, McpSpec, Section
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("it should be a time zone such as Europe/Berlin") from None
+    return name
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86_400)]
+Port = Annotated[int, Field(ge=0, le=65_535)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Routing(Section):
+    actions: Names = ()
+    allowed_actions: Names = ()
+    confirm_actions: Names = ()
+    min_confidence: Share = 0.8
+    auto_confidence: Share | None = None
+    strategy: Literal["auto", "single", "two-stage"] = "auto"
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    timeout_seconds: Seconds = 300
+
+
+class ActionSettings(ActionSpec):
+    min_confidence: Share | None = None
+    timeout_seconds: Seconds | None = None
+    allow: Names | None = None
+    channels: Names | None = None
+    approvals: Annotated[int, Field(ge=0, le=10)] = 0
+    approvers: Names = ()
+    approval_channel: Names = ()
+
+
+class Access(Section):
+    allow: Names = ()
+    requests_per_minute: Annotated[int, Field(ge=1)] = 600
+
+
+class Classifier(Section):
+    provider: Literal["local", "typesafe"] = "local"
+    model_folder: str | None = None
+
+
+class TypeSafe(Section):
+    """What is left out takes the classifier's own default."""
+
+    model: str | None = None
+    endpoint: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    retry_max: Annotated[int, Field(ge=0, le=10)] | None = None
+    retry_backoff_ms: Annotated[int, Field(ge=0)] | None = None
+    deadline_seconds: Seconds | None = None
+    max_options: Annotated[int, Field(ge=3)] | None = None
+    max_questions: Annotated[int, Field(ge=1)] | None = None
+
+
+class Cache(Section):
+    provider: Literal["memory", "redis", "none"] = "memory"
+    ttl: Seconds = 3600
+
+
+class Confirmation(Section):
+    timeout_seconds: Seconds = 300
+    approval_timeout_seconds: Seconds = 3600
+    approval_channel: Names = ()
+    service: str | None = None
+
+
+class Principal(Section):
+    resolver: str | None = None
+
+
+class Audit(Section):
+    arguments: bool = True
+    retention_days: Annotated[float, Field(gt=0, le=3650)] = 90
+
+
+class Logging(Section):
+    level: Literal["debug", "info", "warning", "error"] | None = None
+    log_arguments: bool = False
+
+
+class Redis(Section):
+    namespace: Annotated[str, Field(pattern=r"^[\w.-]+$")] = "sayso"
+    min_replicas: Annotated[int, Field(ge=0)] = 0
+
+
+class Serve(Section):
+    grace_seconds: Annotated[float, Field(ge=0)] = 25
+
+
+class Slack(Section):
+    host: str = "127.0.0.1"
+    port: Port = 3000
+
+
+class Monitoring(Section):
+    host: str = "127.0.0.1"
+    port: Port = 9464
+
+
+class Settings(Section):
+    routing: Routing = Routing()
+    actions: dict[str, ActionSettings] = Field(default_factory=dict)
+    mcp: dict[str, McpSpec] = Field(default_factory=dict)
+    access: Access = Access()
+    classifier: Classifier = Classifier()
+    typesafe: TypeSafe = TypeSafe()
+    cache: Cache = Cache()
+    confirmation: Confirmation = Confirmation()
+    principal: Principal = Principal()
+    audit: Audit = Audit()
+    logging: Logging = Logging()
+    redis: Redis = Redis()
+    serve: Serve = Serve()
+    slack: Slack = Slack()
+    monitoring: Monitoring = Monitoring()
