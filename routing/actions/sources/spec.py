@@ -92,7 +92,7 @@ class SourceSpec(ProgramSpec):
 
 
 class ChoicesSpec(SourceSpec):
-    cache_seconds: float = Field(30, ge=0)
+    cache_seconds: float = Field(default=30, ge=0)
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -130,9 +130,28 @@ class ParameterSpec(Section):
     minimum: int | float | str | None = None
     maximum: int | float | str | None = None
     pattern: str | None = None
-    max_length: int | None = Field(None, ge=1)
+    max_length: int | None = Field(default=None, ge=1)
     choices: Annotated[Listed | Live, Discriminator(_form)] | None = None
     flag: str | None = None
+    join: str | None = None
+
+    @property
+    def listed(self) -> bool:
+        """Whether the settings spell out every value that it can have."""
+        return isinstance(self.choices, list) or self.type == "boolean"
+
+    @property
+    def is_text(self) -> bool:
+        return self.type in ("string", "enum") and not self.listed
+
+    @property
+    def repeats(self) -> bool:
+        return self.type == "set" and not self.join
+
+    @property
+    def may_vanish(self) -> bool:
+        """Whether a call can give it nothing to put in its place."""
+        return self.default == [] or (self.optional and self.default is None)
 
 
 class ActionSpec(SourceSpec):
@@ -155,7 +174,7 @@ class McpSpec(ProgramSpec):
     proxy: str = ""
     ca_file: str = ""
     prefix: str = ""
-    start_seconds: float = Field(30, gt=0)
+    start_seconds: float = Field(default=30, gt=0)
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:

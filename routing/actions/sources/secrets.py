@@ -1,0 +1,71 @@
+"""What settings take from the environment, and keeping it out of what people are shown."""
+
+import json
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from pydantic import JsonValue
+
+from routing.errors import SetupError, did_you_mean
+
+_OWN = re.compile(
+    r"SLACK_(BOT_TOKEN|APP_TOKEN|SIGNING_SECRET)|DISCORD_TOKEN|TYPESAFE_API_KEY|REDIS_URL"
+    r"|SAYSO_\w*KEY\w*"
+)
+_INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
+_SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
+
+
+class Secrets:
+    """The variables that one action or server reads."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+        self._masks: dict[str, str] = {}
+        # A script can print the bot's own keys without being given them: they lie in `.env`.
+        for name in filter(_OWN.fullmatch, environment):
+            self.hide(environment[name], f"${{{name}}}")
+
+    def inherited(self) -> dict[str, str]:
+        """What every child gets."""
+        return {name: self._environment[name] for name in _INHERITED if name in self._environment}
+
+    def read(self, name: str) -> str:
+        if _OWN.fullmatch(name):
+            raise SetupError(
+                f"{name} is one of the bot's own secrets, which are never passed on. "
+                "Make a credential for this purpose, under another name."
+            )
+        if not (value := self._environment.get(name)):
+            nearest = did_you_mean(name, self._environment.keys() - {name})
+            raise SetupError(f"the variable {name} is not set. Add it to .env.{nearest}")
+        self.hide(value, f"${{{name}}}")
+        return value
+
+    def hide(self, value: str, mask: str) -> None:
+        # Line by line, because progress shows lines as they come.
+        for line in map(str.strip, value.splitlines()):
+            if len(line) >= _SHORTEST:
+                escaped = json.dumps(line)[1:-1]
+                forms = (line, quote(line, safe=""), escaped, escaped.replace("/", r"\/"))
+                self._masks.update(dict.fromkeys(forms, mask))
+
+    @property
+    def longest(self) -> int:
+        return max(map(len, self._masks), default=0)
+
+    def mask(self, text: str) -> str:
+        for secret in sorted(self._masks, key=len, reverse=True):
+            text = text.replace(secret, self._masks[secret])
+        return text
+
+    def mask_all(self, value: JsonValue) -> JsonValue:
+        match value:
+            case str():
+                return self.mask(value)
+            case list():
+                return [self.mask_all(item) for item in value]
+            case dict():
+                return {self.mask(key): self.mask_all(item) for key, item in value.items()}
+        return value
