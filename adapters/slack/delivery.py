@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import structlog
 
+from adapters.cache import Cache
 from adapters.cards import Card
 from adapters.platform import DeliveryError
 from adapters.slack import blocks
 from adapters.slack.address import Address
 from adapters.slack.api import Api, Json
-from adapters.slack.cache import Cache
 from adapters.slack.directory import SlackDirectory
 
 log = structlog.get_logger()

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from adapters.cache import Cache
 from adapters.platform import DeliveryError
 from adapters.slack.address import Address
 from adapters.slack.api import Api, Json, RefusedError
-from adapters.slack.cache import Cache
 from routing.errors import DirectoryError
 from routing.people import Origin
 

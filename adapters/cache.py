@@ -1,4 +1,4 @@
-"""Recent answers from Slack."""
+"""Recent answers from a platform."""
 
 import asyncio
 from collections import OrderedDict
