@@ -30,7 +30,9 @@ class Handlers:
         self._editing = Editing(presenter, self.settling)
 
     async def handle(self, turn: Turn, event: Event) -> None:
-        if isinstance(event, Message):
+        if isinstance(event, Message) and event.hint:
+            await turn.reply.show(Card("I couldn't read that", lines=((event.hint,),)))
+        elif isinstance(event, Message):
             await self._message(turn)
         elif not (control := _CONTROL.fullmatch(event.control)):
             raise RefusedError("invalid", "I don't know that button.")

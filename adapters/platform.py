@@ -46,6 +46,8 @@ class Message:
     """The same for a message and the typed answers to its card: a thread, a channel or a DM."""
     mentions: Mapping[str, ChatUser] = field(default_factory=dict)
     """The people in `text`, by their `@name`."""
+    hint: str = ""
+    """How to ask, where the platform withheld the text. It is the whole answer."""
 
 
 @dataclass(frozen=True)
