@@ -209,6 +209,29 @@ def check(*, config: ConfigFile = None) -> int:
     return run_command(check, config)
 
 
+@app.command(name="eval")
+def evaluate(
+    suite: Path,
+    /,
+    *,
+    predictions: Path | None = None,
+    json: Json = False,
+    config: ConfigFile = None,
+) -> int:
+    """Measure routing on labelled cases. Nothing runs.
+
+    Parameters
+    ----------
+    suite
+        A folder with cases.jsonl, or that file. Without a catalog.json beside it, your own actions.
+    predictions
+        Write here what `ask --dry-run --json` gives for each case, one a line.
+    """
+    from bot.cli import evaluating
+
+    return run_command(lambda s: evaluating.run(s, suite, predictions), config, as_json=json)
+
+
 @app.command
 def init(folder: Path = Path(), /) -> int:
     """Start a bot in a folder: settings, an action, a test and .env. Overwrites nothing."""

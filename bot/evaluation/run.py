@@ -1,6 +1,6 @@
 """Every case through the real pipeline, dry."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -21,13 +21,15 @@ from routing.report import report
 ACCOUNT = "cli:eval"
 
 
-def check_cases(cases: Sequence[Case], catalog: Catalog) -> None:
+def check_cases(cases: Sequence[Case], catalog: Catalog, allowed: Collection[str]) -> None:
     """Refuse labels that no prediction could match, which would pass for the model's errors."""
     for number, case in enumerate(cases, 1):
         for name in filter(None, [case.action, *(case.offer or ())]):
             if name not in catalog:
                 nearest = did_you_mean(name, catalog)
                 raise SetupError(f"Case {number}: there is no action {name}.{nearest}")
+        if case.action and case.action not in (allowed if case.offer is None else case.offer):
+            raise SetupError(f"Case {number}: {case.action} isn't among the allowed actions.")
         known = [p.name for p in catalog[case.action].parameters] if case.action else []
         for name in case.arguments.keys() - known:
             nearest = did_you_mean(name, known)
