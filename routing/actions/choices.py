@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from routing.errors import InvalidValueError
+from routing.errors import ActionError, InvalidValueError
 
 log = structlog.get_logger()
 LOOKUP_SECONDS = 10
@@ -76,6 +76,9 @@ class LiveValues:
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 roster = await asyncio.to_thread(Roster, await self._fetch())
+        except ActionError as error:
+            log.warning("choices.failed", reason=str(error))
+            return None
         except Exception:
             log.exception("choices.failed")
             return None

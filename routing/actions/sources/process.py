@@ -18,6 +18,7 @@ from routing.errors import ActionError
 
 GRACE_SECONDS = 2.0
 LINGER_SECONDS = 1.0
+PROGRESS_SECONDS = 0.25
 
 
 async def run(launch: Launch, secrets: Secrets, context: Context) -> str:
@@ -45,13 +46,19 @@ class _Child(asyncio.SubprocessProtocol):
         self.output = output
         self.errors = errors
         self._progress = progress
+        self._timer: asyncio.TimerHandle | None = None
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
         (self.output if fd == 1 else self.errors).add(data)
-        if latest := self.output.latest():
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(PROGRESS_SECONDS, self._report)
+
+    def _report(self) -> None:
+        self._timer = None
+        if not self.exited.is_set() and (latest := self.output.latest()):
             self._progress(latest)
 
     def process_exited(self) -> None:

@@ -37,7 +37,10 @@ class Secrets:
                 f"{name} is one of the bot's own secrets, which are never passed on. "
                 "Make a credential for this purpose, under another name."
             )
-        if not (value := self._environment.get(name)):
+        value = self._environment.get(name, "")
+        if len(value.splitlines()) < 2:  # A secret that was read from a file ends in a line break.
+            value = value.strip()
+        if not value:
             nearest = did_you_mean(name, self._environment.keys() - {name})
             raise SetupError(f"the variable {name} is not set. Add it to .env.{nearest}")
         self.hide(value, f"${{{name}}}")

@@ -101,7 +101,7 @@ class Endpoint:
         try:
             async with aclosing(await self._send(request)) as response:
                 if not response.is_success:
-                    raise ActionError(await self._failure(response))
+                    raise ActionError(await self._failure(request, response))
                 body = await _read(response, limit)
         except httpx.TransportError as error:
             raise ActionError(_lost(request, error)) from None
@@ -119,9 +119,9 @@ class Endpoint:
             request.url = url
         raise ActionError(f"The server redirected the request {_REDIRECTS} times.")
 
-    async def _failure(self, response: httpx.Response) -> str:
+    async def _failure(self, request: httpx.Request, response: httpx.Response) -> str:
         if response.is_redirect:
-            return f"{_status(response)}. The redirect isn't followed; check the action's URL."
+            return f"{_status(response)}. The redirect isn't followed.{_doubt(request)}"
         try:
             text = _text(response, await _read(response, limits.HTTP_BODY_BYTES))
         except _UnreadableError:
@@ -156,8 +156,11 @@ def _lost(request: httpx.Request, error: httpx.TransportError) -> str:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return "The server's certificate isn't trusted (see ca-file). Nothing was sent."
         return "The server couldn't be reached. Nothing was sent."
-    doubt = "" if _only_reads(request) else " It may have taken effect, and wasn't sent again."
-    return f"The connection was lost before the answer was complete.{doubt}"
+    return f"The connection was lost before the answer was complete.{_doubt(request)}"
+
+
+def _doubt(request: httpx.Request) -> str:
+    return "" if _only_reads(request) else " The call may have taken effect, and wasn't sent again."
 
 
 def _redirect(request: httpx.Request, response: httpx.Response) -> httpx.URL | None:
