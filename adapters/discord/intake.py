@@ -1,0 +1,189 @@
+"""Discord's events as the conversation's: messages, `/sayso`, clicks and submissions."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import discord
+
+from adapters.cards import opens_form
+from adapters.discord import markup
+from adapters.discord.address import Address
+from adapters.discord.api import Api
+from adapters.discord.delivery import Delivery
+from adapters.discord.install import COMMAND
+from adapters.discord.responder import Responder
+from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
+from routing.people import ChatUser, Origin
+
+FORM_SECONDS = 2.5
+"""How long a click may wait for its form before it is acknowledged without one."""
+_LOOKUPS = 10
+_ROLE_HINT = (
+    "That mentioned my role, and Discord doesn't let me read such messages. "
+    "Choose the entry with my picture from the list, or use /sayso."
+)
+
+
+class Intake:
+    """discord.py runs each handler in a task of its own, so waiting here delays nobody."""
+
+    def __init__(self, receive: Receiver, api: Api, delivery: Delivery) -> None:
+        self._receive = receive
+        self._api = api
+        self._delivery = delivery
+
+    async def on_message(self, message: discord.Message) -> None:
+        if message.author.bot or message.webhook_id or message.is_system():
+            return
+        if (words := self._addressed(message)) is None:
+            return
+        address = Address(message.channel.id, message.id, request=True)
+        server = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
+        origin = _origin(message.author, message.channel, address, server)
+
+        async def read() -> Event:
+            names = {user.id: user.name for user in message.mentions}
+            text, people = markup.as_typed(words, names, message.guild, markdown=True)
+            hint = _ROLE_HINT if not message.content and _own_role(message) else ""
+            placed = await self._placed(origin, message.channel)
+            sent_at = message.created_at.timestamp()
+            return Message(placed, text, sent_at, str(address.channel), people, hint)
+
+        if task := await self._receive(str(message.id), origin, read):
+            await asyncio.wait([task])
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.channel is None or _is_abroad(interaction):
+            return
+        data: Mapping[str, Any] = interaction.data or {}
+        address = Address(interaction.channel.id, 0, True, interaction.id, interaction.token)
+        if interaction.message:
+            address = address._replace(message=interaction.message.id, request=False)
+            await self._control(interaction, address, data)
+        elif data.get("name") == COMMAND["name"]:
+            await self._command(interaction, address, data)
+
+    async def _command(
+        self, interaction: discord.Interaction, address: Address, data: Mapping[str, Any]
+    ) -> None:
+        origin = _origin(interaction.user, interaction.channel, address, interaction.guild_id)
+        words = "".join(option["value"] for option in data.get("options", ()))
+
+        async def read() -> Event:
+            self._delivery.unanswered.add(interaction.id)
+            await Responder(self._api, interaction).defer()
+            names = await self._usernames(words, _people(data))
+            text, people = markup.as_typed(words, names, interaction.guild, markdown=False)
+            sent_at = interaction.created_at.timestamp()
+            return Message(origin, text, sent_at, str(address.channel), people)
+
+        if task := await self._receive(str(interaction.id), origin, read):
+            await asyncio.wait([task])
+        if interaction.id in self._delivery.unanswered:
+            # The conversation chose silence, and the placeholder would say "thinking" for good.
+            self._delivery.unanswered.discard(interaction.id)
+            with suppress(DeliveryError):
+                async with self._api.calling():
+                    await interaction.delete_original_response()
+
+    async def _control(
+        self, interaction: discord.Interaction, address: Address, data: Mapping[str, Any]
+    ) -> None:
+        control = ":".join([data["custom_id"], *data.get("values", ())])
+        submitted = interaction.type is discord.InteractionType.modal_submit
+        if waits := opens_form(control) and not submitted:
+            address = Address(address.channel, address.message)  # Its token can't edit yet.
+        origin = _origin(interaction.user, interaction.channel, address, interaction.guild_id)
+        responder = Responder(self._api, interaction)
+
+        async def read() -> Event:
+            if not waits:
+                await responder.defer()
+            if submitted:
+                return Submission(origin, control, _values(data), responder, _people(data))
+            return Click(origin, control, responder)
+
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + FORM_SECONDS
+        if task := await self._receive(str(interaction.id), origin, read):
+            if waits:
+                await asyncio.wait([task], timeout=deadline - clock())
+                await responder.defer()
+            await asyncio.wait([task])
+
+    def _addressed(self, message: discord.Message) -> str | None:
+        """What a message says to the bot; `None` if it isn't for the bot."""
+        me, content = self._api.client.user, message.content
+        if me in message.mentions and me:
+            if (rest := markup.without_mention(content, f"<@!?{me.id}>")) is not None:
+                return rest
+            if _answers_question(message, me):
+                return content
+        if role := _own_role(message):
+            return markup.without_mention(content, role.mention) or ""
+        return content if isinstance(message.channel, discord.DMChannel) else None
+
+    async def _placed(self, origin: Origin, channel: discord.abc.Messageable) -> Origin:
+        """A channel that the gateway hasn't described may be a thread, with a parent."""
+        if not isinstance(channel, discord.PartialMessageable):
+            return origin
+        async with self._api.calling() as client:
+            return replace(origin, channel=_place(await client.fetch_channel(channel.id)))
+
+    async def _usernames(self, words: str, known: Mapping[str, ChatUser]) -> dict[int, str]:
+        names = {int(person.id): person.name for person in known.values()}
+        for id in [*{int(id) for id in markup.USER.findall(words)} - names.keys()][:_LOOKUPS]:
+            with suppress(DeliveryError):  # Left as markup, which names nobody.
+                async with self._api.calling() as client:
+                    names[id] = (await client.fetch_user(id)).name
+        return names
+
+
+def _origin(user: discord.abc.User, channel: Any, address: Address, server: int | None) -> Origin:
+    return Origin(f"discord:{user.id}", _place(channel), str(address), address.link(server))
+
+
+def _place(channel: Any) -> str:
+    if isinstance(channel, discord.DMChannel):
+        return "dm"
+    return f"discord:{channel.parent_id if isinstance(channel, discord.Thread) else channel.id}"
+
+
+def _own_role(message: discord.Message) -> discord.Role | None:
+    """The role that Discord made for the bot, under the same name, if it is mentioned."""
+    own = message.guild.me.roles if message.role_mentions and message.guild else ()
+    return next((role for role in message.role_mentions if role.managed and role in own), None)
+
+
+def _answers_question(message: discord.Message, me: discord.ClientUser) -> bool:
+    """Replies ping by default, and those to other cards are people talking to each other."""
+    card = message.reference and message.reference.resolved
+    if not isinstance(card, discord.Message) or card.author.id != me.id:
+        return False
+    controls = (c for row in card.components for c in getattr(row, "children", ()))
+    return any((control.custom_id or "").startswith("dismiss:") for control in controls)
+
+
+def _is_abroad(interaction: discord.Interaction) -> bool:
+    """Whether it comes from a place that the bot isn't in, through someone's own install."""
+    if interaction.guild_id is None:
+        return interaction.context.private_channel
+    return interaction.is_user_integration() and not interaction.is_guild_integration()
+
+
+def _people(data: Mapping[str, Any]) -> dict[str, ChatUser]:
+    users = data.get("resolved", {}).get("users", {})
+    people = (ChatUser(f"discord:{id}", user["username"]) for id, user in users.items())
+    return {str(person): person for person in people}
+
+
+def _values(data: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    values = {}
+    for box in (label["component"] for label in data["components"]):
+        prefix = "discord:" if box["type"] == discord.ComponentType.user_select.value else ""
+        given = [box["value"]] if box.get("value") else box.get("values") or ()
+        values[box["custom_id"]] = tuple(prefix + value for value in given)
+    return values

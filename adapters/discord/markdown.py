@@ -1,0 +1,66 @@
+"""Plain text written so that Discord shows it as it stands."""
+
+import re
+
+from adapters.cards import Code, Line, Moment, Who
+from routing.text import visible
+
+# An escaped colon stops links and emoji; the second half stops lists, headings and quotes.
+_SPECIAL = re.compile(r"[\\*_~`|<\[\]@]|:(?!\s)|^[ \t]*(?:[-+#>]|\d+\.)", re.MULTILINE)
+_MENTION = re.compile(r"discord:(role:)?([0-9]{1,20})")
+
+
+def size(text: str) -> int:
+    """In UTF-16 units, the stricter of the ways in which Discord counts."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def escape(text: str) -> str:
+    """Takes at most two units for each visible character."""
+    return _SPECIAL.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", visible(text))
+
+
+def code(text: str) -> str | None:
+    """The text as code; `None` if it would break out, since nothing is escaped inside code."""
+    text = visible(text)
+    if not text.strip() or "```" in text:
+        return None
+    if "`" in text or "\n" in text or text != text.strip():
+        return f"```\n{text}\n```"
+    return f"`{text}`"
+
+
+def code_block(text: str) -> str:
+    return escape(text) if "```" in text else f"```\n{visible(text)}\n```"
+
+
+def mention(who: str) -> str | None:
+    match = _MENTION.fullmatch(who)
+    return match and f"<@{'&' if match[1] else ''}{match[2]}>"
+
+
+def line(parts: Line) -> str:
+    lone_moment = sum(isinstance(part, Moment) for part in parts) == 1
+    return "".join(_part(part, lone_moment) for part in parts)
+
+
+def _part(part: str | Who | Moment | Code, countdown: bool) -> str:
+    match part:
+        case Who(who):
+            return mention(who) or escape(who)
+        case Moment(at):
+            return f"<t:{int(at)}:f>" + (f" (<t:{int(at)}:R>)" if countdown else "")
+        case Code(text):
+            return code(text) or escape(text)
+    return escape(part)
+
+
+def label(text: str, limit: int) -> str:
+    """For buttons, menus and forms, which take no markdown. Keeps both ends of a long text."""
+    text = " ".join(visible(text).split()) or "(empty)"
+    kept = (limit - 1) // 2
+    short = text
+    while size(short) > limit:
+        short = f"{text[:kept]}…{text[-kept:]}"
+        kept -= 1
+    return short
