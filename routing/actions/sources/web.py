@@ -47,7 +47,7 @@ def proxy(spec: HttpSpec | McpSpec, scope: Scope) -> str | None:
 
 
 class Pool:
-    """Connections, made at first use because loading certificates is slow.
+    """The connections that all HTTP actions share.
 
     They are bare transports: a client would log URLs, keep cookies between people's calls, and
     take proxies and passwords from the environment.

@@ -112,6 +112,8 @@ class Link:
         self.retired = True
         if now or not self._users:
             self._unwanted.set()
+        if now and not self._ready.is_set():
+            self.task.cancel()
 
     async def _hold(self, transport: Transport, start_seconds: float) -> None:
         try:

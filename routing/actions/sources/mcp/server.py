@@ -63,7 +63,7 @@ class Server:
     async def close(self) -> None:
         for link in self._links:
             link.retire(now=True)
-        await asyncio.gather(*(link.task for link in self._links))
+        await asyncio.gather(*(link.task for link in self._links), return_exceptions=True)
 
     async def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context) -> JsonValue:
         # Listing first finds a dead connection while nothing is at stake, and a changed tool.

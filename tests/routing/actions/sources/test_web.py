@@ -1,10 +1,17 @@
 import gzip
 import json
 import logging
+import ssl
 import tracemalloc
+from datetime import UTC, datetime
+from ipaddress import ip_address
 
 import pytest
 from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 
 @pytest.fixture
@@ -201,6 +208,33 @@ async def test_a_server_that_is_down_was_sent_nothing(bench, service, define):
     await define()
     await service.stop()
     assert await bench.failure() == "The server couldn't be reached. Nothing was sent."
+
+
+def self_signed(path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=test")
+    days = [datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2120)]
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, *days)
+        .add_extension(
+            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
+        )
+        .sign(key, hashes.SHA256())
+    )
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path.write_bytes(certificate.public_bytes(Encoding.PEM) + private)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context
+
+
+async def test_a_private_certificate_is_trusted_only_with_ca_file(bench, start_service):
+    secure = await start_service(ssl_context=self_signed(bench.folder / "ca.pem"))
+    keys = f'http.url = "{secure.url.replace("http", "https")}"\n'
+    await bench.define(keys)
+    assert "certificate isn't trusted" in await bench.failure()
+    await bench.define(keys + 'http.ca-file = "ca.pem"')
+    assert await bench.result() == {}
 
 
 async def test_only_a_proxy_in_the_settings_is_used(bench, define, start_service, monkeypatch):
