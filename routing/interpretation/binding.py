@@ -1,5 +1,6 @@
 """From the words given for an action to its arguments, or to what is wrong with them."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -62,13 +63,13 @@ async def _value(
         raise InvalidValueError(MISSING)
     value = parse(parameter, typed, situation)
     if roster and value not in roster:
-        value = _nearest(binding, parameter.name, str(value), roster)
+        value = await _nearest(binding, parameter.name, str(value), roster)
     parameter.load(value)
     return value
 
 
-def _nearest(binding: Binding, name: str, text: str, roster: Roster) -> str:
-    nearest = roster.nearest(text[:100])
+async def _nearest(binding: Binding, name: str, text: str, roster: Roster) -> str:
+    nearest = await asyncio.to_thread(roster.nearest, text[:100])
     best, second, *_ = [likeness for _, likeness in nearest] + [0, 0]
     if best < _LIKELY or best - second < _LEAD:
         binding.options[name] = tuple(value for value, _ in nearest)
