@@ -133,8 +133,8 @@ class Driver:
         for address, card in [(a, c) for a, c in cards if c is on or on is None]:
             if control := card.controls.get(label):
                 place = address.partition(" ")[0]
-                self._form_origin = Origin(user, "dm" if place == "slack:dm" else place, address)
-                return await self.send(Click(self._form_origin, control, self.board))
+                origin = Origin(user, "dm" if place == "slack:dm" else place, address)
+                return await self.send(Click(origin, control, self.board))
         raise LookupError(f"No card has a button {label!r}.")
 
     async def submit(self, **values: str | Sequence[str]) -> Card:
@@ -148,6 +148,8 @@ class Driver:
         async def read() -> Event:
             return event
 
+        if isinstance(event, Click):
+            self._form_origin = event.origin
         if task := await self.conversation.receive(key or new_id(), event.origin, read):
             await task
         return self.board.history[-1]

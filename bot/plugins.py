@@ -45,7 +45,7 @@ def _from_file(path: Path) -> ModuleType:
         return importlib.import_module(path.stem)
     name = f"sayso_file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
-    if name not in sys.modules and spec and spec.loader:
+    if spec and spec.loader:
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
     return sys.modules[name]

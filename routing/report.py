@@ -75,7 +75,10 @@ def report(outcome: Outcome) -> Report:
 
 def plain(value: Any) -> JsonValue:
     """Any result as JSON's types. What has no such form becomes its text."""
-    converted: JsonValue = to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
+    try:
+        converted: JsonValue = to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
+    except ValueError:  # Binary data, or a structure that holds itself.
+        return str(value)
     return converted
 
 

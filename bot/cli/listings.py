@@ -8,7 +8,7 @@ from bot.actions import open_actions
 from bot.app import open_bot
 from bot.cli.session import Session
 from bot.policy import policy_from
-from routing.actions.model import Action
+from routing.actions.model import Action, Effect
 from routing.calls import Call
 from routing.policy.rules import Policy
 
@@ -74,10 +74,11 @@ def _described(action: Action, policy: Policy) -> dict[str, Any]:
     rules = policy.rules(action.name)
     who = [*policy.allow, "the terminal"] if rules.allow is None else [*rules.allow]
     approvals = f" + {rules.approvals} of {', '.join(rules.approvers)}" if rules.approvals else ""
+    otherwise = "no" if action.effect is Effect.READ else "if unsure"
     return {
         "action": action.name,
         "effect": action.effect,
-        "confirm": f"always{approvals}" if policy.always_confirms(action) else "if unsure",
+        "confirm": f"always{approvals}" if policy.always_confirms(action) else otherwise,
         "who": who if action.name in policy.allowed_actions else ["nobody (not allowed)"],
         "where": [*(action.modes if rules.channels is None else rules.channels)],
         "parameters": [p.name if p.required else f"[{p.name}]" for p in action.parameters],

@@ -6,7 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from adapters.discord.install import STEPS
-
 from adapters.slack.manifest import create_link
 
 _FILES = {"sayso.toml": 0o644, "actions.py": 0o644, "test_actions.py": 0o644, ".env": 0o600}
@@ -25,10 +24,8 @@ def init(folder: Path) -> int:
     print(f"Slack\n1. Create the app from this link:\n   {create_link()}")
     print("2. Install it, and put its bot token in .env as SLACK_BOT_TOKEN.")
     print("3. Under Basic Information, make SLACK_APP_TOKEN with the scope connections:write.")
-    print(f"\nDiscord\n{STEPS}\n")
-    print(
-        "Then say who may use it under [access] in sayso.toml; run `sayso check` and `sayso serve`."
-    )
+    print("\nDiscord", *(f"{number}. {step}" for number, step in enumerate(STEPS, 1)), sep="\n")
+    print("\nThen fill in [access] in sayso.toml, and run `sayso check` and `sayso serve`.")
     return 0
 
 

@@ -1,7 +1,7 @@
 """The deployment board."""
 
-import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
+from time import sleep
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -44,7 +44,7 @@ def deploy_service(
     before = _update(service, environment)
     for replica in range(1, min(before["replicas"], 5) + 1):
         context.progress(f"Updating replica {replica} of {before['replicas']}")
-        time.sleep(1)
+        sleep(1)
     _update(service, environment, version=version, previous=before["version"])
     return f"{service} is on {version} in {environment}."
 
@@ -111,3 +111,14 @@ def plan_maintenance(service: Service, start: datetime) -> str:
     """
     _update(service, "production", maintenance=start)
     return f"Maintenance of {service} starts at {start:%F %R %Z}."
+
+
+@action(effect="write")
+def set_backup_time(service: Service, start: time) -> str:
+    """Change the time of day at which a service is backed up.
+
+    Args:
+        start: The time of day.
+    """
+    _update(service, "production", backup=f"{start:%R}")
+    return f"{service} is backed up at {start:%R}."

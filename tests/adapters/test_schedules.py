@@ -1,0 +1,140 @@
+import asyncio
+import time
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from adapters.cards import Moment
+from adapters.testing import USER
+from routing.policy.rules import Rules
+from routing.store.records import Records
+from routing.store.schedules import Schedule
+from tests.fakes.office import words
+
+
+@pytest.fixture
+def bot(chat, office):
+    return chat(*office.actions)
+
+
+@pytest.fixture
+def fall_due(store):
+    """Rewrite the one schedule as it will be when its time has come."""
+
+    async def fall_due(late=1, **changes):
+        records, due = Records(store, "schedule", Schedule), time.time() - late
+        (old,) = await records.owned(None)
+        call = old.record.call
+        if not call.when.recurring:
+            call = replace(
+                call,
+                when=replace(
+                    call.when, first=datetime.fromtimestamp(due, ZoneInfo("UTC")).isoformat()
+                ),
+            )
+        new = replace(old.record, call=call, due=due, **changes)
+        await records.swap(call.id, call.origin, old, new, due=due, ttl=None)
+
+    return fall_due
+
+
+async def scheduled(bot, text="close-ticket 7 every weekday at 9"):
+    await bot.say(text)
+    return await bot.click("Confirm")
+
+
+async def owned(bot):
+    return await bot.pipeline.scheduler.schedules.owned()
+
+
+async def test_the_card_shows_the_rule_zone_and_next_runs_in_the_requesters_zone(bot):
+    bot.board.zones[USER] = "Asia/Tokyo"
+    card = await bot.say("echo text=hi every weekday at 9")
+    runs = [part.at for line in card.lines[:-1] for part in line if isinstance(part, Moment)]
+    assert "every weekday at 09:00 (Asia/Tokyo)" in words(card)
+    assert [datetime.fromtimestamp(at, ZoneInfo("Asia/Tokyo")).hour for at in runs] == [9, 9, 9]
+    assert await owned(bot) == []
+
+
+async def test_a_single_run_fires_once_among_replicas_and_is_gone(chat, bot, office, fall_due):
+    await scheduled(bot, "close-ticket 7 in 20 minutes")
+    await bot.sweep()
+    assert office.ran == []
+    await fall_due()
+    for _ in range(2):
+        await asyncio.gather(*(chat(*office.actions).sweep() for _ in range(3)))
+    assert (office.ran, await owned(bot)) == ([("close-ticket", 7)], [])
+    assert bot.board.history[-1].output == "Closed 7."
+
+
+async def test_a_missed_firing_is_reported_and_the_schedule_goes_on(bot, office, fall_due):
+    await scheduled(bot)
+    await fall_due(late=600)
+    await bot.sweep()
+    assert ("missed by 10 minutes" in words(bot.board.history[-1]), office.ran) == (True, [])
+    assert (await owned(bot))[0].due > time.time()
+
+
+async def test_an_owner_who_lost_access_has_it_stopped_and_is_told(bot, office, fall_due):
+    await scheduled(bot)
+    bot.board.groups["slack:members"] = set()
+    await fall_due()
+    await bot.sweep()
+    assert "schedule has been stopped" in words(bot.board.history[-1])
+    assert (office.ran, await owned(bot)) == ([], [])
+
+
+async def test_a_recurring_approval_lapses_after_90_days(bot, office, fall_due):
+    await scheduled(bot)
+    assert (await owned(bot))[0].lapses == pytest.approx(time.time() + 90 * 86_400, abs=60)
+    await fall_due(lapses=time.time() - 5)
+    await bot.sweep()
+    assert ("lapsed" in words(bot.board.history[-1]), office.ran, await owned(bot)) == (
+        True,
+        [],
+        [],
+    )
+
+
+async def test_a_schedule_needs_its_approvals_first(chat, office, fall_due):
+    rules = Rules(approvals=1, approvers=("slack:UANN",))
+    bot = chat(*office.actions, by_action={"close-ticket": rules})
+    await scheduled(bot)
+    assert await owned(bot) == []
+    await bot.click("Approve", user="slack:UANN")
+    await fall_due()
+    await bot.sweep()
+    assert office.ran == [("close-ticket", 7)]
+
+
+async def test_only_its_owner_lists_and_cancels_it(bot):
+    await scheduled(bot)
+    assert "There are none" in words(await bot.say("schedules", user="slack:UOTHER"))
+    await bot.say("schedules")
+    await bot.click("Cancel 1", user="slack:UOTHER")
+    assert len(await owned(bot)) == 1
+    await bot.click("Cancel 1")
+    assert await owned(bot) == []
+    assert any(f"Cancelled by {USER}" in words(card) for card in bot.board.cards.values())
+
+
+async def test_a_vague_time_is_asked_about_and_can_be_typed(bot, office):
+    assert [*(await bot.say("close-ticket 7 tomorrow")).controls] == ["Run it now", "Cancel"]
+    assert (await bot.say("9am")).title == "Schedule: close-ticket"
+    assert office.ran == []
+    await bot.say("close-ticket 8 later")
+    await bot.click("Run it now")
+    assert office.ran == [("close-ticket", 8)]
+
+
+async def test_edit_changes_the_time(bot, office):
+    await bot.say("close-ticket 7 in 20 minutes")
+    await bot.click("Edit")
+    await bot.submit(**{"run at": "whenever"})
+    assert [*bot.board.errors] == ["run at"]
+    assert "every day at 02:00" in words(await bot.submit(**{"run at": "daily at 02:00"}))
+    await bot.click("Edit")
+    assert (await bot.submit(**{"run at": "now"})).title == "Confirm: close-ticket"
+    assert office.ran == []

@@ -1,0 +1,151 @@
+"""Whatever people click, in whatever order: once at most, with its quorum, and on the record."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import replace
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+from redis.asyncio import Redis
+
+from adapters.platform import Click
+from adapters.testing import CHANNEL, USER, Board, Driver
+from routing import Context, action
+from routing.confirmation.held import HeldCall
+from routing.people import Origin
+from routing.policy.rules import Rules
+from routing.store.claims import new_id
+from routing.store.connection import Store
+from routing.store.records import Records
+from routing.store.sealing import Sealer
+from routing.testing import MockClassifier, gate_for
+
+APPROVERS = ("slack:UANN", "slack:UBOB")
+PEOPLE = st.sampled_from([USER, *APPROVERS, "slack:UEVE"])
+# Mostly the latest card, so that calls get far; sometimes a stale one.
+CARDS = st.sampled_from([1, 1, 1, 1, 2, 3])
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, socket, totals):
+        super().__init__()
+        self.runner, self.board, self.totals = asyncio.Runner(), Board(), totals
+        self.store = Store(Redis(unix_socket_path=socket), Sealer(["k" * 32]), namespace=new_id())
+        self.calls, self.ran, self.ended = [], [], set()
+        self.confirmed, self.approved = set(), defaultdict(set)
+
+    @initialize(quorum=st.integers(0, 2))
+    def begin(self, quorum):
+        self.quorum = quorum
+        self.restart()
+        self.ask()
+
+    @rule()
+    def restart(self):
+        @action(effect="destructive")
+        async def wipe(context: Context):
+            """Wipe."""
+            started = self.bot.audit.search(request=context.call_id, outcome="started")
+            self.ran.append((context.call_id, len([entry async for entry in started])))
+
+        rules = Rules(approvals=self.quorum, approvers=(USER, *APPROVERS))
+        gate = gate_for(
+            wipe, directories={"slack": self.board}, allow=("slack:members",), defaults=rules
+        )
+        self.bot = Driver(gate, self.store, self.board, MockClassifier())
+
+    @rule()
+    def ask(self):
+        self.remember(self.runner.run(self.bot.say("wipe")))
+
+    @rule(card=CARDS, user=PEOPLE | st.just(USER), times=st.integers(1, 3))
+    def confirm(self, card, user, times):
+        if user == USER and self.is_open(card):
+            self.confirmed.add(self.id(card))
+        self.click("confirm", card, *[user] * times)
+
+    @rule(card=CARDS, users=st.lists(PEOPLE | st.sampled_from(APPROVERS), min_size=1, max_size=4))
+    def approve(self, card, users):
+        if self.id(card) in self.confirmed and self.is_open(card):
+            self.approved[self.id(card)].update(set(users) & set(APPROVERS))
+        self.click("approve", card, *users)
+
+    @rule(card=CARDS, user=PEOPLE, verb=st.sampled_from(["reject", "deny"]))
+    def refuse(self, card, user, verb):
+        denies = user in APPROVERS and self.id(card) in self.confirmed
+        if self.is_open(card) and (user == USER if verb == "reject" else denies):
+            self.ended.add(self.id(card))
+        self.click(verb, card, user)
+
+    @rule(card=CARDS)
+    def everyone_agrees(self, card):
+        self.confirm(card, USER, 1)
+        self.approve(card, APPROVERS)
+
+    @rule(card=CARDS)
+    def edit(self, card):
+        self.board.form = None
+        self.click("edit", card, USER)
+        assert (self.board.form is not None) == self.is_open(card)
+        if self.board.form:
+            self.ended.add(self.id(card))
+            self.remember(self.runner.run(self.bot.submit()))
+
+    @rule(card=CARDS, sweep=st.booleans())
+    def expire(self, card, sweep):
+        async def age(id):
+            records = Records(self.store, "held", HeldCall)
+            old = await records.get(id)
+            new = replace(old.record, deadline=old.now - 1)
+            await records.swap(id, new.call.origin, old, new, due=new.deadline, ttl=60)
+            if sweep:
+                await self.bot.sweep()
+
+        if self.is_open(card):
+            self.ended.add(self.id(card))
+            self.runner.run(age(self.id(card)))
+
+    @invariant()
+    def exactly_the_calls_with_their_quorum_ran_once_and_were_audited_first(self):
+        due = [id for id in self.confirmed if len(self.approved[id]) >= self.quorum]
+        assert sorted(self.ran) == sorted((id, 1) for id in due)
+
+    def teardown(self):
+        self.totals[getattr(self, "quorum", 0)] += len(self.ran)
+        self.runner.run(self.store.aclose())
+        self.runner.close()
+
+    def remember(self, card):
+        self.calls.append((card.controls["Confirm"].partition(":")[2], [*self.board.cards][-1]))
+
+    def id(self, card):
+        return self.calls[-min(card, len(self.calls))][0]
+
+    def is_open(self, card):
+        return self.id(card) not in self.ended | dict(self.ran).keys()
+
+    def click(self, verb, card, *users):
+        async def together():
+            clicks = (
+                Click(Origin(user, CHANNEL, address), f"{verb}:{id}", self.board) for user in users
+            )
+            await asyncio.gather(*map(self.bot.send, clicks))
+
+        id, address = self.calls[-min(card, len(self.calls))]
+        self.runner.run(together())
+
+
+def test_no_call_runs_twice_without_its_quorum_or_unaudited(redis_socket):
+    totals = defaultdict(int)
+    run_state_machine_as_test(
+        lambda: Machine(str(redis_socket), totals),
+        settings=settings(max_examples=60, stateful_step_count=25),
+    )
+    assert all(totals[quorum] for quorum in range(3)), "the search never reached a run"

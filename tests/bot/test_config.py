@@ -1,0 +1,131 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from bot.config import load, variable
+from bot.storage import secret_keys
+from routing.errors import SetupError
+
+APPROVED = '[access]\nallow = ["slack:members", "discord:server:1"]\n[actions.ping]\n'
+
+
+def test_files_as_windows_saves_them_read_the_same(project):
+    path = project() / "sayso.toml"
+    clean = load(None).settings
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n"))
+    lines = [
+        "\ufeffA_1=one",
+        "",
+        "# note",
+        'export A_2 = "t wo" # note',
+        "A_3='${HOME}#'",
+        "A_4=",
+        "A_5=file",
+    ]
+    Path(".env").write_bytes("\r\n".join(lines).encode())
+    os.environ["A_5"] = "set"
+    assert load(None).settings == clean
+    assert [variable(f"A_{n}") for n in range(1, 6)] == ["one", "t wo", "${HOME}#", None, "set"]
+
+
+@pytest.mark.parametrize(
+    "line", ["TOKEN xoxb-secret", "xoxb-secret", 'TOKEN="xoxb-secret', "TOKEN=“xoxb-secret”"]
+)
+def test_a_bad_env_line_is_named_and_not_repeated(project, line):
+    (project() / ".env").write_text(f"A=1\n\n{line}\n")
+    with pytest.raises(SetupError, match=r"\.env, line 3") as raised:
+        load(None)
+    assert "secret" not in str(raised.value)
+
+
+def test_another_encoding_is_named(project):
+    (project() / "sayso.toml").write_text("[routing]\n", encoding="utf-16")
+    with pytest.raises(SetupError, match=r"line 1: .*UTF-8"):
+        load(None)
+
+
+def test_paths_are_relative_to_the_settings_file(project, sayso, monkeypatch):
+    folder = project()
+    monkeypatch.chdir("/")
+    assert "pong" in sayso("run", "ping", "--config", str(folder / "sayso.toml")).out
+
+
+def test_each_settings_file_has_its_own_state(project, monkeypatch):
+    monkeypatch.delenv("SAYSO_STATE_DIR")
+    demo = load(None).state
+    other = project() / "other.toml"
+    other.touch()
+    assert len({demo, load(None).state, load(other).state}) == 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        (
+            "min_confidence = 0.9",
+            "line 4: routing.min_confidence isn't a setting. Did you mean min-confidence?",
+        ),
+        ("log-arguments = true", "belongs under [logging]"),
+        ("[acess]", "Did you mean access?"),
+        (
+            "[actions.ping]\napprovls = 1",
+            "line 5: actions.ping.approvls isn't a setting. Did you mean approvals?",
+        ),
+        (
+            "min-confidence = 80",
+            "line 4: routing.min-confidence: Input should be less than or equal to 1",
+        ),
+        ('timezone = "Mars"', "time zone"),
+        ("timezone = “UTC”", "curly quotes"),
+        ('confirm-actions = ["pinng"]', "Did you mean ping?"),
+        ("[actions.delete_user]\nmin-confidence = 0.9", "Did you mean delete-user?"),
+        ('[actions.delete-user]\neffect = "read"', "comes from its code"),
+        ('[access]\nallow = ["@ann"]', "isn't an id"),
+        ('[actions.ping]\nchannels = ["#ops"]', "isn't a channel's id"),
+        ("[redis]\nmin-replicas = 1", "needs REDIS_URL"),
+        ('[principal]\nresolver = "Nothing"', "isn't a class"),
+        (APPROVED + "approvals = 1", "no approvers"),
+        (APPROVED + 'approvers = ["slack:U1"]', "approvals is 0"),
+        (APPROVED + 'approvals = 1\napprovers = ["cli:root"]', "can't approve"),
+        (APPROVED + 'approvals = 1\napprovers = ["discord:server:2"]', "whole server"),
+        (APPROVED + 'approvals = 1\napprovers = ["discord:role:1"]', "whole server"),
+        (APPROVED + 'approvals = 2\napprovers = ["slack:U1", "discord:5"]', "never be given"),
+        (
+            APPROVED + 'approvals = 1\napprovers = ["slack:U1"]\nallow = ["slack:U1"]',
+            "never be given",
+        ),
+        (
+            '[access]\nallow = ["slack:U2"]\n'
+            '[actions.ping]\napprovals = 1\napprovers = ["slack:U1"]',
+            "never be given",
+        ),
+    ],
+)
+def test_bad_settings_stop_start_up_with_the_cause(project, sayso, settings, words):
+    project(settings)
+    result = sayso("run", "ping")
+    assert result.code == 2
+    assert words in result.err
+
+
+@pytest.mark.parametrize(
+    ("value", "keys"),
+    [
+        ("a" * 32 + ", " + "b" * 32, ["a" * 32, "b" * 32]),
+        ("a," * 20, ["a," * 20]),
+        ("b" * 32 + "\n" + "a," * 20 + "\n", ["b" * 32, "a," * 20]),
+    ],
+)
+def test_several_keys_are_told_from_one_with_commas(monkeypatch, value, keys):
+    monkeypatch.setenv("SAYSO_SECRET_KEY", value)
+    assert secret_keys() == keys
+
+
+def test_a_redis_of_ones_own_needs_a_key(project, sayso, redis_socket, monkeypatch):
+    project('[redis]\nnamespace = "own"\n')
+    monkeypatch.setenv("REDIS_URL", f"unix://{redis_socket}")
+    assert "SAYSO_SECRET_KEY" in sayso("run", "ping").err
+    monkeypatch.setenv("SAYSO_SECRET_KEY", "k" * 32)
+    assert sayso("run", "ping").code == 0
+    assert not Path(os.environ["SAYSO_STATE_DIR"]).exists()
