@@ -1,0 +1,69 @@
+"""Saves the files of each recipe in `docs/recipes.md`, and types its commands.
+
+Only the port is changed, to one that is free.
+"""
+
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+PAGE = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text()
+RECIPES = PAGE.split("\n## ")[1:]
+FILE = re.compile(r"^`([\w.]+)`[^\n]*:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
+STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+HELD = 3
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(service, port):
+    while service.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    pytest.fail("The recipe's service ended.")
+
+
+def test_there_are_three_recipes():
+    assert [len(STEP.findall(recipe)) > 2 for recipe in RECIPES] == [True] * 3
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.partition("\n")[0])
+def test_a_recipe_works_as_written(recipe, tmp_path):
+    port = free_port()
+    for name, text in FILE.findall(recipe):
+        (tmp_path / name).write_text(text.replace("8080", str(port)))
+    environment = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(tmp_path),
+        "SAYSO_STATE_DIR": str(tmp_path / "state"),
+    }
+    place = {"cwd": tmp_path, "env": environment, "text": True, "stdin": subprocess.DEVNULL}
+    steps, held = STEP.findall(recipe), ""
+    with ExitStack() as stack:
+        for (line, shown), (following, _) in zip(steps, [*steps[1:], ("", "")], strict=True):
+            words = [held if word == "ID" else word for word in shlex.split(line)]
+            if words[-1] == "&":
+                service = stack.enter_context(subprocess.Popen(words[:-1], **place))
+                stack.callback(service.terminate)
+                wait_for(service, port)
+                continue
+            done = subprocess.run(words, capture_output=True, **place)
+            waits = following == "sayso confirm ID"
+            assert done.returncode == (HELD if waits else 0), done.stdout + done.stderr
+            for expected in shown.splitlines():
+                assert expected in done.stdout
+            if waits:
+                held = re.search(r"sayso confirm ([\w-]+)", done.stdout)[1]
