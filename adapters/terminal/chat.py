@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from itertools import count
+from typing import NamedTuple
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -13,7 +14,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
-from adapters.cards import Card, Form, Input
+from adapters.cards import Card, Code, Form, Input
 from adapters.platform import Click, Event, Message, Receiver, Submission
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator
@@ -25,6 +26,15 @@ _PATIENCE_SECONDS = 3
 """After this, the prompt comes back while a slow action goes on."""
 
 
+class _Button(NamedTuple):
+    command: str
+    numbered: str
+    """Needed while several cards have the same button, so that none is pressed by mistake."""
+    address: str
+    control: str
+    about: str
+
+
 class Terminal:
     name = "cli"
     max_inputs = 21
@@ -33,17 +43,14 @@ class Terminal:
     def __init__(self) -> None:
         self._console = Console(highlight=False)
         self._session: PromptSession[str] | None = PromptSession() if sys.stdin.isatty() else None
-        self._buttons: dict[str, tuple[str, str]] = {}
-        """A card's address and a control, by the command that presses it."""
+        self._buttons: list[_Button] = []
+        self._numbers = count(1)
         self._form: Form | None = None
         self._thread = new_id()
 
     async def chat(self, receive: Receiver) -> None:
         with patch_stdout(raw=True) if self._session else nullcontext(), suppress(EOFError):
-            while (text := await self._prompt("you › ", [*self._buttons])) not in (
-                "/quit",
-                "/exit",
-            ):
+            while (text := await self._prompt()) not in ("/quit", "/exit"):
                 if text.startswith("/") and "/" not in text[1:]:
                     await self._press(receive, text.lower())
                 elif text:
@@ -52,10 +59,14 @@ class Terminal:
                     )
 
     async def _press(self, receive: Receiver, command: str) -> None:
-        if command not in self._buttons:
-            draw(self._console, Card("There is no such button. /quit leaves.", "failure"))
+        found = [b for b in self._buttons if command in (b.command, b.numbered)]
+        if len(found) != 1:
+            which = tuple((Code(button.numbered), f" {button.about}") for button in found)
+            title = "Several cards have that button" if found else "There is no such button"
+            draw(self._console, Card(title, "failure", lines=which))
+            self._console.print()
             return
-        address, control = self._buttons[command]
+        address, control = found[0].address, found[0].control
         await self._send(receive, Click(operator(address), control, self))
         if form := self._form:
             self._form = None
@@ -74,9 +85,9 @@ class Terminal:
                 )
             self._console.print(Text(visible(f"Choose from{options}."), "red"))
 
-    async def _prompt(self, prompt: str, words: Sequence[str]) -> str:
+    async def _prompt(self) -> str:
         try:
-            return await self._read(prompt, words)
+            return await self._read("you › ", [*{b.command for b in self._buttons}])
         except KeyboardInterrupt:
             raise EOFError from None
 
@@ -108,14 +119,16 @@ class Terminal:
         return address
 
     async def edit(self, address: str, card: Card) -> None:
-        self._buttons = {name: at for name, at in self._buttons.items() if at[0] != address}
+        self._buttons = [button for button in self._buttons if button.address != address]
+        taken = {button.command for button in self._buttons}
+        about = " ".join([card.title, *(value for _, value in card.fields)])
+        number = next(self._numbers) if card.controls else 0
         commands = []
         for label, control in card.controls.items():
-            # While another card has a button by this name, this one gets a number.
-            base = "/" + "-".join(visible(label).lower().replace("/", " ").split())
-            names = (f"{base}-{number}" if number > 1 else base for number in count(1))
-            commands.append(next(name for name in names if name not in self._buttons))
-            self._buttons[commands[-1]] = address, control
+            command = "/" + "-".join(visible(label).lower().replace("/", " ").split())
+            button = _Button(command, f"{command}:{number}", address, control, about)
+            self._buttons.append(button)
+            commands.append(button.numbered if command in taken else command)
         footer = [Text("  ").join(Text(f" {c} ", "reverse") for c in commands)] if commands else []
         draw(self._console, card, footer)
         self._console.print()

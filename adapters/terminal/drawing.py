@@ -38,6 +38,7 @@ def draw(console: Console, card: Card, footer: Sequence[Text] = ()) -> None:
         Text.assemble((name.ljust(width + 2), "dim"), visible(value)) for name, value in card.fields
     ]
     rows += map(_line, card.lines)
+    rows += [Text()] if card.fields and card.output else []
     rows += map(Text, visible(card.output).splitlines())
     bar = Text("▌ " if console.is_terminal else "", _COLOURS[card.tone])
     for row in (*rows, *footer):

@@ -17,7 +17,7 @@ from routing.text import visible
 
 MISSING = "it is needed"
 _TOO_LONG = f"it takes the call past the {limits.CALL_CHARACTERS:,} characters that a card can show"
-_LIKELY = 75
+_LIKELY = 70
 _LEAD = 6
 
 

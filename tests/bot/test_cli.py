@@ -273,13 +273,15 @@ def test_chat_has_cards_buttons_and_forms(sayso, project, monkeypatch):
         "delete-user [red]Ann",
         "yes",
         "/nope",
-        "/edit",
+        "/edit:1",
         "John",
-        "/reject-2",
+        "/confirm",
+        "/reject:2",
         "/confirm",
     ]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(typed)))
     out = sayso("chat").out
+    assert "Several cards have that button" in out
     assert "Rejected: delete-user\nname  [red]Ann" in out
     assert "Done: delete-user\nname  John" in out
     assert (folder / "ran").read_text() == "x"
