@@ -7,10 +7,9 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    Discriminator,
     Field,
     JsonValue,
-    Tag,
+    WrapValidator,
     model_validator,
 )
 
@@ -30,7 +29,7 @@ class Section(BaseModel):
 
 
 def _passed_on(value: Any) -> Any:
-    return {name: f"${{{name}}}" for name in value} if isinstance(value, list) else value
+    return {str(name): f"${{{name}}}" for name in value} if isinstance(value, list) else value
 
 
 def _grouped(value: Any) -> Any:
@@ -114,12 +113,15 @@ ParameterType = Literal[
     "duration",
     "user",
 ]
-Listed = Annotated[list[str] | list[int], Field(min_length=1), Tag("list")]
-Live = Annotated[ChoicesSpec, Tag("table")]
 
 
-def _form(choices: Any) -> str:
-    return "table" if isinstance(choices, dict | ChoicesSpec) else "list"
+def _choices(value: Any, _: object) -> Any:
+    """In place of the union's own check, which would report a fault once for each of its arms."""
+    if isinstance(value, dict | ChoicesSpec):
+        return ChoicesSpec.model_validate(value)
+    if isinstance(value, list) and set(map(type, value)) in ({str}, {int}):
+        return value
+    raise ValueError("give a list of texts or of whole numbers, or a table with command or http")
 
 
 class ParameterSpec(Section):
@@ -131,7 +133,7 @@ class ParameterSpec(Section):
     maximum: int | float | str | None = None
     pattern: str | None = None
     max_length: int | None = Field(default=None, ge=1)
-    choices: Annotated[Listed | Live, Discriminator(_form)] | None = None
+    choices: Annotated[list[str] | list[int] | ChoicesSpec | None, WrapValidator(_choices)] = None
     flag: str | None = None
     join: str | None = None
 

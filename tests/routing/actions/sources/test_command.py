@@ -160,6 +160,7 @@ async def test_a_value_may_be_handed_to_a_script(bench, command):
         ('environment = ["SLACK_BOT_TOKEN"]', "the bot's own secrets"),
         ('environment = { KEY = "${SAYSO_SECRET_KEY}" }', "the bot's own secrets"),
         ('environment = ["API_TOKN"]', "API_TOKN is not set. Add it to .env. Did you mean API_T"),
+        ('environment = [{ A = "1" }]', "a list of names, or a table"),
         ('environment = ["A=1"]', "a list of names, or a table"),
         ('environment = { PATH = "{x}" }\nparameters.x = p{}', "would choose what runs"),
         ('folder = "nowhere"', "nowhere doesn't exist"),

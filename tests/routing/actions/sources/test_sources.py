@@ -115,6 +115,8 @@ async def test_a_mistaken_parameter_stops_the_start(bench, keys, said):
         (ActionSpec, {"command": ["ls"], "http": {"url": "u"}}, "not both"),
         (ActionSpec, {"environment": ["A"]}, "go with a command"),
         (ActionSpec, {"parameters": {"x": {"choices": {}}}}, "a table with command or http"),
+        (ActionSpec, {"parameters": {"x": {"choices": ["1", 2]}}}, "a list of texts or of whole"),
+        (ActionSpec, {"parameters": {"x": {"choices": {"url": ""}}}}, r"x\.choices\.url\n"),
         (McpSpec, {}, "either command or url"),
         (McpSpec, {"command": ["ls"], "headers": {"A": "b"}}, "go with a url"),
     ],
