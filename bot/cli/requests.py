@@ -50,8 +50,14 @@ async def confirm(session: Session, id: str) -> int:
 
 
 async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Outcome]]) -> int:
+    seen: list[str] = []
+
     def progress(text: str) -> None:
-        print(visible(str(text)), file=sys.stderr)
+        # A command's progress is its last few lines, so each report overlaps the one before.
+        lines = visible(str(text)).split("\n")
+        known = max(n for n in range(len(seen) + 1) if seen[len(seen) - n :] == lines[:n])
+        sys.stderr.writelines(f"{line}\n" for line in lines[known:])
+        seen[:] = lines
 
     async with open_bot(session.config) as bot:
         origin = await bot.pipeline.gate.identify(operator())
