@@ -4,9 +4,10 @@ import hmac
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import astuple
-from typing import cast
 
 import discord
+from discord.http import handle_message_parameters
+from discord.webhook.async_ import async_context
 
 from adapters.cards import Card
 from adapters.discord.address import Address
@@ -18,8 +19,6 @@ from routing.store.connection import Store
 
 _NONCE_SECONDS = 3600
 """Longer than Discord remembers a nonce, which is "a few minutes"."""
-_ORIGINAL = cast(int, "@original")
-"""Stands for a command's placeholder or a clicked card, where Discord takes a message's id."""
 _NO_EMBEDS = "I can't show the card: I need the Embed Links permission in this channel."
 
 
@@ -77,12 +76,16 @@ class Delivery:
                 hook = discord.Webhook.partial(
                     client.application_id or 0, address.token, client=client
                 )
-                edited = await hook.edit_message(_ORIGINAL, **rendered.to_edit())
+                # The public way to this route is an `Interaction`, which can't be stored.
+                with handle_message_parameters(**rendered.to_edit()) as body:
+                    edited = await async_context.get().edit_original_interaction_response(
+                        hook.id, address.token, session=hook.session, **body._asdict()
+                    )
         except DiscordError as error:
             if error.permanent:
                 return None
             raise
-        return edited.id
+        return int(edited["id"])
 
     async def _send(self, beside: Address, rendered: Rendered, nonce: str) -> Address:
         try:

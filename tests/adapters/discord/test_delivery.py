@@ -1,0 +1,81 @@
+import asyncio
+
+import discord
+import pytest
+
+from adapters.cards import Button, Card
+from adapters.platform import DeliveryError
+from tests.adapters.discord.harness import labels, text
+
+LONG = Card("Done", output="x" * 9000, buttons=(Button("Cancel", "unschedule:1"),))
+
+
+async def test_an_edit_removes_the_old_buttons_file_and_mentions_and_pings_nobody(world):
+    ping = (f"discord:{world.bob.id}",)
+    address = await world.adapter.post(world.place(), Card(**vars(LONG) | {"ping": ping}))
+    assert len(world.channel.last_message.attachments) == 1
+    await world.adapter.edit(address, Card("Cancelled", ping=(f"discord:{world.eve.id}",)))
+    card = world.channel.last_message
+    assert (labels(card), card.attachments, card.content) == ([], [], "")
+    assert world.eve.id not in world.pings()
+
+
+async def test_a_card_in_an_archived_thread_is_edited_by_reopening_it(world):
+    thread = world.thread()
+    address = await world.adapter.post(world.place(thread), Card("Waiting"))
+    world.env.inject_error("PATCH", "*/messages/*", status=400, code=50083)
+    await world.adapter.edit(address, Card("Expired"))
+    assert world.requests("PATCH", f"/channels/{thread.id}")[0].json == {"archived": False}
+    assert "Expired" in text(thread.last_message)
+
+
+async def test_a_reply_that_needs_the_history_is_posted_without_its_reference(world):
+    world.env.inject_error("POST", "*/messages", status=400, code=160002)
+    card = await world.say("close-ticket 7")
+    assert ("Closed 7." in text(card), card.reference) == (True, None)
+
+
+async def test_a_card_whose_file_is_forbidden_arrives_and_says_so(world):
+    world.env.inject_error("POST", "*/messages", status=403, code=50013)
+    await world.adapter.post(world.place(), LONG)
+    assert "Attach Files" in text(world.channel.last_message)
+
+
+async def test_without_embeds_the_bot_names_the_permission_and_shows_no_buttons(world):
+    world.env.inject_error("POST", "*/messages", status=403, code=50013)
+    notice = await world.say("delete-user John")
+    assert ("Embed Links" in notice.content, labels(notice)) == (True, [])
+
+
+async def test_a_channel_that_the_bot_may_not_post_in_fails_for_good(world):
+    muted = {world.env.bot.user: discord.PermissionOverwrite(send_messages=False)}
+    channel = world.server.create_text_channel("quiet", overwrites=muted)
+    with pytest.raises(DeliveryError, match="lacks a permission") as failure:
+        await world.adapter.post(world.place(channel), Card("Done"))
+    assert failure.value.permanent
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "permanent"),
+    [(500, 0, False), (429, 0, False), (401, 0, False), (404, 10008, True), (403, 160005, True)],
+)
+async def test_a_failure_says_whether_to_retry_and_repeats_no_text(world, status, code, permanent):
+    address = await world.adapter.post(world.place(), Card("Waiting"))
+    world.env.inject_error("PATCH", "*", status=status, code=code, message="secret")
+    with pytest.raises(DeliveryError) as failure:
+        await world.adapter.edit(address, Card("Done"))
+    assert (failure.value.permanent, "secret" in str(failure.value)) == (permanent, False)
+
+
+async def test_a_commands_result_that_could_not_be_shown_is_shown_by_a_sweep(world):
+    world.env.inject_error("PATCH", "/webhooks/*")
+    command = await world.alice.slash(world.channel, "sayso", request="close-ticket 7")
+    await world.restart()
+    await until_swept(world, lambda: "Closed 7." in text(command.response))
+
+
+async def until_swept(world, condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await world.sweep()
+            await asyncio.sleep(0.05)

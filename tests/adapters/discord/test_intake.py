@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adapters.discord.markup import as_typed
+from routing import ChatUser
+from tests.adapters.discord.harness import account
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("<https://example.com/a_b?c=d&e>", "https://example.com/a_b?c=d&e"),
+        (r"web\_1\_a", "web_1_a"),
+        (r"\\host\share\a.txt", r"\\host\share\a.txt"),
+        (r"`a\_b <https://example.com>`", r"a\_b <https://example.com>"),
+        ("“disk full”", "disk full"),
+        ("<:ship:123456>", ":ship:"),
+        ("<#{channel}>", "#ops"),
+        ("<@&{sre}>", "@sre"),
+        ("<@!{bob}>", "@bob"),
+        ("<#404>", "<#404>"),
+    ],
+)
+async def test_markup_yields_what_was_typed(world, office, sent, typed):
+    sent = sent.format(channel=world.channel.id, sre=world.sre.id, bob=world.bob.id)
+    await world.say(f"echo text={sent}")
+    assert office.ran == [("echo", typed)]
+
+
+@given(st.text(st.characters(exclude_characters="<\\")))
+def test_text_without_markup_is_left_alone(words):
+    assert as_typed(words, {}, None, markdown=True) == (words, {})
+
+
+async def test_a_commands_option_is_not_markdown(world, office):
+    await world.alice.slash(world.channel, "sayso", request=r"echo text=a\*b")
+    assert office.ran == [("echo", r"a\*b")]
+
+
+async def test_a_mentioned_person_is_an_argument_in_a_message_and_in_a_command(world, office):
+    request = f"assign-ticket 7 {world.bob.mention} high"
+    await world.say(request)
+    await world.alice.slash(world.channel, "sayso", request=request)
+    assert [call[2] for call in office.ran] == [ChatUser(account(world.bob), "bob")] * 2
+
+
+@pytest.mark.parametrize(
+    "form", ["<@!{}>: close-ticket 7", "close-ticket 7 <@{}>", "<@{}>\xa0close-ticket 7"]
+)
+async def test_the_bots_mention_may_stand_anywhere(world, office, form):
+    await world.alice.send(world.channel, form.format(world.env.bot.user.id))
+    assert office.ran == [("close-ticket", 7)]
+
+
+async def test_chatter_edits_webhooks_and_replies_to_results_are_ignored(world, office):
+    result = await world.say("close-ticket 1")
+    await world.alice.send(world.channel, "close-ticket 2", reply_to=result)
+    chatter = await world.alice.send(world.channel, "close-ticket 3")
+    await world.alice.edit(chatter, f"{world.me} close-ticket 4")
+    hook = world.server.create_webhook(world.channel)
+    await hook.send(f"{world.me} close-ticket 5")
+    assert office.ran == [("close-ticket", 1)]
+    assert len(world.requests("POST", "/messages")) == 1
+
+
+async def test_a_message_that_arrives_late_gets_a_card_instead_of_running(world, office):
+    world.env.backend.clock.advance(-600)
+    assert "Confirm" in (await world.say("close-ticket 7")).embeds[0].title
+    assert office.ran == []
+
+
+@pytest.mark.parametrize("direct", [True, False])
+async def test_a_command_through_a_personal_install_is_ignored(world, office, direct):
+    feed, owners = world.env.backend.subscribers[-1], {"1": str(world.alice.id)}
+    changes = {"context": 2} if direct else {"authorizing_integration_owners": owners}
+    world.env.backend.subscribers[-1] = lambda name, data: feed(name, data | changes)
+    place = () if direct else (world.channel,)
+    person = world.alice.user if direct else world.alice
+    command = await person.slash(*place, "sayso", request="close-ticket 7")
+    assert (command.acknowledged, office.ran) == (False, [])
