@@ -26,7 +26,7 @@ from routing.errors import (
 )
 from routing.people import Origin
 from routing.pipeline import DispatchPipeline
-from routing.store.claims import Claim, Claims
+from routing.store.claims import Claim, Claims, UnsureClaimError
 from routing.store.connection import TIMEOUT_SECONDS, Store
 
 log = structlog.get_logger()
@@ -59,12 +59,11 @@ class Conversation:
     async def receive(self, key: str, origin: Origin, read: Read) -> asyncio.Task[None] | None:
         """The `Receiver` that platforms call."""
         try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                note = NOTE.dump_json(Note(origin.address))
-                claim = await self.claims.claim(f"{origin.mode}:{key}", origin.account, note)
-        except (StoreError, TimeoutError):
+            note = NOTE.dump_json(Note(origin.address))
+            claim = await self.claims.claim(f"{origin.mode}:{key}", origin.account, note)
+        except UnsureClaimError as unsure:
             self._pipeline.recorder.metrics.count("unclaimed")
-            return self.spawn(None, self._turn_away(origin, read))
+            return self.spawn(unsure.claim, self._turn_away(origin, read, unsure))
         return self.spawn(claim, self._answer(claim, read)) if claim else None
 
     def spawn(self, claim: Claim | None, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -103,11 +102,10 @@ class Conversation:
             if claim:
                 await self.claims.close(claim)
 
-    async def _turn_away(self, origin: Origin, read: Read) -> None:
-        reason = "I can't reach Redis, so I can't run anything. I'll recover when it's back."
+    async def _turn_away(self, origin: Origin, read: Read, error: StoreError) -> None:
+        reason = f"{error} I can't run anything for now, and will recover when it's back."
         reply = Reply(self.presenter.courier, None, origin.address)
-        with suppress(StoreError):
-            await _tell(await read(), reply, views.notice(reason, "Unavailable"))
+        await _tell(await read(), reply, views.notice(reason, "Unavailable"))
 
     async def _answer(self, claim: Claim, read: Read) -> None:
         event = await read()
@@ -130,6 +128,8 @@ class Conversation:
             log.warning("interaction.undelivered", reason=str(error))
         except SaysoError as error:
             await self._refuse(event, request, reply, error)
+            if reply.is_settling and isinstance(error, StoreError):
+                raise  # Redis may have taken the step all the same, so a sweep checks the card.
         finally:
             await reply.stop_progress()
 

@@ -14,7 +14,7 @@ from adapters.platform import DeliveryError, Platform
 from routing.calls import Call
 from routing.errors import StoreError
 from routing.people import platform_of
-from routing.store.claims import Claim, Claims
+from routing.store.claims import Claim, Claims, new_id
 
 log = structlog.get_logger()
 SLOW_SECONDS = 0.7
@@ -32,6 +32,13 @@ class Note:
     """`None` until there is something better to say than that the request was interrupted."""
     held: str = ""
     """The id of an open call that the card shows; by the time of a sweep it may have moved on."""
+    settling: Call | None = None
+    step: str = ""
+    """A step on that held call which may or may not have been taken."""
+
+    @property
+    def edits(self) -> str:
+        return self.address if self.edit else ""
 
 
 NOTE = TypeAdapter(Note)
@@ -59,15 +66,27 @@ class Courier:
 
     async def send(self, note: Note) -> str | None:
         """Show a note's card, or leave it for a sweep. Returns the card's address if shown."""
+        if not note.edits:
+            return await self.send_noted(note)
+        # Noted first, so that it outlives a crash and no older edit is retried on top of it.
+        claim = Claim(new_id(), platform_of(note.address))
+        await self.claims.leave(claim, NOTE.dump_json(note), note.edits, self.claims.lease_seconds)
+        address = await self.send_noted(note)
+        await self.claims.close(claim)
+        return address
+
+    async def send_noted(self, note: Note) -> str | None:
+        """`send`, for a caller whose own claim covers a crash."""
         if note.card is None or not note.address:
             return None
         try:
             return await self.attempt(note.address, note.card, edit=note.edit)
         except DeliveryError as error:
-            if platform_of(note.address) in self.platforms:
+            platform = platform_of(note.address)
+            if platform in self.platforms:
                 log.warning("card.undelivered", reason=str(error), permanent=error.permanent)
             if not error.permanent:
-                await self.claims.leave(platform_of(note.address), NOTE.dump_json(note))
+                await self.claims.leave(Claim(new_id(), platform), NOTE.dump_json(note), note.edits)
             return None
 
 
@@ -78,6 +97,7 @@ class Reply:
         self._courier = courier
         self._claim = claim
         self._note = Note(address)
+        self.is_settling = False
         self._progress = ""
         self._timer: asyncio.TimerHandle | None = None
         self._ticker: asyncio.Task[None] | None = None
@@ -87,18 +107,29 @@ class Reply:
         """Answer by editing a card that is already there."""
         self._note = Note(card_address, edit=True)
 
+    async def settling(self, step: str, call: Call, card_address: str) -> None:
+        """Have a sweep find out what came of this step, if it is cut short."""
+        if self._claim:
+            note = Note(card_address, edit=True, settling=call, step=step)
+            await self._courier.claims.note(self._claim, NOTE.dump_json(note))
+            self.is_settling = True
+
     async def otherwise(self, card: Card, held: str = "") -> None:
         """Have a sweep show this card if the process stops before it has answered."""
         if self._claim:
             with suppress(StoreError):
                 note = replace(self._note, card=card, held=held)
-                await self._courier.claims.note(self._claim, NOTE.dump_json(note))
+                await self._courier.claims.note(self._claim, NOTE.dump_json(note), note.edits)
 
     async def show(self, card: Card, held: str = "") -> str | None:
         await self.stop_progress()
-        if self._note.edit:  # Or a crash just after the edit would put "interrupted" over it.
+        note = replace(self._note, card=card, held=held)
+        if note.edit:  # Or a crash just after the edit would put "interrupted" over it.
             await self.otherwise(card, held)
-        address = await self._courier.send(replace(self._note, card=card, held=held))
+        if self._timer and not note.edit:  # An action has run, and its result must not be lost.
+            _, address = await asyncio.gather(self.otherwise(card), self._courier.send_noted(note))
+        else:
+            address = await self._courier.send_noted(note)
         if address:
             self.take_over(address)
         return address

@@ -87,7 +87,8 @@ class Presenter:
         await self.drafts.save(draft)
         if card := await turn.reply.show(views.draft_card(draft, reason)):
             # A request without a thread is answered in the one that starts at its card.
-            await self.drafts.attach(replace(draft, thread=draft.thread or card), card)
+            with suppress(StoreError):  # Its buttons work all the same.
+                await self.drafts.attach(replace(draft, thread=draft.thread or card), card)
 
     async def update_cards(self, held: HeldCall, addresses: Sequence[str], why: str = "") -> None:
         """Bring some of a held call's cards up to date."""
@@ -98,7 +99,7 @@ class Presenter:
 
     async def attach(self, id: str, card: str | None) -> None:
         # A quick click can settle the call first, and knows its own card's address.
-        with suppress(ConfirmationError):
+        with suppress(ConfirmationError, StoreError):
             if card:
                 await self.pipeline.desk.service.attach(id, card)
 

@@ -6,17 +6,21 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from adapters import views
+from adapters.cards import Card
 from adapters.delivery import Note
 from adapters.presenter import Presenter, Turn
+from routing.calls import Call
 from routing.confirmation.desk import CallEndedError
 from routing.confirmation.held import HeldCall, State
-from routing.errors import RefusedError, StoreError
+from routing.errors import ConfirmationError, RefusedError, StoreError
 from routing.outcomes import Executed, Failed, Interrupted, Outcome, Refused, Scheduled
 from routing.people import Origin
+from routing.store.claims import WORK_SECONDS
 from routing.store.schedules import Schedule
 
 STEPS = ("confirm", "approve", "deny", "reject")
 _LOCK_SECONDS = 10
+_CUT_SHORT = "I was interrupted while handling a click. The card shows where the call stands."
 
 
 class Settling:
@@ -28,7 +32,8 @@ class Settling:
     async def step(self, turn: Turn, verb: str, id: str) -> None:
         desk = self._pipeline.desk
         take = {"confirm": desk.confirm, "approve": desk.approve, "deny": desk.deny}
-        async with self.in_order(await desk.service.get(id)):
+        async with self.in_order(held := await desk.service.get(id)):
+            await turn.reply.settling(verb, held.call, _with_clicked(held, turn.origin).cards[0])
             try:
                 held = await take.get(verb, desk.reject)(id, turn.origin)
             except CallEndedError as refusal:
@@ -43,6 +48,35 @@ class Settling:
             await self._tell_requester(held, "it was denied.")
         elif verb == "confirm":
             await self._call_approvers(held)
+
+    async def recover(self, claim: str, verb: str, call: Call, card: str) -> None:
+        """Make a call's card true again after a step that was cut short."""
+        if held := await self.still_open(call.id):
+            async with self.in_order(held):
+                if held := await self.still_open(call.id):
+                    await self._presenter.update_cards(held, held.cards)
+        if held and verb == "confirm" and held.state is State.AWAITING and held.cards:
+            await self._call_approvers(held)
+        elif held:
+            await self._courier.send(Note(card, card=views.notice(_CUT_SHORT, "Interrupted")))
+        elif ending := await self._ending(claim, verb, call):
+            await self._courier.send(Note(card, edit=True, card=ending))
+
+    async def still_open(self, id: str) -> HeldCall | None:
+        try:
+            return await self._pipeline.desk.service.get(id)
+        except ConfirmationError:
+            return None
+
+    async def _ending(self, claim: str, verb: str, call: Call) -> Card | None:
+        """The card of a settled call, unless another click has carried it out."""
+        if call.when and (schedule := await self._pipeline.scheduler.schedules.get(call.id)):
+            return views.schedule_card(schedule)
+        if carrier := await self._presenter.store.get(f"carried:{call.id}"):
+            return views.interrupted_card(call) if carrier.decode() == claim else None
+        if verb in ("confirm", "approve"):
+            await self._pipeline.recorder.record("refused", call, cause="lease")
+        return views.ending_card(Refused("lease", views.NOT_STARTED, call))
 
     async def refresh(self, held: HeldCall, clicker: Origin, why: str = "") -> None:
         held = _with_clicked(held, clicker)
@@ -69,10 +103,23 @@ class Settling:
 
     async def _carry_out(self, turn: Turn, held: HeldCall) -> None:
         turn.reply.take_over(held.cards[0])
-        await turn.reply.otherwise(views.interrupted_card(held.call))
-        outcome = await self._pipeline.carry_out(held, turn.request)
+        if held.call.when is None:  # For a schedule, `recover` can find out the outcome.
+            await turn.reply.otherwise(views.interrupted_card(held.call))
+        outcome = await self._take_up(turn, held.call) or await self._pipeline.carry_out(
+            held, turn.request
+        )
         shown = asyncio.create_task(self._presenter.show(turn, outcome))
         await asyncio.gather(shown, self._report(held, outcome))
+
+    async def _take_up(self, turn: Turn, call: Call) -> Refused | None:
+        """Without this mark, a sweep may say that the call never started."""
+        name, claim = f"carried:{call.id}", turn.request.id.encode()
+        try:
+            await self._presenter.store.put(name, claim, WORK_SECONDS, durable=True)
+        except StoreError as error:
+            await self._pipeline.recorder.record("refused", call, cause="store")
+            return Refused("store", f"{error} Nothing ran.", call)
+        return None
 
     async def _report(self, held: HeldCall, outcome: Outcome) -> None:
         """Tell the approvers' channel and the requester how it ended, without the output."""

@@ -7,20 +7,19 @@ from dataclasses import replace
 import structlog
 
 from adapters import views
+from adapters.cards import Card
 from adapters.conversation import Conversation
 from adapters.delivery import NOTE, Note, Reply
 from adapters.platform import DeliveryError
 from routing.calls import Request
-from routing.errors import ConfirmationError, StoreError
+from routing.errors import StoreError
 from routing.store.audit import ENTRY
-from routing.store.claims import Claim, Lapsed
+from routing.store.claims import Claim, Lapsed, UnsureClaimError
 from routing.store.records import Stored, decode
 from routing.store.runs import Runs
 from routing.store.schedules import Schedule
 
 log = structlog.get_logger()
-_NOT_STARTED = "The bot stopped while handling this, before it had started anything. Try again."
-_STALLED_SECONDS = 60
 
 
 class Sweeps:
@@ -30,8 +29,10 @@ class Sweeps:
         self._presenter = conversation.presenter
         self._courier = conversation.presenter.courier
         self._pipeline = conversation.presenter.pipeline
+        self._settling = conversation.handlers.settling
         self._runs = runs
         self._trust_leases_from = 0.0
+        self._unsure_firings: dict[str, str] = {}
 
     async def heartbeat(self) -> None:
         """Renew this process's leases and locks, and write what Redis missed."""
@@ -79,16 +80,26 @@ class Sweeps:
             entry = replace(decode(ENTRY, lapsed.run), outcome="interrupted", cause="lease")
             self._pipeline.recorder.tell(entry)
             await self._runs.end(lapsed.claim.id, entry, unlock=False)
-        card = note.card or views.notice(_NOT_STARTED, "Interrupted")
-        if note.card is None and lapsed.run:
-            title = f"Interrupted; outcome unknown: {decode(ENTRY, lapsed.run).action}"
-            card = views.notice(views.UNKNOWN, title)
         if not note.address or lapsed.claim.platform not in self._courier.platforms:
             return
-        if note.held and not await self._is_open(note.held):
-            if note.edit:
-                return
-            card = views.notice("I couldn't show this call's card in time. Ask again.")
+        if note.settling:
+            await self._settling.recover(lapsed.claim.id, note.step, note.settling, note.address)
+        elif card := await self._card_for(lapsed, note):
+            await self._deliver(note, card)
+
+    async def _card_for(self, lapsed: Lapsed, note: Note) -> Card | None:
+        """What is still worth showing."""
+        if note.edit and await self._claims.is_stale(lapsed.claim, note.address):
+            return None
+        if note.held and not await self._settling.still_open(note.held):
+            late = "I couldn't show this call's card in time. Ask again."
+            return None if note.edit else views.notice(late)
+        if note.card is None and lapsed.run:
+            title = f"Interrupted; outcome unknown: {decode(ENTRY, lapsed.run).action}"
+            return views.notice(views.UNKNOWN, title)
+        return note.card or views.notice(views.NOT_STARTED, "Interrupted")
+
+    async def _deliver(self, note: Note, card: Card) -> None:
         try:
             address = await self._courier.attempt(note.address, card, edit=note.edit)
         except DeliveryError as error:
@@ -99,22 +110,20 @@ class Sweeps:
         if note.held and not note.edit:
             await self._presenter.attach(note.held, address)
 
-    async def _is_open(self, id: str) -> bool:
-        try:
-            await self._pipeline.desk.service.get(id)
-        except ConfirmationError:
-            return False
-        return True
-
     async def _fire(self, stored: Stored[Schedule]) -> None:
-        schedule = stored.record
-        note = Note(schedule.card, card=views.interrupted_card(schedule.call))
-        owner = schedule.call.origin.account
-        if claim := await self._claims.claim(
-            schedule.firing, f"{owner}:schedules", NOTE.dump_json(note)
-        ):
+        schedule, firing = stored.record, stored.record.firing
+        note = NOTE.dump_json(Note(schedule.card, card=views.interrupted_card(schedule.call)))
+        owner = f"{schedule.call.origin.account}:schedules"
+        try:
+            claim = await self._claims.claim(
+                firing, owner, note, self._unsure_firings.pop(firing, "")
+            )
+        except UnsureClaimError as unsure:
+            self._unsure_firings[firing] = unsure.claim.id
+            raise
+        if claim:
             self._conversation.spawn(claim, self._run(claim, stored))
-        elif stored.now - (schedule.due or 0) > _STALLED_SECONDS:
+        elif not await self._claims.is_live(firing):
             # Whoever claimed this firing stopped before moving on; its claim reports that.
             await self._pipeline.scheduler.schedules.advance(stored)
 

@@ -15,6 +15,7 @@ from routing.outcomes import Executed, Failed, Interrupted, Refused
 from routing.store.schedules import Schedule, next_run
 
 UNKNOWN = "The bot stopped while handling this. It may have taken effect, and won't be run again."
+NOT_STARTED = "I was interrupted while handling this, before it had started anything. Try again."
 _ENDINGS = {
     State.REJECTED: "Rejected by ",
     State.DENIED: "Denied by ",

@@ -135,4 +135,6 @@ class RedisConfirmationService:
             ttl=limits.CLAIM_SECONDS + (new.deadline - now if new.is_open else 0),
             before=before,
             limit=limit,
+            # The deadline holds without it, and a refusal would lose the update of the card.
+            durable=new.state is not State.EXPIRED,
         )

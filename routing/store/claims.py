@@ -5,7 +5,9 @@ renews. The record's note says where to answer; when a lease lapses, any replica
 """
 
 import asyncio
+import hashlib
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import structlog
@@ -13,10 +15,12 @@ import structlog
 from routing import limits
 from routing.errors import StoreError, UnreadableRecordError
 from routing.people import platform_of
-from routing.store.connection import NOW, Store
+from routing.store.connection import NOW, TIMEOUT_SECONDS, UNREACHABLE, Argument, Store
 
 log = structlog.get_logger()
 WORK_SECONDS = 7 * 24 * 3600
+OWED_WRITES = 10_000
+"""How many writes a process keeps for when Redis is back."""
 
 _OPEN = """
 redis.call('HSET', KEYS[1], 'owner', ARGV[2], 'note', ARGV[3])
@@ -33,9 +37,12 @@ local count = redis.call('INCR', KEYS[4])
 if count == 1 then redis.call('EXPIRE', KEYS[4], 60) end
 return count
 """
-_NOTE = (
-    "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], 'note', ARGV[1]) end"
-)
+_EDITOR = f"if KEYS[3] then redis.call('SET', KEYS[3], ARGV[1], 'EX', {WORK_SECONDS}) end"
+_LEAVE = NOW + _OPEN + _EDITOR
+_NOTE = f"""
+if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], 'note', ARGV[2]) end
+{_EDITOR}
+"""
 _CLOSE = "redis.call('DEL', KEYS[1]) redis.call('ZREM', KEYS[2], ARGV[1])"
 _RENEW = NOW + "for i = 2, #ARGV do redis.call('ZADD', KEYS[1], 'XX', now + ARGV[1], ARGV[i]) end"
 _LAPSED = NOW + "return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 200)"
@@ -59,6 +66,11 @@ def work_name(id: str) -> str:
     return f"work:{id}"
 
 
+def _editor(card: str) -> list[str]:
+    """The key, if there is a card, that names the claim with the latest word on it."""
+    return [f"editor:{hashlib.sha256(card.encode()).hexdigest()[:40]}"] if card else []
+
+
 @dataclass(frozen=True)
 class Claim:
     id: str
@@ -80,48 +92,69 @@ class Lapsed:
     ended: bool
 
 
+class UnsureClaimError(StoreError):
+    """The claim must not be acted on, though Redis may have it."""
+
+    def __init__(self, message: str, claim: Claim) -> None:
+        super().__init__(message)
+        self.claim = claim
+
+
 class Claims:
     def __init__(self, store: Store, lease_seconds: float = limits.LEASE_SECONDS) -> None:
         self._store = store
         self.lease_seconds = lease_seconds
         self._held: dict[str, str] = {}
-        self._unclosed: list[Claim] = []
+        self._owed: dict[str, tuple[str, list[str], tuple[Argument, ...]]] = {}
 
-    async def claim(self, key: str, account: str, note: bytes) -> Claim | None:
-        """Take an event, unless someone already has."""
-        claim = Claim(new_id(), platform_of(account))
-        count = await self._store.script(
-            _CLAIM,
-            [*claim.names, f"claim:{key}", f"rate:{account}"],
-            *(claim.id, claim.id, self._seal(claim, note), self.lease_seconds, WORK_SECONDS),
-            limits.CLAIM_SECONDS,
-            durable=True,
-        )
+    async def claim(self, key: str, account: str, note: bytes, id: str = "") -> Claim | None:
+        """Take an event, unless someone already has. `id` repeats an attempt that was unsure."""
+        claim = Claim(id or new_id(), platform_of(account))
+        try:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                count = await self._store.script(
+                    _CLAIM,
+                    [*claim.names, f"claim:{key}", f"rate:{account}"],
+                    *(claim.id, claim.id, self._seal(claim, note), self.lease_seconds),
+                    *(WORK_SECONDS, limits.CLAIM_SECONDS),
+                    durable=True,
+                )
+        except (StoreError, TimeoutError) as error:
+            raise UnsureClaimError(str(error) or UNREACHABLE, claim) from None
         if not count:
             return None
         self._held[claim.id] = claim.platform
         return Claim(claim.id, claim.platform, count)
 
-    async def leave(self, platform: str, note: bytes) -> None:
-        """Leave a note for the next sweep of any replica that is connected to the platform."""
-        claim = Claim(new_id(), platform)
-        arguments = (claim.id, "", self._seal(claim, note), 0, WORK_SECONDS)
-        await self._store.script(NOW + _OPEN, claim.names, *arguments)
+    async def is_live(self, key: str) -> bool:
+        """Whether whoever claimed an event can still start something."""
+        holder = await self._store.call("GET", self._store.key(f"claim:{key}"))
+        work = self._store.key(work_name((holder or b"").decode()))
+        return not holder or bool(await self._store.call("HEXISTS", work, "owner"))
 
-    async def note(self, claim: Claim, note: bytes) -> None:
-        await self._store.script(_NOTE, claim.names, self._seal(claim, note))
+    async def leave(self, claim: Claim, note: bytes, edits: str = "", after: float = 0) -> None:
+        """Leave a note, under a new claim, for a sweep by any replica that is on its platform."""
+        arguments = (claim.id, "", self._seal(claim, note), after, WORK_SECONDS)
+        await self._write(_LEAVE, [*claim.names, *_editor(edits)], arguments)
+
+    async def note(self, claim: Claim, note: bytes, edits: str = "") -> None:
+        """Replace a claim's note. With `edits`, older notes about that card become stale."""
+        names = [*claim.names, *_editor(edits)]
+        await self._store.script(_NOTE, names, claim.id, self._seal(claim, note))
+
+    async def is_stale(self, claim: Claim, card: str) -> bool:
+        editor = await self._store.call("GET", *map(self._store.key, _editor(card)))
+        return editor not in (None, claim.id.encode())
 
     def release(self, claim: Claim) -> None:
         """Stop renewing an unanswered claim, so that a sweep takes it up."""
         self._held.pop(claim.id, None)
 
     async def close(self, claim: Claim) -> None:
-        """Take an answered claim off the books. If Redis is away, `renew` tries again."""
+        """Take an answered claim off the books."""
         self.release(claim)
-        try:
-            await self._store.script(_CLOSE, claim.names, claim.id)
-        except StoreError:
-            self._unclosed.append(claim)
+        with suppress(StoreError):  # A sweep then answers it a second time.
+            await self._write(_CLOSE, claim.names, (claim.id,))
 
     async def abandon(self) -> None:
         """Let every claim still held lapse at once, as the process stops."""
@@ -130,8 +163,22 @@ class Claims:
 
     async def renew(self) -> None:
         await self._extend(self.lease_seconds)
-        unclosed, self._unclosed = self._unclosed, []
-        await asyncio.gather(*map(self.close, unclosed))
+        await asyncio.gather(*map(self._repay, list(self._owed)))
+
+    async def _repay(self, work: str) -> None:
+        if write := self._owed.get(work):
+            with suppress(StoreError):
+                await self._write(*write)
+
+    async def _write(self, script: str, names: list[str], arguments: tuple[Argument, ...]) -> None:
+        """If Redis is away, `renew` tries again, unless a later write to the claim replaces it."""
+        self._owed.pop(names[0], None)
+        try:
+            await self._store.script(script, names, *arguments)
+        except StoreError:
+            if len(self._owed) >= OWED_WRITES:
+                raise
+            self._owed[names[0]] = (script, names, arguments)
 
     async def _extend(self, seconds: float) -> None:
         for platform in set(self._held.values()):
@@ -139,7 +186,7 @@ class Claims:
             await self._store.script(_RENEW, [f"leases:{platform}"], seconds, *ids)
 
     async def lapsed(self, platform: str) -> list[Lapsed]:
-        """Take over, for one lease, claims whose process has gone. They can start nothing now."""
+        """Take over claims whose process has gone. They can start nothing now."""
         ids = [id.decode() for id in await self._store.script(_LAPSED, [f"leases:{platform}"])]
         claims = [Claim(id, platform) for id in ids if id not in self._held]
         return [lapsed for lapsed in await asyncio.gather(*map(self._adopt, claims)) if lapsed]
@@ -153,6 +200,7 @@ class Claims:
         except UnreadableRecordError as error:
             log.error("record.unreadable", kind="work", id=claim.id, reason=str(error))
             return None
+        self._held[claim.id] = claim.platform
         return Lapsed(claim, note, work[1] or None, bool(work[2]))
 
     def _seal(self, claim: Claim, note: bytes) -> bytes:

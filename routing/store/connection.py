@@ -17,6 +17,7 @@ log = structlog.get_logger()
 Argument = str | bytes | int | float
 TIMEOUT_SECONDS = 2.0
 """Inside the platforms' three seconds."""
+UNREACHABLE = "Redis can't be reached."
 _WAIT_MS = 1000
 
 NOW = "local t = redis.call('TIME') local now = t[1] + t[2] / 1e6\n"
@@ -49,8 +50,9 @@ class Store:
     ) -> None:
         self.redis = redis
         self.sealer = sealer
+        self.min_replicas = min_replicas
+        self.reachable = True
         self._namespace = namespace
-        self._min_replicas = min_replicas
         self._revive = revive
         self._queue: list[_Queued] = []
         self._sender: asyncio.Task[None] | None = None
@@ -76,8 +78,9 @@ class Store:
         seconds, microseconds = await self.call("TIME")
         return float(seconds + microseconds / 1e6)
 
-    async def put(self, name: str, value: bytes, ttl: float) -> None:
-        await self.call("SET", self.key(name), self.sealer.seal(name, value), "PX", int(ttl * 1000))
+    async def put(self, name: str, value: bytes, ttl: float, *, durable: bool = False) -> None:
+        sealed = self.sealer.seal(name, value)
+        await self.call("SET", self.key(name), sealed, "PX", int(ttl * 1000), durable=durable)
 
     async def get(self, name: str) -> bytes | None:
         sealed = await self.call("GET", self.key(name))
@@ -100,10 +103,11 @@ class Store:
         while self._queue:
             batch, self._queue = self._queue, []
             try:
-                replies = await self._send(batch)
+                replies, self.reachable = await self._send(batch), True
             except Exception as error:
-                log.warning("redis.unreachable", error=type(error).__name__)
-                replies = [StoreError("Redis can't be reached.") for _ in batch]
+                if self.reachable:
+                    log.warning("redis.unreachable", error=type(error).__name__)
+                replies, self.reachable = [StoreError(UNREACHABLE) for _ in batch], False
             for queued, reply in zip(batch, replies, strict=True):
                 if queued.reply.done():
                     continue
@@ -125,13 +129,18 @@ class Store:
         for queued in batch:
             pipeline.execute_command(*queued.command)
         # WAIT covers the writes of its own connection, which a pipeline holds throughout.
-        if waits := self._min_replicas and any(queued.durable for queued in batch):
-            pipeline.execute_command("WAIT", self._min_replicas, _WAIT_MS)
+        if waits := self.min_replicas and any(queued.durable for queued in batch):
+            pipeline.execute_command("WAIT", self.min_replicas, _WAIT_MS)
         async with asyncio.timeout(TIMEOUT_SECONDS):
             replies: list[Any] = await pipeline.execute(raise_on_error=False)
-        copies = replies.pop() if waits else self._min_replicas
-        if isinstance(copies, int) and copies >= self._min_replicas:
+        copies = replies.pop() if waits else self.min_replicas
+        copied = isinstance(copies, int) and copies >= self.min_replicas
+        if not copied or any(isinstance(reply, exceptions.ReadOnlyError) for reply in replies):
+            # This server may have been replaced as primary; a new connection finds the next.
+            await self.redis.connection_pool.disconnect(inuse_connections=False)
+        if copied:
             return replies
+        log.warning("redis.replicas_short", needed=self.min_replicas)
         short = "Redis has too few replicas to store this safely."
         return [StoreError(short) if q.durable else r for q, r in zip(batch, replies, strict=True)]
 

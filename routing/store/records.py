@@ -85,6 +85,7 @@ class Records(Generic[T]):
         ttl: float | None,
         before: float | None = None,
         limit: int | None = None,
+        durable: bool = True,
     ) -> Swapped:
         """Write `new` if `old` is still there, by the deadline and within the owner's limit.
 
@@ -95,7 +96,7 @@ class Records(Generic[T]):
         names = [name, self._due_index(owner.mode), self._owner_index(owner.principal)]
         options = (value or "" for value in (due, ttl and int(ttl), before, limit))
         reply = await self._store.script(
-            _SWAP, names, id, old.sealed if old else "", sealed, *options, durable=True
+            _SWAP, names, id, old.sealed if old else "", sealed, *options, durable=durable
         )
         swapped: Swapped = reply.decode()
         return swapped
