@@ -1,5 +1,6 @@
 """What a long-running bot does by the clock. Timers only wake a sweep; Redis holds the state."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -8,7 +9,8 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import Bot
-from routing.errors import ClassifierError, StoreError
+from bot.storage import check_server
+from routing.errors import ClassifierError, SaysoError, StoreError
 
 log = structlog.get_logger()
 
@@ -22,20 +24,33 @@ async def running(bot: Bot) -> AsyncIterator[None]:
     except ClassifierError as error:
         log.error("classifier.unavailable", reason=str(error))
 
-    async def trim() -> None:
-        with suppress(StoreError):
+    sweeping = asyncio.Lock()
+
+    async def sweep() -> None:
+        if not sweeping.locked():
+            async with sweeping:
+                await bot.sweeps.sweep()
+
+    async def inspect() -> None:
+        try:
             await bot.audit.trim()
+            # Its settings may have changed, or a failover may have brought another server.
+            await check_server(bot.store)
+        except SaysoError as error:
+            log.error("redis.unfit", reason=str(error))
 
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    scheduler.add_job(bot.sweeps.sweep, "interval", seconds=1)
-    scheduler.add_job(trim, "interval", minutes=10, next_run_time=datetime.now(UTC))
+    # A second instance returns at once; APScheduler would warn of each one that it skipped.
+    scheduler.add_job(sweep, "interval", seconds=1, max_instances=2)
+    scheduler.add_job(inspect, "interval", minutes=10, next_run_time=datetime.now(UTC))
     scheduler.start()
     try:
         yield
     finally:
         scheduler.pause()
-        await bot.conversation.drain(bot.config.settings.serve.grace_seconds)
-        scheduler.shutdown(wait=False)
-        with suppress(StoreError):
-            await bot.sweeps.recover()
-        await bot.conversation.drain(2)
+        async with sweeping:  # One under way may yet claim a firing, which then gets its grace.
+            await bot.conversation.drain(bot.config.settings.serve.grace_seconds)
+            scheduler.shutdown(wait=False)
+            with suppress(StoreError):
+                await bot.sweeps.recover()
+            await bot.conversation.drain(2)

@@ -1,5 +1,6 @@
 """`/healthz`, `/readyz` and `/metrics`, on a port of their own."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 
@@ -12,6 +13,7 @@ from prometheus_client.registry import Collector
 from adapters.platform import Connection
 from bot.app import Bot
 from routing.errors import SetupError, StoreError
+from routing.store.connection import TIMEOUT_SECONDS
 
 log = structlog.get_logger()
 
@@ -30,6 +32,7 @@ class _Counters(Collector):
         yield GaugeMetricFamily(
             "sayso_in_flight", "Events at work.", self._bot.conversation.in_flight
         )
+        yield GaugeMetricFamily("sayso_redis_up", "Redis answers.", self._bot.store.reachable)
         connected = GaugeMetricFamily("sayso_connected", "Taking events.", labels=["platform"])
         for connection in self._connections:
             connected.add_metric([connection.name], connection.ready)
@@ -47,8 +50,9 @@ def _application(bot: Bot, connections: Sequence[Connection]) -> web.Application
     async def ready(_: web.Request) -> web.Response:
         platforms = {connection.name: connection.ready for connection in connections}
         try:
-            redis = bool(await bot.store.call("PING"))
-        except StoreError:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                redis = bool(await bot.store.call("PING", durable=True))
+        except (StoreError, TimeoutError):
             redis = False
         status = 200 if redis and any(platforms.values()) else 503
         return web.json_response({"redis": redis, **platforms}, status=status)

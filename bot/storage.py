@@ -67,7 +67,7 @@ def _client(url: str, min_replicas: int) -> Redis:
     scheme, sentinel, _ = url.partition("+sentinel://")
     if sentinel and not min_replicas:
         raise SetupError(
-            "Under Sentinel, set redis.min-replicas to the number of Redis replicas; "
+            "Under Sentinel, set redis.min-replicas (1 for a primary with two replicas); "
             "otherwise a failover could forget a claim and run a call twice."
         )
     try:
@@ -124,6 +124,14 @@ async def check_server(store: Store) -> list[str]:
         raise SetupError("Redis Cluster isn't supported. Use one server, or Sentinel.")
     if [int(part) for part in str(info["redis_version"]).split(".")[:2]] < [6, 2]:
         raise SetupError("Redis 6.2 or later, or Valkey, is needed.")
-    if info.get("aof_enabled"):
-        return []
-    return ["A restart of Redis would forget claims, calls and schedules. Set appendonly yes."]
+    warnings = []
+    if not info.get("aof_enabled"):
+        warnings.append(
+            "A restart of Redis would forget claims, calls and schedules. Set appendonly yes."
+        )
+    if (replicas := info.get("connected_slaves", 0)) < store.min_replicas:
+        warnings.append(
+            f"Redis has {replicas} replicas and redis.min-replicas is {store.min_replicas}, "
+            "so nothing will run until more have joined."
+        )
+    return warnings

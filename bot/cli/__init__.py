@@ -1,6 +1,7 @@
 """The `sayso` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -40,9 +41,14 @@ def chat(*, config: ConfigFile = None) -> int:
 @app.command
 def serve(*, config: ConfigFile = None) -> int:
     """Run the bot in Slack and Discord."""
-    from bot.serve import serve
+    # Until it takes events there is nothing to finish, and loading may be stuck in a thread.
+    before = signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    try:
+        from bot.serve import serve
 
-    return run_command(lambda session: serve(session.config), config, serving=True)
+        return run_command(lambda session: serve(session.config), config, serving=True)
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @app.command
@@ -255,10 +261,14 @@ def execute(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     code = execute(sys.argv[1:])
-    for thread in (actions := [t for t in threading.enumerate() if t.name.startswith("action_")]):
-        thread.join(0.1 / len(actions))
-    if any(thread.is_alive() for thread in actions):
+
+    def abandon_threads() -> None:
         # Python would wait for ever for the thread of an action that hangs.
-        sys.stdout.flush()
-        os._exit(code)
+        if any(not t.daemon and t is not threading.main_thread() for t in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(code)
+
+    watchdog = threading.Timer(0.5, abandon_threads)
+    watchdog.daemon = True
+    watchdog.start()
     sys.exit(code)
