@@ -16,6 +16,7 @@ from routing.errors import SetupError
 
 T = TypeVar("T")
 _CLOSE_SECONDS = 3
+_BLOCKED_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,16 @@ class Workers:
     """Runs plain functions in threads of their own, and coroutines on one event loop.
 
     With `own_loop` that loop has its own thread, so a coroutine that blocks can't delay the bot.
+    While it is blocked, coroutines that take no resource start on a spare loop.
     """
 
     def __init__(self, *, own_loop: bool = False) -> None:
         self._threads = ThreadPoolExecutor(limits.IN_FLIGHT, thread_name_prefix="action")
-        self._loop = asyncio.new_event_loop() if own_loop else None
+        self._loops = [_start_loop()] if own_loop else []
         self._resources: dict[Resource, Any] = {}
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
         self.declared: list[Resource] = []
-        if self._loop:
-            threading.Thread(target=self._loop.run_forever, name="actions", daemon=True).start()
 
     async def start(self) -> None:
         """Open every declared resource now, not at its first use."""
@@ -59,8 +59,8 @@ class Workers:
         self._threads.shutdown(wait=False, cancel_futures=True)
         with suppress(TimeoutError):  # An action may have blocked its loop for good.
             await asyncio.wait_for(self._there(self._stack.aclose()), _CLOSE_SECONDS)
-        if self._loop:
-            self._loop.call_soon_threadsafe(self._loop.stop)
+        for loop in self._loops:
+            loop.call_soon_threadsafe(loop.stop)
 
     async def call(
         self,
@@ -71,7 +71,8 @@ class Workers:
         shared = {name: await self._there(self._resource(r)) for name, r in resources.items()}
         bound = partial(function, **arguments, **shared)
         if inspect.iscoroutinefunction(function):
-            return await self._there(_guarded(bound))
+            loop = await self._free_loop() if self._loops and not resources else None
+            return await (_on(loop, _guarded(bound)) if loop else self._there(_guarded(bound)))
         run = partial(contextvars.copy_context().run, _without_exit, bound)
         result = await asyncio.get_running_loop().run_in_executor(self._threads, run)
         # A decorator's plain wrapper hands back the coroutine of the function that it wraps.
@@ -80,9 +81,20 @@ class Workers:
         )
 
     async def _there(self, work: Coroutine[Any, Any, T]) -> T:
-        if self._loop is None:
-            return await work
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        return await (_on(self._loops[0], work) if self._loops else work)
+
+    async def _free_loop(self) -> asyncio.AbstractEventLoop:
+        probes = {loop: _on(loop, asyncio.sleep(0)) for loop in self._loops}
+        # In steps, so that a pause of the whole process isn't taken for a blocked loop.
+        for _ in range(4):
+            await asyncio.wait([probes[self._loops[0]]], timeout=_BLOCKED_SECONDS / 4)
+            if probes[self._loops[0]].done():
+                break
+        for loop in self._loops:
+            if loop not in probes or probes[loop].done():
+                return loop
+        self._loops.append(_start_loop())
+        return self._loops[-1]
 
     async def _resource(self, resource: Resource) -> Any:
         async with self._opening:
@@ -92,6 +104,16 @@ class Workers:
                     opener = asynccontextmanager(opener)
                 self._resources[resource] = await self._stack.enter_async_context(opener())
         return self._resources[resource]
+
+
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="actions", daemon=True).start()
+    return loop
+
+
+def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+    return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
 
 
 # `sys.exit()` in a task stops its whole event loop, and scripts turned into actions do call it.
