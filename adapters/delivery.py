@@ -38,7 +38,7 @@ class Note:
 
     @property
     def edits(self) -> str:
-        return self.address if self.edit else ""
+        return self.address.partition("#")[0] if self.edit else ""
 
 
 NOTE = TypeAdapter(Note)

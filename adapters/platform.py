@@ -88,7 +88,10 @@ class Receiver(Protocol):
 
 
 class Platform(Directory, Protocol):
-    """An address starts with `<name>:` and works from any replica, also after a restart."""
+    """An address starts with `<name>:` and works from any replica, also after a restart.
+
+    Addresses that differ only after a `#` name the same card.
+    """
 
     name: str
     max_inputs: int

@@ -21,12 +21,14 @@ class Address(NamedTuple):
 
     @classmethod
     def parse(cls, address: str) -> Self:
-        _, channel, message, request, interaction, token = address.split(":", 5)
+        place, _, way_in = address.partition("#")
+        _, channel, message, request = place.split(":")
+        interaction, _, token = way_in.partition(":")
         return cls(int(channel), int(message), bool(request), int(interaction), token)
 
     def __str__(self) -> str:
         mark = "r" if self.request else ""
-        return f"discord:{self.channel}:{self.message}:{mark}:{self.interaction}:{self.token}"
+        return f"discord:{self.channel}:{self.message}:{mark}#{self.interaction}:{self.token}"
 
     @property
     def has_live_token(self) -> bool:

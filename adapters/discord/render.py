@@ -22,6 +22,8 @@ MAX_INPUTS = 5
 MAX_OPTIONS = 25
 _ALL_EMBEDS = 6000
 _DESCRIPTION = 4096
+_BYLINE = 1400
+"""Leaves room for 20 pings in a message's 2,000 characters."""
 _PIECE = 500
 _COLOURS = {"info": 0x5865F2, "waiting": 0xF0B232, "success": 0x23A55A, "failure": 0xDA373C}
 _STYLES = {
@@ -37,6 +39,8 @@ _UNATTACHED = "\n*The rest needs a file, and I lack the Attach Files permission 
 class Rendered:
     card: Card
     title: str
+    byline: str
+    """The lines that name people. In an embed, a mention never notifies and may show as an id."""
     pieces: tuple[str, ...]
     """Markdown to be joined, each piece whole in one embed."""
     file: str = ""
@@ -45,12 +49,13 @@ class Rendered:
         return replace(self, pieces=(*self.pieces[:-1], _UNATTACHED), file="")
 
     def to_post(self) -> dict[str, Any]:
-        """Keywords for `send`. Mentions in an embed never notify, so pings are the content."""
+        """Keywords for `send`."""
         pinged = [who for who in self.card.ping if markdown.mention(who)]
         roles = [_snowflake(who) for who in pinged if ":role:" in who]
         users = [_snowflake(who) for who in pinged if ":role:" not in who]
+        unnamed = (m for m in map(markdown.mention, pinged) if m and m not in self.byline)
         return {
-            "content": " ".join(filter(None, map(markdown.mention, pinged))) or None,
+            "content": f"{' '.join(unnamed)}\n{self.byline}".strip() or None,
             "allowed_mentions": discord.AllowedMentions(
                 everyone=False, users=users, roles=roles, replied_user=False
             ),
@@ -62,7 +67,7 @@ class Rendered:
     def to_edit(self) -> dict[str, Any]:
         """Keywords for `edit`, which keeps whatever it isn't told to replace."""
         return {
-            "content": None,
+            "content": self.byline or None,
             "allowed_mentions": discord.AllowedMentions.none(),
             "embeds": self._embeds(),
             "view": _view(self.card),
@@ -90,20 +95,34 @@ def render(card: Card) -> Rendered:
     title = escape(label(card.title, 120))
     pieces = [piece for name, value in card.fields for piece in _field(name, value)]
     room = _ALL_EMBEDS - size(title + "".join(pieces) + _UNATTACHED)
-    for index, line in enumerate(card.lines):
+    byline, lines = _split_byline(card.lines)
+    for index, line in enumerate(lines):
         piece = "\n" + markdown.line(line)
         if size(piece) > min(room, _DESCRIPTION):
-            rest = "\n".join([*map(_plain, card.lines[index:]), card.output])
-            return Rendered(card, title, (*pieces, _ATTACHED), rest)
+            rest = "\n".join([*map(_plain, lines[index:]), card.output])
+            return Rendered(card, title, byline, (*pieces, _ATTACHED), rest)
         pieces.append(piece)
         room -= size(piece)
     if card.output:
         show = markdown.code_block if card.monospace else escape
-        piece = ("\n\n" if card.lines else "\n") + show(card.output[: _DESCRIPTION + 1])
+        piece = ("\n\n" if lines else "\n") + show(card.output[: _DESCRIPTION + 1])
         if size(piece) > min(room, _DESCRIPTION):
-            return Rendered(card, title, (*pieces, _ATTACHED), card.output)
+            return Rendered(card, title, byline, (*pieces, _ATTACHED), card.output)
         pieces.append(piece)
-    return Rendered(card, title, tuple(pieces))
+    return Rendered(card, title, byline, tuple(pieces))
+
+
+def _split_byline(lines: tuple[Line, ...]) -> tuple[str, list[Line]]:
+    byline, others = "", []
+    for line in lines:
+        names = any(isinstance(part, Who) and markdown.mention(part.who) for part in line)
+        longer = f"{byline}\n{markdown.line(line)}".strip() if names else ""
+        # Outside an embed, Discord unfurls an invite even when it isn't written as a link.
+        if names and size(longer) <= _BYLINE and "/" not in longer:
+            byline = longer
+        else:
+            others.append(line)
+    return byline, others
 
 
 def _field(name: str, value: str) -> Iterator[str]:

@@ -153,9 +153,9 @@ def account(person):
 
 
 def text(message):
-    """What a card's embeds say, with escapes undone."""
+    """What a card says, with escapes undone."""
     parts = (part or "" for embed in message.embeds for part in (embed.title, embed.description))
-    return re.sub(r"\\(\W|_)", r"\1", "\n".join(parts))
+    return re.sub(r"\\(\W|_)", r"\1", "\n".join([message.content, *parts]))
 
 
 def labels(message):

@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from discord.utils import time_snowflake, utcnow
 
 from adapters.cards import Card
 from adapters.conversation import Conversation
+from adapters.discord.address import Address
 from adapters.discord.gateway import RESERVED_LOGINS, login_delay
 from adapters.platform import DeliveryError
 from routing.errors import SetupError
@@ -113,6 +115,15 @@ async def test_a_post_whose_reply_was_lost_is_not_doubled_by_another_replica(wir
         await first.post(place, Card("Done"))
     await second.post(place, Card("Done"))
     assert len(wire.messages) == 1
+
+
+async def test_a_replica_that_never_saw_a_command_fills_its_placeholder(wire):
+    command = Address(5, 0, True, time_snowflake(utcnow()), "abc")
+    posted = await wire.adapter().post(str(command), Card("Done", output="x" * 5000))
+    assert (Address.parse(posted).message, wire.messages["@original"]["content"]) == (
+        99,
+        "x" * 5000,
+    )
 
 
 async def test_a_schedule_can_post_the_same_card_again(wire):

@@ -4,6 +4,7 @@ import discord
 import pytest
 
 from adapters.cards import Button, Card
+from adapters.delivery import Note
 from adapters.platform import DeliveryError
 from tests.adapters.discord.harness import labels, text
 
@@ -72,6 +73,33 @@ async def test_a_commands_result_that_could_not_be_shown_is_shown_by_a_sweep(wor
     command = await world.alice.slash(world.channel, "sayso", request="close-ticket 7")
     await world.restart()
     await until_swept(world, lambda: "Closed 7." in text(command.response))
+
+
+async def test_a_card_has_one_name_whichever_click_brought_its_address(world):
+    card, addresses, receive = await world.say("delete-user John"), [], world.conversation.receive
+
+    async def watched(key, origin, read):
+        addresses.append(origin.address)
+        return await receive(key, origin, read)
+
+    world.conversation.receive = watched
+    for label in ("Confirm", "Reject", "Edit"):
+        await world.bob.click(card, label=label)
+    assert len(set(addresses)) == 3
+    assert len({Note(address, edit=True).edits for address in addresses}) == 1
+
+
+async def test_buttons_are_withdrawn_if_discord_drops_their_embed(world, monkeypatch):
+    commit = world.env.backend.commit_message
+
+    def stripped(message, **options):
+        message.embeds = []
+        return commit(message, **options)
+
+    monkeypatch.setattr(world.env.backend, "commit_message", stripped)
+    notice = await world.say("delete-user John")
+    assert "Embed Links" in notice.content
+    assert [labels(message) for message in world.channel.history()] == [[], []]
 
 
 async def until_swept(world, condition):

@@ -60,7 +60,8 @@ def calls(draw):
     return tuple(fields)
 
 
-parts = tricky | st.builds(Code, tricky) | st.builds(Who, tricky) | st.just(Moment(1.8e9)) | long
+parts = tricky | st.builds(Code, tricky) | st.builds(Who, tricky) | long
+parts |= st.sampled_from([Moment(1.8e9), Who("discord:1")])
 cards = st.builds(
     Card,
     title=long,
@@ -68,6 +69,7 @@ cards = st.builds(
     lines=st.lists(st.lists(parts, max_size=3).map(tuple), max_size=6).map(tuple),
     output=long,
     monospace=st.booleans(),
+    ping=st.just(tuple(f"discord:role:{10**19 + number}" for number in range(20))),
     buttons=st.lists(long, max_size=10).map(
         lambda labels: tuple(Button(label, f"pick:a:{i}") for i, label in enumerate(labels))
     ),
@@ -81,6 +83,7 @@ cards = st.builds(
 @example(Card("*" * 300, fields=tuple((f"p{i:02}", "😀" * 116) for i in range(21))))
 def test_every_card_fits_and_keeps_all_of_its_fields(card):
     embeds, components, _ = payload(card)
+    assert size(render(card).to_post()["content"] or "") <= 2000
     validate_embeds(embeds)
     validate_components(components)
     assert sum(size(e.get("title", "") + e.get("description", "")) for e in embeds) <= 6000
@@ -125,6 +128,13 @@ def test_lines_that_do_not_fit_beside_the_fields_go_to_the_file():
     lines = (("*" * 900, Who("discord:1"), " by ", Moment(0)),)
     _, _, file = payload(Card("More needed", fields=(("a", "`" * 2499),), lines=lines))
     assert file.strip() == "*" * 900 + "discord:1 by 1970-01-01 00:00 UTC"
+
+
+def test_lines_that_name_people_stand_above_the_embed_unless_they_could_unfurl():
+    bob, invite = Who("discord:1"), " discord.gg/abc"
+    card = Card("Done", lines=(("Asked by ", bob), (bob, invite)), ping=(bob.who,))
+    assert render(card).to_post()["content"] == "Asked by <@1>"
+    assert body(payload(card)[0]) == f"<@1>{invite}"
 
 
 def test_only_people_and_roles_can_be_pinged():

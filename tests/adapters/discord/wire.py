@@ -50,6 +50,7 @@ class Wire:
                 web.get("/socket", self._socket),
                 web.get("/api/gateway/bot", self._gateway),
                 web.post("/api/channels/5/messages", self._post),
+                web.patch("/api/webhooks/1/abc/messages/@original", self._fill_placeholder),
                 web.route("*", "/api/{path:.*}", self._describe),
             ]
         )
@@ -74,7 +75,8 @@ class Wire:
         if self.outage:
             self.outage -= 1
             return _json({"message": "unavailable", "code": 0}, 503)
-        if request.path != "/socket" and request.headers.get("Authorization") != f"Bot {TOKEN}":
+        tokenless = request.path.startswith(("/socket", "/api/webhooks/"))
+        if not tokenless and request.headers.get("Authorization") != f"Bot {TOKEN}":
             return _json({"message": "401: Unauthorized", "code": 0}, 401)
         return await handler(request)
 
@@ -102,6 +104,11 @@ class Wire:
             self.lose_replies -= 1
             return _json({"message": "unavailable", "code": 0}, 503)
         return _json(made)
+
+    async def _fill_placeholder(self, request):
+        file = (await request.post())["files[0]"].file.read().decode()
+        self.messages["@original"] = _message(99, BOT, content=file)
+        return _json(self.messages["@original"])
 
     async def _socket(self, request):
         socket = web.WebSocketResponse()
