@@ -19,8 +19,13 @@ lint: $(READY)
 chaos: $(READY)
 	$(BIN)/python -m benchmarks.chaos
 
-bench: $(READY)
-	$(BIN)/python -m benchmarks
+bench: $(READY) .venv-baseline/ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv-baseline/ready: benchmarks/baselines/requirements.txt
+	$(PYTHON) -m venv .venv-baseline
+	.venv-baseline/bin/pip install --quiet --requirement $<
+	@touch $@
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed." if sys.version_info < (3, 11) else 0)'

@@ -1,0 +1,88 @@
+"""Discord, through simcord. It takes over its process's clocks, so each side runs as a script."""
+
+import asyncio
+import json
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bots import finish, python
+from benchmarks.measuring import Figure, in_turns, medians, seconds
+
+MESSAGES = 100
+
+
+async def discord(bench):
+    async def run(side, _):
+        config = bench.config()
+        await finish(process := python(config.parent, "-m", __name__, side, config))
+        return json.loads(process.output.splitlines()[-1])
+
+    results = await in_turns(range(3), {side: partial(run, side) for side in ("sayso", "echo")})
+    for step, what in (("mention", "Exact command to reply"), ("click", "Click to updated card")):
+        took = medians({side: [turn[step] for turn in turns] for side, turns in results.items()})
+        yield Figure(what, took["sayso"], "ms", "discord.py echo", took["echo"])
+
+
+async def _time(person, channel, bot_id):
+    cards = []
+
+    async def mention(number):
+        await person.send(channel, f"<@{bot_id}> refund-pass {number}")
+        cards.append(channel.last_message)
+
+    async def click(_):
+        await person.click(cards.pop(), label="Confirm")
+        assert not channel.last_message.components
+
+    steps = {"mention": mention, "click": click}
+    taken = {step: [] for step in steps}
+    for number in range(MESSAGES):
+        for step, work in steps.items():
+            taken[step].append(await seconds(work, number))
+    return medians(taken)
+
+
+async def _sayso(path):
+    from bot import config, logs
+    from bot.actions import open_actions
+    from bot.storage import open_store
+    from tests.adapters.discord.harness import simulated
+
+    os.environ.update(SAYSO_STATE_DIR=str(path.with_name("state")), REDIS_URL="")
+    settings = config.load(path)
+    logs.configure("info", [], log_arguments=False)
+    async with (
+        open_actions(settings) as actions,
+        open_store(settings) as store,
+        simulated(store, actions.catalog.values()) as world,
+    ):
+        return await _time(world.alice, world.channel, world.env.backend.bot_user.id)
+
+
+async def _echo(_):
+    import simcord
+    from discord import Client, Intents, ui
+
+    client = Client(intents=Intents.default())
+
+    class Confirm(ui.View):
+        @ui.button(label="Confirm")
+        async def confirm(self, interaction, _):
+            await interaction.response.edit_message(content="All done.", view=None)
+
+    @client.event
+    async def on_message(message):
+        if not message.author.bot:
+            await message.reply(message.content, view=Confirm(timeout=None))
+
+    async with simcord.run(client) as env:
+        server = env.create_guild("Acme")
+        channel, person = server.create_text_channel("ops"), env.create_user("alice")
+        return await _time(server.add_member(person), channel, env.backend.bot_user.id)
+
+
+if __name__ == "__main__":
+    side = {"sayso": _sayso, "echo": _echo}[sys.argv[1]]
+    print(json.dumps(asyncio.run(side(Path(sys.argv[2])))))

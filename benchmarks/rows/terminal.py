@@ -1,0 +1,91 @@
+"""Whole commands, from the shell's prompt to the next."""
+
+import json
+from functools import partial
+
+from benchmarks.bots import PEOPLE, finish, python
+from benchmarks.catalogs import CASES, RESORT, name_of
+from benchmarks.measuring import Figure, in_turns, median_seconds, medians, seconds
+from routing.store.audit import ENTRY, STREAM, Entry
+
+_APPEND = "for i = 1, #ARGV do redis.call('XADD', KEYS[1], '*', 'entry', ARGV[i]) end"
+
+
+async def _race(rounds, **processes):
+    runs = {name: partial(lambda p, _: finish(p), process) for name, process in processes.items()}
+    return await median_seconds(range(rounds + 1), runs)
+
+
+async def cli(bench):
+    config = bench.config()
+    took = await _race(
+        5,
+        imports=python(config.parent, "-c", "import slack_bolt.async_app, discord"),
+        help=python(config.parent, "-m", "bot", "--help"),
+        run=bench.command(config, "run", "find-pass", "7"),
+        ask=bench.command(config, "ask", "--dry-run", "who has pass 7"),
+    )
+    beside = ("importing Bolt and discord.py", took["imports"])
+    yield Figure("`sayso --help`", took["help"], "ms", *beside, at_most=1)
+    yield Figure("`sayso run`", took["run"], "ms", *beside, at_most=2)
+    yield Figure("`sayso ask`", took["ask"], "ms", *beside)
+
+
+async def start(bench):
+    async def restart(bot, _):
+        took = await seconds(bot.start)
+        await bot.stop()
+        return took
+
+    bots = {
+        "small": await bench.sayso(),
+        "Python": await bench.sayso(bench.config(1000)),
+        "TOML": await bench.sayso(bench.config(1000, source="toml")),
+    }
+    for bot in bots.values():
+        await bot.stop()
+    took = medians(await in_turns(range(4), {n: partial(restart, b) for n, b in bots.items()}))
+    for source in ("Python", "TOML"):
+        what = f"`serve` until connected, 1,000 {source} actions"
+        yield Figure(what, took[source], "s", "22", took["small"])
+    for encoded in bench.cache.glob("*/*.action"):
+        encoded.unlink()
+    what = "The same, the first time that the model sees them"
+    yield Figure(what, await restart(bots["Python"], None), "s", "later", took["Python"])
+
+
+async def _fill_trail(store, count):
+    def entry(number):
+        person, action = PEOPLE[number % len(PEOPLE)], RESORT[number % len(RESORT)]
+        place = {"channel": "slack:C0OPS", "link": f"https://acme.slack.example/p{number}"}
+        return Entry("finished", f"{number:020x}", person, name_of(action["name"]), **place)
+
+    for first in range(0, count, 1000):
+        entries = (ENTRY.dump_json(entry(number)) for number in range(first, first + 1000))
+        await store.script(_APPEND, [STREAM], *entries)
+
+
+async def audit(bench):
+    short, long = bench.config(), bench.config()
+    for config, count in ((short, 1000), (long, 1_000_000)):
+        await bench.sayso(config)
+        await _fill_trail(bench.store(config), count)
+    for what, words in (("newest 50", ()), ("search of all", ("--request", f"{0:020x}"))):
+        runs = {"short": short, "long": long}
+        runs = {name: bench.command(config, "audit", *words) for name, config in runs.items()}
+        took = await _race(2, **runs)
+        assert "finished" in runs["long"].output
+        what = f"`audit`, a million entries: {what}"
+        yield Figure(what, took["long"], "s", "1,000 entries", took["short"])
+    export = bench.command(long, "audit", "--json")
+    yield Figure("The same: all as JSON", await seconds(finish, export), "s")
+
+
+async def evaluation(bench):
+    config, runs = bench.config(), {}
+    cases = [json.dumps(case | {"action": name_of(case["action"])}) for case in CASES]
+    for name, chosen in (("one", cases[:1]), ("many", cases * 5)):
+        (suite := config.with_name(f"{name}.jsonl")).write_text("\n".join(chosen))
+        runs[name] = bench.command(config, "eval", suite)
+    took = await _race(2, **runs)
+    yield Figure(f"`eval`, {len(cases) * 5} cases", took["many"], "s", "one case", took["one"])
