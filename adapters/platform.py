@@ -106,6 +106,9 @@ class Platform(Directory, Protocol):
     async def whisper(self, beside: str, account: str, card: Card) -> None:
         """Show a card to one person alone if the platform can do so unasked; else do nothing."""
 
+    async def is_shared(self, origin: Origin) -> bool:
+        """Whether outsiders can read the place by now. In doubt, they can."""
+
     def locate(self, channel: str) -> str:
         """An address for posting in a channel such as `slack:C123`."""
 

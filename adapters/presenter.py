@@ -57,7 +57,7 @@ class Presenter:
 
     def turn(self, request: Request, reply: Reply, thread: str = "") -> Turn:
         def started(call: Call) -> None:
-            reply.started(call, private=self._is_private(call))
+            reply.started(call, private=self._is_private(call, request))
 
         return Turn(replace(request, on_start=started, on_progress=reply.progress), reply, thread)
 
@@ -113,14 +113,16 @@ class Presenter:
         id = held.call.id
         await self.attach(id, await turn.reply.show(views.held_card(held), held=id))
 
-    def _is_private(self, call: Call) -> bool:
+    def _is_private(self, call: Call, request: Request) -> bool:
         action = self.pipeline.gate.catalog[call.action]
-        private = call.origin.shared if action.private is None else action.private
+        # The channel may have been shared since the call was asked for.
+        shared = call.origin.shared or request.origin.shared
+        private = shared if action.private is None else action.private
         return private and call.origin.channel not in {"dm", "cli"}
 
     async def _result(self, turn: Turn, outcome: Executed | Failed) -> None:
         card, call = views.ending_card(outcome), outcome.call
-        if not (card.output and self._is_private(call)):
+        if not (card.output and self._is_private(call, turn.request)):
             await turn.reply.show(card)
             return
         with suppress(StoreError):  # The action has run, and its card must still say so.

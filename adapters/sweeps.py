@@ -89,7 +89,7 @@ class Sweeps:
 
     async def _card_for(self, lapsed: Lapsed, note: Note) -> Card | None:
         """What is still worth showing."""
-        if note.edit and await self._claims.is_stale(lapsed.claim, note.address):
+        if note.edit and await self._claims.is_stale(lapsed.claim, note.edits):
             return None
         if note.held and not await self._settling.still_open(note.held):
             late = "I couldn't show this call's card in time. Ask again."
@@ -130,7 +130,10 @@ class Sweeps:
     async def _run(self, claim: Claim, stored: Stored[Schedule]) -> None:
         schedule = stored.record
         reply = Reply(self._courier, claim, schedule.card)
-        turn = self._presenter.turn(Request(schedule.call.origin, id=claim.id), reply)
+        origin = schedule.call.origin
+        if platform := self._courier.platforms.get(origin.mode):
+            origin = replace(origin, shared=await platform.is_shared(origin))
+        turn = self._presenter.turn(Request(origin, id=claim.id), reply)
         try:
             if outcome := await self._pipeline.scheduler.fire(stored, turn.request):
                 await self._presenter.show(turn, outcome)

@@ -57,6 +57,8 @@ class Board:
         self.errors: Mapping[str, str] = {}
         self.groups: dict[str, set[str]] = {}
         self.zones: dict[str, str] = {}
+        self.shared: set[str] = set()
+        """The channels that outsiders can read."""
 
     async def post(self, beside: str, card: Card) -> str:
         address = f"{beside.partition(' ')[0]} {new_id()}"
@@ -70,6 +72,9 @@ class Board:
 
     async def whisper(self, beside: str, account: str, card: Card) -> None:
         await self.notify(card)
+
+    async def is_shared(self, origin: Origin) -> bool:
+        return origin.channel in self.shared
 
     def locate(self, channel: str) -> str:
         return channel if channel != "dm" else "slack:dm"
@@ -122,7 +127,9 @@ class Driver:
         channel: str = CHANNEL,
         people: Sequence[ChatUser] = (),
     ) -> Card:
-        origin = Origin(user, channel, self.board.locate(channel))
+        origin = Origin(
+            user, channel, self.board.locate(channel), shared=channel in self.board.shared
+        )
         return await self.send(
             Message(origin, text, time.time(), channel, {str(p): p for p in people})
         )

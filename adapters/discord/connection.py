@@ -80,6 +80,9 @@ class Discord:
     async def whisper(self, beside: str, account: str, card: Card) -> None:
         """Discord shows a message to one person only in answer to their click."""
 
+    async def is_shared(self, origin: Origin) -> bool:
+        return False
+
     def locate(self, channel: str) -> str:
         return str(Address(parse_entry(channel)[1]))
 

@@ -85,6 +85,10 @@ class Slack:
     async def whisper(self, beside: str, account: str, card: Card) -> None:
         await self._delivery.privately(Address.parse(beside), account.removeprefix("slack:"), card)
 
+    async def is_shared(self, origin: Origin) -> bool:
+        user = origin.account.removeprefix("slack:")
+        return (await self._directory.place(Address.parse(origin.address), user))[1]
+
     def locate(self, channel: str) -> str:
         return str(Address(channel.removeprefix("slack:")))
 

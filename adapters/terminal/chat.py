@@ -145,6 +145,9 @@ class Terminal:
     async def whisper(self, beside: str, account: str, card: Card) -> None:
         await self.notify(card)
 
+    async def is_shared(self, origin: Origin) -> bool:
+        return False
+
     def locate(self, channel: str) -> str:
         return "cli:chat"
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from adapters.cards import Moment
-from adapters.testing import USER
+from adapters.testing import CHANNEL, USER
 from routing.policy.rules import Rules
 from routing.store.records import Records
 from routing.store.schedules import Schedule
@@ -67,6 +67,15 @@ async def test_a_single_run_fires_once_among_replicas_and_is_gone(chat, bot, off
         await asyncio.gather(*(chat(*office.actions).sweep() for _ in range(3)))
     assert (office.ran, await owned(bot)) == ([("close-ticket", 7)], [])
     assert bot.board.history[-1].output == "Closed 7."
+
+
+async def test_results_turn_private_once_outsiders_join_the_channel(bot, fall_due):
+    await scheduled(bot)
+    bot.board.shared.add(CHANNEL)
+    await fall_due()
+    await bot.sweep()
+    assert not any(card.output for card in bot.board.cards.values())
+    assert bot.board.notices[-1].output == "Closed 7."
 
 
 async def test_a_missed_firing_is_reported_and_the_schedule_goes_on(bot, office, fall_due):
