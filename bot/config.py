@@ -20,10 +20,6 @@ from routing.errors import SetupError, did_you_mean
 
 FILE = "sayso.toml"
 DEMO = Path(__file__).with_name("demo") / FILE
-SECRETS = (
-    *("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN"),
-    *("TYPESAFE_API_KEY", "SAYSO_SECRET_KEY", "REDIS_URL"),
-)
 
 
 def variable(name: str) -> str | None:

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from bot.cli import app
-from bot.config import SECRETS
 from bot.settings import ActionSettings, Settings
-from routing.actions.sources.spec import ActionSpec
+from routing.actions.sources.spec import SECRETS, ActionSpec
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -15,8 +15,9 @@ from rich.console import Console
 
 from adapters.results import lay_out
 from bot import logs
-from bot.config import SECRETS, Config, load, variable
+from bot.config import Config, load, variable
 from bot.storage import secret_keys
+from routing.actions.sources.spec import SECRETS
 from routing.errors import ConfirmationError, RefusedError, SaysoError, SetupError
 from routing.report import Report, plain
 from routing.text import visible

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import execute
-from bot.config import SECRETS
+from routing.actions.sources.spec import SECRETS
 
 ACTIONS = '''
 from pathlib import Path

@@ -1,18 +1,14 @@
 """What settings take from the environment, and keeping it out of what people are shown."""
 
 import json
-import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
 from pydantic import JsonValue
 
+from routing.actions.sources.spec import SECRETS
 from routing.errors import SetupError, did_you_mean
 
-_OWN = re.compile(
-    r"SLACK_(BOT_TOKEN|APP_TOKEN|SIGNING_SECRET)|DISCORD_TOKEN|TYPESAFE_API_KEY|REDIS_URL"
-    r"|SAYSO_\w*KEY\w*"
-)
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 _SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
 
@@ -24,7 +20,7 @@ class Secrets:
         self._environment = environment
         self._masks: dict[str, str] = {}
         # A script can print the bot's own keys without being given them: they lie in `.env`.
-        for name in filter(_OWN.fullmatch, environment):
+        for name in environment.keys() & SECRETS:
             self.hide(environment[name], f"${{{name}}}")
 
     def inherited(self) -> dict[str, str]:
@@ -32,7 +28,7 @@ class Secrets:
         return {name: self._environment[name] for name in _INHERITED if name in self._environment}
 
     def read(self, name: str) -> str:
-        if _OWN.fullmatch(name):
+        if name in SECRETS:
             raise SetupError(
                 f"{name} is one of the bot's own secrets, which are never passed on. "
                 "Make a credential for this purpose, under another name."

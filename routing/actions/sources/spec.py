@@ -15,6 +15,12 @@ from pydantic import (
 
 from routing.actions.model import Effect
 
+SECRETS = (
+    *("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN"),
+    *("TYPESAFE_API_KEY", "SAYSO_SECRET_KEY", "REDIS_URL"),
+)
+"""The bot's own variables, which are never logged or passed on."""
+
 
 class Section(BaseModel):
     """A table of `sayso.toml`."""

@@ -92,7 +92,7 @@ async def test_a_damaged_entry_is_a_miss_and_is_replaced(store):
 async def test_redis_being_down_is_a_miss(tmp_path):
     store = Store(Redis(unix_socket_path=str(tmp_path / "none"), retry=None), Sealer(["k" * 32]))
     assert not await is_hit(RedisCache(store, 60))
-    await store.close()
+    await store.aclose()
 
 
 def test_it_stands_in_for_its_classifier():
