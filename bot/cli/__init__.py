@@ -1,5 +1,6 @@
 """The `sayso` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
 import os
 import signal
 import sys
@@ -261,14 +262,11 @@ def execute(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     code = execute(sys.argv[1:])
-
-    def abandon_threads() -> None:
-        # Python would wait for ever for the thread of an action that hangs.
-        if any(not t.daemon and t is not threading.main_thread() for t in threading.enumerate()):
-            sys.stdout.flush()
-            os._exit(code)
-
-    watchdog = threading.Timer(0.5, abandon_threads)
+    # Python would wait for ever for the thread of an action that hangs. Exit handlers run after
+    # that wait.
+    sys.stdout.flush()
+    watchdog = threading.Timer(1, os._exit, [code])
     watchdog.daemon = True
     watchdog.start()
+    atexit.register(watchdog.cancel)
     sys.exit(code)

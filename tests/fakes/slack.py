@@ -120,6 +120,10 @@ class FakeSlack(Wire):
         """The bot's messages since this was sent, where its reply belongs."""
         return self.threads.get((sent.channel, sent.thread), [])[sent.since :]
 
+    def responses(self, click):
+        """How many answers went to a click's response URL."""
+        return self._response_urls[click.payload["response_url"].rpartition("/")[2]].uses
+
     async def card(self, where, text="", *, button=None, timeout=WAIT_SECONDS):
         """Wait for a reply to something sent, or for a card, to show a text or a button."""
 
