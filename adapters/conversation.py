@@ -146,7 +146,8 @@ class Conversation:
         self, event: Event, request: Request, reply: Reply, error: SaysoError
     ) -> None:
         if isinstance(error, PrincipalMismatchError):
-            error = RefusedError("principal", f"{error} You are {request.origin.principal}.")
+            reason = f"{error} You are {request.origin.principal}."
+            error = RefusedError("principal", reason).about(error.action, error.call_id)
         if isinstance(error, RefusedError):
             await self._pipeline.refuse(request, error)
             if error.cause == "stranger" and isinstance(event, Message):

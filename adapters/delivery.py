@@ -22,6 +22,11 @@ PROGRESS_SECONDS = 2.0
 """Slack allows about 50 edits a minute."""
 
 
+def card_at(address: str) -> str:
+    """Addresses that differ only after `#` are ways to reach one card."""
+    return address.partition("#")[0]
+
+
 @dataclass(frozen=True)
 class Note:
     """What a sweep should show, and where. Stored, so its fields are a lasting format."""
@@ -38,7 +43,7 @@ class Note:
 
     @property
     def edits(self) -> str:
-        return self.address.partition("#")[0] if self.edit else ""
+        return card_at(self.address) if self.edit else ""
 
 
 NOTE = TypeAdapter(Note)

@@ -85,7 +85,7 @@ class Editing:
         phrase = await self._pipeline.find_time(request, words)
         if phrase and phrase.when and not phrase.rest:
             return replace(reading, when=phrase.when), {}
-        problem = (phrase and phrase.problem) or 'it should be a time, such as "tomorrow at 09:00"'
+        problem = (phrase and phrase.problem) or forms.NOT_A_TIME
         return reading, {forms.WHEN: problem}
 
     async def _use_up(self, turn: Turn, verb: str, draft: Draft) -> None:

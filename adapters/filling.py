@@ -1,9 +1,11 @@
 """Answers to the bot's questions by button or by a typed value."""
 
+import re
 from dataclasses import replace
 
 from adapters.cards import Card
 from adapters.delivery import Note
+from adapters.forms import NOT_A_TIME, WHEN
 from adapters.presenter import Presenter, Turn
 from routing import limits
 from routing.actions.model import Effect
@@ -11,6 +13,7 @@ from routing.actions.parameters import Kind
 from routing.calls import Request
 from routing.confirmation.drafts import Draft
 from routing.errors import ClassifierError
+from routing.interpretation.clocks import CLOCK
 from routing.interpretation.exact import read_exact
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be
@@ -19,6 +22,7 @@ from routing.text import normalise, unquote
 BUTTONS = ("pick", "value", "now", "later", "dismiss")
 _CANCELLED = Card("Nothing ran", lines=(("Cancelled. Ask again in other words, or say help.",),))
 _ANSWERED = Card("Answered", lines=(("See my reply below.",),))
+_HOUR = rf"(?:at )?({CLOCK})"
 
 
 def resumed(turn: Turn, draft: Draft) -> Turn:
@@ -50,7 +54,7 @@ class Filling:
             case "value":
                 reading = _with_value(draft, draft.options[index])
             case "now":
-                reading = replace(reading, later=None, picked=True)
+                reading = replace(reading, later=None, when=None, picked=True)
             case "later" if reading.later:
                 reading = replace(reading.later, picked=True)
             case _:
@@ -66,7 +70,7 @@ class Filling:
         if (awaiting := await self._drafts.awaiting(turn.origin, turn.thread)) is None:
             return False
         draft, card = awaiting
-        cancels = text.lower().rstrip(".!") in {"cancel", "never mind", "nevermind"}
+        cancels = is_dissent(text) and text.lower() not in map(str.lower, draft.options)
         reading = None if cancels else await self._answered(turn.request, draft, text)
         if not (cancels or reading):
             return False
@@ -90,11 +94,13 @@ class Filling:
         return replace(reading, action=name, picked=True, needs_click=unsure or reading.needs_click)
 
     async def _answered(self, request: Request, draft: Draft, text: str) -> Reading | None:
-        if draft.reading.later and draft.asking == "time":
-            return await self._timed(request, draft.reading, draft.reading.later, text)
+        if draft.asking == "action" or len(text) > limits.MESSAGE_CHARACTERS:
+            return None
+        if draft.asking == "time" or [*draft.problems] == [WHEN]:
+            return await self._timed(request, draft.reading, text)
         action = self._pipeline.gate.catalog.get(draft.reading.action or "")
         wanted = [p for p in action.parameters if p.name in draft.problems] if action else []
-        if not (action and wanted) or len(text) > limits.MESSAGE_CHARACTERS:
+        if not (action and wanted):
             return None
         value = unquote(text)
         free = wanted[0].kind is Kind.TEXT
@@ -105,21 +111,20 @@ class Filling:
         check = draft.reading.needs_click or (free and action.effect is not Effect.READ)
         return replace(_with_value(draft, value), needs_click=check)
 
-    async def _timed(
-        self, request: Request, now: Reading, later: Reading, text: str
-    ) -> Reading | None:
+    async def _timed(self, request: Request, asked: Reading, text: str) -> Reading | None:
         if text.lower() == "now":
-            return replace(now, later=None, picked=True, needs_click=True)
-        for words in (
-            f"{now.time_words} {text}",
-            f"{now.time_words} at {text}",
-            text,
-            f"at {text}",
-        ):
-            phrase = await self._pipeline.find_time(request, words)
-            if phrase and phrase.when and not phrase.rest:
-                return replace(later, when=phrase.when, picked=True)
-        return None
+            return replace(asked, later=None, when=None, picked=True, needs_click=True)
+        if hour := re.fullmatch(_HOUR, text.lower()):
+            # An hour completes or corrects what was said, and keeps its day or its repeat.
+            day = re.sub(rf"\bat {CLOCK}|\b\d\d?:\d\d\b|\blater\b", "", asked.time_words.lower())
+            text = f"{day.strip()} at {hour[1]}".strip()
+        elif is_assent(text) or await self._is_request(request):
+            return None
+        phrase, later = await self._pipeline.find_time(request, text), asked.later or asked
+        if phrase and phrase.when and not phrase.rest:
+            return replace(later, when=phrase.when, picked=True)
+        words, problem = (phrase.words, phrase.problem) if phrase else (asked.time_words, "")
+        return replace(asked, later=later, time_words=words, time_problem=problem or NOT_A_TIME)
 
     async def _is_request(self, request: Request) -> bool:
         """Whether the person has moved on to something else."""
@@ -136,3 +141,8 @@ class Filling:
 def is_assent(text: str) -> bool:
     words = {"yes", "y", "yep", "yeah", "yes please", "ok", "okay", "sure", "do it", "go ahead"}
     return text.lower().rstrip(".!") in words | {"confirm", "confirmed", "approve", "approved"}
+
+
+def is_dissent(text: str) -> bool:
+    words = r"no|nope|no thanks|stop|abort|nvm|never ?mind|(?:cancel|forget|scratch)(?: it| that)?"
+    return bool(re.fullmatch(words, text.lower().rstrip(".!")))

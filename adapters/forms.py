@@ -13,6 +13,7 @@ from routing.interpretation.values import Situation, parse, retype, show
 
 WHEN = "run at"
 """An input that no parameter can be named."""
+NOT_A_TIME = 'it should be a time, such as "tomorrow at 09:00"'
 _LOOKUP_SECONDS = 1.5  # A form has to open within three seconds of the click.
 
 

@@ -16,7 +16,7 @@ _LISTS = ("help", "pending", "schedules")
 _LIST_REQUEST = re.compile(r"(help|pending|schedules)(?: +(?:(\d{1,4})|([\w-]+)))?")
 _CAPABILITIES = re.compile(r"|what (?:else )?can (?:you|i) (?:do|run)(?: here| for me)?|help me")
 _CONTROL = re.compile(r"([a-z]+):(\w+)(?::(\w+))?")
-_NO_TYPED_YES = "Typing doesn't confirm anything. Use the button on the card."
+_NO_TYPED_YES = "Typing neither confirms nor rejects anything. Use the button on the card."
 
 
 class Handlers:
@@ -47,7 +47,7 @@ class Handlers:
             await turn.reply.show(card)
         elif await self._filling.answer(turn):
             return
-        elif filling.is_assent(words):
+        elif filling.is_assent(words) or filling.is_dissent(words):
             await turn.reply.show(views.notice(_NO_TYPED_YES))
         else:
             await self._presenter.show(turn, await self._pipeline.dispatch(turn.request))

@@ -79,8 +79,8 @@ def action_card(action: Action, asks_first: bool) -> Card:
 
 
 def _summary(call: Call, viewer: Origin) -> Line:
-    """Arguments are repeated only where they were typed, or in private."""
-    here = viewer.channel in {call.origin.channel, "dm", "cli"}
+    """Arguments are repeated only in private: a thread's readers aren't its channel's."""
+    here = viewer.channel in {"dm", "cli"}
     values = ", ".join(f"{name}: {value}" for name, value in call.shown) if here else ""
     return Code(call.action), f" {_clip(values, 100)} " if values else " "
 

@@ -112,6 +112,8 @@ class Presenter:
     async def _hold(self, turn: Turn, held: HeldCall) -> None:
         id = held.call.id
         await self.attach(id, await turn.reply.show(views.held_card(held), held=id))
+        with suppress(StoreError):
+            await self.drafts.move_on(turn.origin, turn.thread)
 
     def _is_private(self, call: Call, request: Request) -> bool:
         action = self.pipeline.gate.catalog[call.action]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from adapters import views
 from adapters.cards import Card
-from adapters.delivery import Note
+from adapters.delivery import Note, card_at
 from adapters.presenter import Presenter, Turn
 from routing.calls import Call
 from routing.confirmation.desk import CallEndedError
@@ -162,6 +162,8 @@ class Settling:
 
 def _with_clicked(held: HeldCall, clicker: Origin) -> HeldCall:
     """A click brings the freshest address of its card, which may not have been attached yet."""
-    if clicker.channel == held.call.origin.channel:
+    # A private thread shares its channel with an approval channel that is its parent.
+    theirs = card_at(clicker.address) in map(card_at, held.cards[1:])
+    if clicker.channel == held.call.origin.channel and not theirs:
         return replace(held, cards=(clicker.address, *held.cards[1:]))
     return replace(held, cards=(*(held.cards[:1] or [held.call.origin.address]), clicker.address))

@@ -137,5 +137,9 @@ class Sweeps:
         try:
             if outcome := await self._pipeline.scheduler.fire(stored, turn.request):
                 await self._presenter.show(turn, outcome)
+                if not await self._pipeline.scheduler.schedules.get(schedule.call.id):
+                    await self._courier.send(
+                        Note(schedule.card, edit=True, card=views.over_card(schedule))
+                    )
         finally:
             await reply.stop_progress()

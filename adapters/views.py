@@ -111,6 +111,10 @@ def unscheduled_card(schedule: Schedule, by: str) -> Card:
     return _about(schedule.call, "Cancelled", "failure", ("Cancelled by ", Who(by), "."))
 
 
+def over_card(schedule: Schedule) -> Card:
+    return _about(schedule.call, "No longer scheduled", "info", ("My replies say how it went.",))
+
+
 def ending_card(outcome: Executed | Failed | Interrupted | Refused) -> Card:
     match outcome:
         case Executed(call, result):

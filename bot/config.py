@@ -57,6 +57,13 @@ class Config:
     def redis_url(self) -> str | None:
         return None if self.is_demo else variable("REDIS_URL")
 
+    @property
+    def store_name(self) -> str:
+        """Which state a command acts on, without any password."""
+        if url := self.redis_url:
+            return f"Redis at {url.partition('?')[0].rpartition('@')[2]}"
+        return "the demo" if self.is_demo else f"the embedded server in {self.state}"
+
 
 def load(chosen: Path | None) -> Config:
     """Read the settings, or else the demo's, and add the `.env` beside them to the environment."""
@@ -69,6 +76,8 @@ def load(chosen: Path | None) -> Config:
     config = Config(path.parent.resolve() / path.name, _settings(path))
     if (dotenv := config.folder / ".env").exists():
         for name, value in dict(_variables(dotenv)).items():
+            if name in ("SAYSO_STATE_DIR", "SAYSO_CACHE_DIR"):  # The same from any folder.
+                value = str(config.folder / Path(value).expanduser())
             os.environ[name] = variable(name) or value
     return config
 

@@ -7,9 +7,9 @@ from bot.settings import ActionSettings, Settings
 from routing.actions.catalog import Catalog
 from routing.errors import SetupError, did_you_mean
 from routing.people import MODES, platform_of
-from routing.policy.rules import GROUP_PREFIXES, Policy, Rules
+from routing.policy.rules import Policy, Rules, is_group
 
-_PERSON = re.compile(
+PERSON = re.compile(
     r"slack:(members|group:S[A-Z0-9]+|[UW][A-Z0-9]+)|discord:(server:|role:)?\d+|cli:\S+"
 )
 _PERSON_FORMS = (
@@ -40,9 +40,7 @@ def groups_in(settings: Settings) -> list[str]:
         settings.access.allow,
         *((*(a.allow or ()), *a.approvers) for a in settings.actions.values()),
     ]
-    return sorted(
-        {entry for entries in lists for entry in entries if entry.startswith(GROUP_PREFIXES)}
-    )
+    return sorted({entry for entries in lists for entry in entries if is_group(entry)})
 
 
 def check_names(settings: Settings, catalog: Catalog) -> None:
@@ -90,14 +88,23 @@ def _faults(settings: Settings) -> Iterator[str]:
         yield from _people(settings, f"{place}.approvers", own.approvers)
         yield from _rooms(f"{place}.channels", own.channels or (), "dm", "cli")
         yield from _rooms(f"{place}.approval-channel", own.approval_channel)
+        if own.allow and _nobody_passes(settings, own.allow):
+            yield f"{place}.allow only narrows [access], which admits none of its entries."
         if fault := _approval_fault(settings, own):
             yield f"{place}: {fault}"
+
+
+def _nobody_passes(settings: Settings, allow: Sequence[str]) -> bool:
+    access = settings.access.allow
+    unknown = settings.principal.resolver or any(map(is_group, (*access, *allow)))
+    passes = any(entry in access or platform_of(entry) == "cli" for entry in allow)
+    return bool(access) and not (unknown or passes)
 
 
 def _people(settings: Settings, place: str, entries: Sequence[str]) -> Iterator[str]:
     for entry in entries:
         resolved = settings.principal.resolver and platform_of(entry) not in MODES
-        if not (resolved or _PERSON.fullmatch(entry)):
+        if not (resolved or PERSON.fullmatch(entry)):
             yield f"{place}: {entry!r} isn't an id. Write it like {_PERSON_FORMS}."
 
 
@@ -120,7 +127,16 @@ def _approval_fault(settings: Settings, own: ActionSettings) -> str | None:
         # The role that has its server's id is @everyone.
         if approver.startswith("discord:") and approver.rpartition(":")[2] in servers:
             return f"{approver} would let a whole server approve. List a role or people."
-    for platform in {platform_of(approver) for approver in own.approvers}:
+    platforms = {platform_of(approver) for approver in own.approvers}
+    if own.channels is not None:
+        places = {*own.channels}
+        if "dm" in places:
+            places.update(own.approval_channel or settings.confirmation.approval_channel)
+        if platforms.isdisjoint(map(platform_of, places)):
+            return (
+                "no approver could see a request from its channels. Add one, or approval-channel."
+            )
+    for platform in platforms:
         if _most_approvals(settings, own, platform) < own.approvals:
             return (
                 f"{own.approvals} approvals can never be given on {platform}. Approvers must be on "
@@ -133,7 +149,7 @@ def _most_approvals(settings: Settings, own: ActionSettings, platform: str) -> f
     def named(entries: Sequence[str]) -> set[str] | None:
         """The accounts that a list admits on the platform, if they are all named."""
         here = {entry for entry in entries if platform_of(entry) == platform}
-        return None if any(entry.startswith(GROUP_PREFIXES) for entry in here) else here
+        return None if any(is_group(entry) for entry in here) else here
 
     def both(first: set[str] | None, second: set[str] | None) -> set[str] | None:
         return second if first is None else first if second is None else first & second

@@ -16,9 +16,9 @@ def _zone(name: str) -> str:
     return name
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Seconds = Annotated[float, Field(gt=0, le=7 * 86_400)]
-Port = Annotated[int, Field(ge=0, le=65_535)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Seconds = Annotated[float, Field(strict=True, gt=0, le=7 * 86_400)]
+Port = Annotated[int, Field(strict=True, ge=0, le=65_535)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -38,14 +38,14 @@ class ActionSettings(ActionSpec):
     timeout_seconds: Seconds | None = None
     allow: Names | None = None
     channels: Names | None = None
-    approvals: Annotated[int, Field(ge=0, le=10)] = 0
+    approvals: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
     approvers: Names = ()
     approval_channel: Names = ()
 
 
 class Access(Section):
     allow: Names = ()
-    requests_per_minute: Annotated[int, Field(ge=1)] = 600
+    requests_per_minute: Annotated[int, Field(strict=True, ge=1)] = 600
 
 
 class Classifier(Section):
@@ -58,11 +58,11 @@ class TypeSafe(Section):
 
     model: str | None = None
     endpoint: Annotated[str, Field(pattern=r"^https?://")] | None = None
-    retry_max: Annotated[int, Field(ge=0, le=10)] | None = None
-    retry_backoff_ms: Annotated[int, Field(ge=0)] | None = None
+    retry_max: Annotated[int, Field(strict=True, ge=0, le=10)] | None = None
+    retry_backoff_ms: Annotated[int, Field(strict=True, ge=0)] | None = None
     deadline_seconds: Seconds | None = None
-    max_options: Annotated[int, Field(ge=3)] | None = None
-    max_questions: Annotated[int, Field(ge=1)] | None = None
+    max_options: Annotated[int, Field(strict=True, ge=3)] | None = None
+    max_questions: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
 class Cache(Section):
@@ -83,7 +83,7 @@ class Principal(Section):
 
 class Audit(Section):
     arguments: bool = True
-    retention_days: Annotated[float, Field(gt=0, le=3650)] = 90
+    retention_days: Annotated[float, Field(strict=True, gt=0, le=3650)] = 90
 
 
 class Logging(Section):
@@ -93,11 +93,11 @@ class Logging(Section):
 
 class Redis(Section):
     namespace: Annotated[str, Field(pattern=r"^[\w.-]+$")] = "sayso"
-    min_replicas: Annotated[int, Field(ge=0)] = 0
+    min_replicas: Annotated[int, Field(strict=True, ge=0)] = 0
 
 
 class Serve(Section):
-    grace_seconds: Annotated[float, Field(ge=0)] = 25
+    grace_seconds: Annotated[float, Field(strict=True, ge=0)] = 25
 
 
 class Slack(Section):

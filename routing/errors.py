@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
 
 
 class SaysoError(Exception):
     """The root of our errors."""
+
+    action = ""
+    call_id = ""
+
+    def about(self, action: str, call_id: str = "") -> Self:
+        """Say what was refused, for the audit trail."""
+        self.action, self.call_id = action, call_id
+        return self
 
 
 class SetupError(SaysoError):

@@ -1,5 +1,6 @@
 """A request in, an outcome out."""
 
+import re
 import time
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ import structlog
 
 from routing import asking, limits
 from routing.actions.model import Action
+from routing.actions.parameters import Kind
 from routing.calls import Call, Request
 from routing.confirmation.desk import Desk
 from routing.confirmation.held import HeldCall, State
@@ -25,6 +27,7 @@ from routing.interpretation.exact import assign, canonical
 from routing.interpretation.interpreter import Interpreter, Strategy
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
+from routing.interpretation.time_words import may_name_time
 from routing.interpretation.values import TEMPORAL, Situation
 from routing.interpretation.when import TimePhrase, find_time
 from routing.outcomes import Held, Outcome, Planned, Refused
@@ -74,7 +77,7 @@ class DispatchPipeline:
             try:
                 typed = assign(action, values, quoted=False)
             except InvalidValueError as error:
-                raise RefusedError("invalid", str(error)) from None
+                raise RefusedError("invalid", str(error)).about(action.name) from None
             return await self._dispatch(request, Reading(action.name, typed))
 
         return await self._settle(request, spelled_out())
@@ -86,7 +89,9 @@ class DispatchPipeline:
             try:
                 return await self.carry_out(await self.desk.confirm(id, request.origin), request)
             except ConfirmationError as error:
-                raise RefusedError("confirmation", str(error)) from None
+                raise RefusedError("confirmation", str(error)).about(
+                    error.action, error.call_id
+                ) from None
 
         return await self._settle(request, confirmed())
 
@@ -112,14 +117,15 @@ class DispatchPipeline:
         text = unquote(text) if text.startswith("`") else text
         if self.recorder.log_arguments:
             log.info("message", request=request.id, text=text)
-        return await self._interpreter.interpret(text, await self.find_time(request, text), chosen)
+        return await self._interpreter.interpret(text, await self._now(request, text), chosen)
 
     async def find_time(self, request: Request, text: str) -> TimePhrase | None:
-        # The first pass spares most messages the look-up of a time zone.
-        if find_time(text, datetime.fromtimestamp(request.sent_at, UTC)) is None:
-            return None
-        zone = await self.gate.zone(request.origin)
-        return find_time(text, datetime.fromtimestamp(request.sent_at, zone))
+        return find_time(text, await self._now(request, text))
+
+    async def _now(self, request: Request, text: str) -> datetime:
+        # Most messages name no time, and are spared the look-up of a time zone.
+        zone = await self.gate.zone(request.origin) if may_name_time(text) else UTC
+        return datetime.fromtimestamp(request.sent_at, zone)
 
     async def bind(self, request: Request, action: Action, reading: Reading) -> Binding:
         dated = any(p.kind in TEMPORAL and p.name in reading.typed for p in action.parameters)
@@ -151,11 +157,12 @@ class DispatchPipeline:
         self, request: Request, refusal: RefusedError, reading: Reading | None = None
     ) -> Refused:
         """Record a refusal, and return it as an outcome."""
-        action = reading.action if reading else None
+        action = reading.action if reading else refusal.action or None
         entry = self.recorder.entry("refused", request, cause=refusal.cause)
+        entry = replace(entry, request=refusal.call_id or request.id, action=action or "")
         if reading:
             confidence = round(reading.confidence, 4)
-            entry = replace(entry, action=action or "", confidence=confidence, model=reading.model)
+            entry = replace(entry, confidence=confidence, model=reading.model)
         if not request.dry_run:
             await self.recorder.write(entry)
         return Refused(refusal.cause, str(refusal), action=action)
@@ -216,4 +223,13 @@ def _call(request: Request, action: Action, reading: Reading, binding: Binding) 
     )
     if call.when and next_run(call, request.sent_at) is None:
         raise RefusedError("invalid", "That time has already passed.")
+    for parameter in action.parameters if call.when and call.when.recurring else ():
+        typed = reading.typed.get(parameter.name)
+        if (
+            typed
+            and parameter.kind in (Kind.DATE, Kind.DATETIME)
+            and not re.search(r"\d{4}", str(typed))
+        ):
+            reason = f"{parameter.name} would be the same day at every run. Write it with its year."
+            raise RefusedError("invalid", reason)
     return call

@@ -110,7 +110,7 @@ async def _load(action: Action, call: Call) -> dict[str, Any]:
         stored = call.arguments.get(parameter.name)
         try:
             values[parameter.name] = parameter.load(stored)
-            if parameter.live and stored is not None:
+            if parameter.live and stored != parameter.default:
                 fresh = call.confirmed or action.effect is not Effect.READ
                 if stored not in await parameter.live.get(fresh=fresh):
                     raise InvalidValueError("it is no longer among the valid values")

@@ -51,7 +51,7 @@ class Scheduler:
         if not await self.schedules.advance(stored):
             return None
         schedule = stored.record
-        call = replace(schedule.call, id=request.id)
+        call = replace(schedule.call, id=f"{schedule.call.id}_{request.id[:10]}")
         try:
             _check_time(schedule, stored.now)
         except RefusedError as refusal:

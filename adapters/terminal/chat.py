@@ -24,6 +24,7 @@ from routing.text import visible
 
 _PATIENCE_SECONDS = 3
 """After this, the prompt comes back while a slow action goes on."""
+_NO_BUTTON = 'There is no such button. To give a path, quote it: "/tmp"'
 
 
 class _Button(NamedTuple):
@@ -62,7 +63,7 @@ class Terminal:
         found = [b for b in self._buttons if command in (b.command, b.numbered)]
         if len(found) != 1:
             which = tuple((Code(button.numbered), f" {button.about}") for button in found)
-            title = "Several cards have that button" if found else "There is no such button"
+            title = "Several cards have that button" if found else _NO_BUTTON
             draw(self._console, Card(title, "failure", lines=which))
             self._console.print()
             return

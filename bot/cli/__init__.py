@@ -185,7 +185,12 @@ def audit(
     """
     from bot.cli import trail
 
-    equal = {"principal": principal, "action": action, "outcome": outcome, "request": request}
+    equal = {
+        "principal": principal,
+        "action": action and action.lower().replace("_", "-"),
+        "outcome": outcome,
+        "request": request,
+    }
     query = trail.Query(
         equal, since, until, (0 if json else 50) if limit is None else limit, arguments
     )

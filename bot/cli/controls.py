@@ -6,6 +6,7 @@ from dataclasses import replace
 from adapters.terminal.operator import operator
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
+from bot.policy import PERSON
 from routing.calls import Request
 from routing.errors import ConfirmationError, SetupError, did_you_mean
 from routing.interpretation.exact import canonical
@@ -29,7 +30,7 @@ async def cancel(session: Session, id: str) -> None:
 
 async def pause(session: Session, action: str | None) -> None:
     allowed = session.config.settings.routing.allowed_actions
-    if action and canonical(action) not in allowed:
+    if action is not None and canonical(action) not in allowed:
         raise SetupError(f"{action} isn't an allowed action.{did_you_mean(action, allowed)}")
     async with open_bot(session.config, with_actions=False) as bot:
         await bot.runs.pause(canonical(action or EVERYTHING), operator().principal)
@@ -39,7 +40,7 @@ async def pause(session: Session, action: str | None) -> None:
 async def resume(session: Session, action: str | None) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
         paused = await bot.runs.paused()
-        if action and canonical(action) not in paused:
+        if action is not None and canonical(action) not in paused:
             hint = "Everything is: `sayso resume` lifts that." if EVERYTHING in paused else ""
             raise SetupError(f"{action} isn't paused by name. {hint}{did_you_mean(action, paused)}")
         await bot.runs.resume(canonical(action or EVERYTHING))
@@ -52,11 +53,11 @@ async def _switched(session: Session, bot: Bot, outcome: str, action: str | None
     await recorder.write(replace(entry, action=canonical(action or EVERYTHING)))
     paused = await bot.runs.paused()
     names = "everything" if EVERYTHING in paused else ", ".join(paused) or "nothing"
-    session.answer(f"Now paused: {names}.", {"paused": paused})
+    session.answer(f"Now paused on {session.config.store_name}: {names}.", {"paused": paused})
 
 
 async def revoke(session: Session, principal: str) -> None:
-    if ":" not in principal and not session.config.settings.principal.resolver:
+    if not PERSON.fullmatch(principal) and not session.config.settings.principal.resolver:
         raise SetupError("A principal looks like slack:U123 or discord:123.")
     async with open_bot(session.config, with_actions=False) as bot:
         calls = await bot.pipeline.desk.revoke(principal, operator())
@@ -72,7 +73,8 @@ async def revoke(session: Session, principal: str) -> None:
         entry = recorder.entry("revoked", Request(operator()), by=operator().principal)
         await recorder.write(replace(entry, principal=principal))
     session.answer(
-        f"Ended {len(calls)} held calls and {len(schedules)} schedules. To keep {principal} from "
+        f"Ended {len(calls)} held calls and {len(schedules)} schedules on "
+        f"{session.config.store_name}. To keep {principal} from "
         "asking again, take them out of [access] or its groups.",
         {"held": len(calls), "schedules": len(schedules)},
     )

@@ -81,7 +81,7 @@ def _moment(text: str | None, zone: ZoneInfo) -> float | None:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
-    with suppress(InvalidValueError):
+    with suppress(InvalidValueError, OverflowError):
         return (datetime.now(UTC) - parse_duration(text.removesuffix(" ago"))).timestamp()
     raise SetupError(
         f"{text!r} isn't a time. Write it like 2h, 7d, 2027-03-04 or 2027-03-04T09:00."

@@ -72,6 +72,10 @@ class Parameter:
         """Each member's stored and shown form, by its name."""
         return {name: _label(member) for name, member in self.members.items()}
 
+    @property
+    def is_decimal(self) -> bool:
+        return unwrap(self.annotation)[0] is Decimal
+
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.annotation)

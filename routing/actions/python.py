@@ -73,6 +73,8 @@ class PythonSource:
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
         described = {p.arg_name: p.description or "" for p in docstring.params}
         try:
+            if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+                raise SetupError("it yields. Return a result, and use Context.progress on the way.")
             hints = _hints(function)
             resources = self._resources(hints)
             contexts = [name for name, hint in hints.items() if unwrap(hint)[0] is Context]
@@ -112,6 +114,9 @@ class PythonSource:
                 live = self._live(note)
             elif isinstance(note, FieldInfo):
                 description = description or note.description or ""
+                if note.default_factory not in (None, list, set, frozenset):
+                    fix = "Default to None, and work the value out in the action."
+                    raise SetupError(f"parameter {formal.name} has a default_factory. {fix}")
                 if default is REQUIRED and not note.is_required():
                     default = note.get_default(call_default_factory=True)
         return parameter(formal.name, " ".join(description.split()), hint, default, live)

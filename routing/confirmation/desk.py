@@ -90,7 +90,10 @@ class Desk:
 
     async def _decidable(self, id: str, origin: Origin) -> HeldCall:
         held = await self.service.get(id)
-        await self._gate.check_approver(held.call, origin)
+        try:
+            await self._gate.check_approver(held.call, origin)
+        except RefusedError as refusal:
+            raise refusal.about(held.call.action, id) from None
         if held.state is not State.AWAITING:
             raise ConfirmationConflictError("The requester hasn't confirmed this yet.")
         return held

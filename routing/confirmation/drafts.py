@@ -51,9 +51,13 @@ class Drafts:
 
     async def attach(self, draft: Draft, card: str) -> None:
         """Make it the draft that a typed answer in its thread goes to."""
-        if draft.thread and draft.asking != "action":
+        if draft.thread:
             latest = self._latest(draft.origin, draft.thread)
             await self._store.put(latest, f"{draft.id} {card}".encode(), DRAFT_SECONDS)
+
+    async def move_on(self, origin: Origin, thread: str) -> None:
+        """After a newer card, a typed answer is no longer meant for an older question."""
+        await self._store.delete(self._latest(origin, thread))
 
     async def get(self, id: str, origin: Origin) -> Draft:
         if (plain := await self._store.get(f"draft:{id}")) is None:

@@ -55,7 +55,8 @@ class HeldCall:
 
     def check_requester(self, principal: str) -> None:
         if principal != self.call.origin.principal:
-            raise PrincipalMismatchError("Only the person who asked for this can do that.")
+            error = PrincipalMismatchError("Only the person who asked for this can do that.")
+            raise error.about(self.call.action, self.call.id)
 
     def confirmed(self, principal: str, now: float) -> "HeldCall":
         self.check_requester(principal)

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from routing import limits
 from routing.calls import Call
-from routing.confirmation.held import HeldCall, State, expired
-from routing.errors import ConfirmationConflictError, RefusedError
+from routing.confirmation.held import HeldCall, State
+from routing.errors import ConfirmationConflictError, ConfirmationExpiredError, RefusedError
 from routing.people import Origin
 from routing.store.connection import Store
 from routing.store.records import Records, Stored, Swapped
@@ -105,7 +105,7 @@ class RedisConfirmationService:
 
     async def _open(self, id: str) -> Stored[HeldCall]:
         if (stored := await self._records.get(id)) is None:
-            raise expired()
+            raise ConfirmationExpiredError("There is no such call, or it expired long ago.")
         stored.record.check_open(stored.now)
         return stored
 

@@ -62,7 +62,7 @@ async def _value(
             binding.options[parameter.name] = roster.values
         raise InvalidValueError(MISSING)
     value = parse(parameter, typed, situation)
-    if roster and value not in roster:
+    if roster and value not in roster and value != parameter.default:
         value = await _nearest(binding, parameter.name, str(value), roster)
     parameter.load(value)
     return value

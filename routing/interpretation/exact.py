@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
+from routing.actions.parameters import Kind
 from routing.errors import InvalidValueError, did_you_mean
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
@@ -13,6 +14,13 @@ from routing.text import QUOTED, unquote
 _TOKEN = re.compile(rf"(?:[\w-]+=)?(?:{QUOTED.pattern})(?!\S)|\S+", re.DOTALL)
 _NAMED = re.compile(r"(?:--)?([A-Za-z_][\w-]*)=(.*)", re.DOTALL)
 _BARE_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?[.,;:!?]*")
+_GRAMMAR_WORDS = (
+    "a an the this that it my our your me is are was were be isn't has have does doesn't did "
+    "didn't don't dont not no never yet to from in into on at for with of as by and or but if "
+    "when then please pls thanks now again instead help failed fails broken broke works worked"
+)
+_GRAMMAR = frozenset(_GRAMMAR_WORDS.split())
+"""Words that make a sentence of what follows the name. To mean one as a value, quote it."""
 
 
 def canonical(name: str) -> str:
@@ -32,8 +40,7 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     bare = [token for token in tokens if not _NAMED.fullmatch(token) and unquote(token) == token]
     if "-" not in action.name and any(_BARE_WORD.fullmatch(token) for token in bare):
         return None
-    # A question, a sentence's punctuation or a stray quote: the words aren't plainly values.
-    if any(token.strip(".") and (token[-1] in "?!,.;" or token[0] in "\"'`") for token in bare):
+    if any(_is_prose(token) or canonical(token) == action.name for token in bare):
         return None
     try:
         typed = assign(action, tokens, quoted=True)
@@ -42,7 +49,14 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     loose = [p for p in action.parameters if typed.get(p.name) in bare]
     if not all(could_be(parameter, typed[parameter.name]) for parameter in loose):
         return None
+    if any(p.kind is Kind.TEXT and str(typed[p.name]).lower() in _GRAMMAR for p in loose):
+        return None
     return Reading(action.name, typed, candidates=(action.name,))
+
+
+def _is_prose(token: str) -> bool:
+    """Whether it has a sentence's punctuation or a stray quote, or is written as an option."""
+    return bool(token.strip(".") and re.search(r"""[?!,.;:]$|^["'`=]|^--?[A-Za-z]""", token))
 
 
 def assign(action: Action, tokens: Sequence[str], *, quoted: bool) -> dict[str, Typed]:

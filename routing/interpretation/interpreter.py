@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
 from routing.actions.catalog import Catalog
-from routing.actions.model import Action
-from routing.actions.parameters import Kind
-from routing.interpretation import questions
+from routing.actions.model import Action, Effect
+from routing.interpretation import questions, timing
 from routing.interpretation.answers import ArgumentReader, ranked
 from routing.interpretation.exact import named_action, read_exact
 from routing.interpretation.questions import OTHER, WHY, WHY_QUESTION, Answers, Classifier, Question
 from routing.interpretation.reading import Reading
 from routing.interpretation.spans import candidate_spans
-from routing.interpretation.values import TEMPORAL
-from routing.interpretation.when import TimePhrase
+from routing.interpretation.when import TimePhrase, find_time
 
 Strategy = Literal["auto", "single", "two-stage"]
 
@@ -37,43 +36,36 @@ class Interpreter:
     def _opening(self) -> list[Question]:
         return [questions.tool_question(list(self._offered.values())), WHY_QUESTION]
 
-    async def interpret(
-        self, text: str, phrase: TimePhrase | None, chosen: Action | None = None
+    async def interpret(self, text: str, now: datetime, chosen: Action | None = None) -> Reading:
+        """Read a message sent at `now`; as the action `chosen`, if its sender has chosen."""
+        if phrase := find_time(text, now):
+            return await self._with_time(text, phrase, now, chosen)
+        reading = await self._read(text, chosen)
+        if reading.model and reading.action and self._catalog[reading.action].effect != Effect.READ:
+            return replace(reading, needs_click=timing.may_wait(text, reading))
+        return reading
+
+    async def _with_time(
+        self, text: str, phrase: TimePhrase, now: datetime, chosen: Action | None
     ) -> Reading:
-        """Read a message in which `phrase` names a later time, as `chosen` if a person chose."""
-        if phrase is None:
-            return await self._read(text, chosen)
-        words = text[phrase.start : phrase.end]
+        """The time says when to run the call, belongs to an argument, or has to be asked about."""
         whole, cut = read_exact(self._catalog, text), read_exact(self._catalog, phrase.rest)
-        if whole and text.endswith("=", 0, phrase.start):
-            return whole
-        if cut is None:
+        named = whole and text.endswith("=", 0, phrase.start)
+        if cut is None and not named:
             whole = await self._read(text, chosen)
-        taker = whole and self._taker(whole, words)
-        if whole and taker in TEMPORAL:
-            return whole
-        if whole and cut is None and taker is Kind.TEXT:
-            return replace(whole, needs_click=True)
-        later = replace(cut or await self._read(phrase.rest, chosen), when=phrase.when)
-        if later.action is None and not (whole and whole.action):
+        action = self._catalog[whole.action] if whole and whole.action else None
+        taker = timing.taker(action, whole, text, phrase) if whole and action else None
+        if whole and (named or taker == "date" or (taker == "text" and cut is None)):
+            if other := find_time(timing.without_values(text, whole), now):
+                return timing.in_doubt(whole, whole, other)
+            return replace(whole, needs_click=taker == "text" and not named)
+        later = cut or await self._read(phrase.rest, chosen)
+        if later.action is None and action is None:
             return later
         if later.action and phrase.when and (cut or not taker):
-            return later
-        now = whole if whole and whole.action and cut is None else replace(later, when=None)
-        later = later if later.action else replace(now, when=phrase.when)
-        return replace(now, later=later, time_words=words, time_problem=phrase.problem)
-
-    def _taker(self, reading: Reading, words: str) -> Kind | Literal["part"] | None:
-        """What an argument made of a time's words: its kind, or "part" if that leaves doubt."""
-        for parameter in self._catalog[reading.action].parameters if reading.action else ():
-            value = reading.typed.get(parameter.name)
-            if isinstance(value, str) and not parameter.members and parameter.kind != Kind.FLAG:
-                if parameter.kind in TEMPORAL and (value in words or words in value):
-                    return parameter.kind
-                if value in words or words in value:
-                    is_the_time = parameter.kind is Kind.TEXT and words.endswith(value)
-                    return Kind.TEXT if is_the_time else "part"
-        return None
+            return replace(later, when=phrase.when)
+        at_once = whole if whole and action and cut is None else later
+        return timing.in_doubt(at_once, later if later.action else at_once, phrase)
 
     async def _read(self, text: str, chosen: Action | None) -> Reading:
         if chosen:

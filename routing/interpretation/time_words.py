@@ -14,6 +14,7 @@ from routing.interpretation.times import DAY_AND_PART, ISO_MOMENT
 from routing.text import QUOTED
 
 _CUE_WORDS = (
+    "once twice times before earlier sooner "
     "wait after every each everyday daily nightly hourly weekly monthly weekdays weekends "
     "weekend later tomorrow tommorow tomorow tmrw tmr tonight overnight next morning afternoon "
     "evening night noon midday midnight eod am pm clock oclock "
@@ -58,6 +59,9 @@ _VAGUE = (
     rf"|at (?:0\d[0-5]\d|\d\d?h[0-5]\d|\d\d? ?ish|\d\d?[ap])"
     rf"|at (?:\d\d?\.[0-5]\d|(?:1[1-9]|2[1-3])(?:00|15|30|45)){_ENDS}"
     rf"|in \d\d?(?: ?- ?| or | to )\d\d? ?{UNIT}|in \d+ ?(?!{UNIT})(?:minu|mint|hou)[a-z]{{1,4}}"
+    rf"|in \d\d?h[0-5]\d|{DURATION} later|at (?:\d\d?h|[0-2]\d[0-5]\d ?(?:hrs|hours|utc|gmt|z))"
+    rf"|(?:not|no) (?:before|earlier than|sooner than) (?:{DAY_AND_PART}|{CLOCK})"
+    r"|(?:once|twice|\w+ times) (?:an?|per) (?:minute|hour|day|night|week|month)"
 )
 _PIECE = (
     rf"(?<![^\s(,;*])(?:(?P<repeat>{_REPEAT})"

@@ -49,11 +49,15 @@ def _parse_one(parameter: Parameter, text: str, situation: Situation) -> object:
             raise InvalidValueError("it should be yes or no")
         case Kind.FLAG:
             return _FLAGS[text.lower()]
+        case Kind.INTEGER if re.search(r"\d\.\d{3}$", text):
+            raise InvalidValueError("its point could mark thousands or decimals; leave it out")
         case Kind.INTEGER:
             number = parse_number(text)
             if number != int(number):
                 raise InvalidValueError("it should be a whole number")
             return int(number)
+        case Kind.NUMBER if parameter.is_decimal and re.fullmatch(r"-?\d+\.\d+", text):
+            return text  # A float would round it.
         case Kind.NUMBER:
             return parse_number(text)
         case Kind.DATE:

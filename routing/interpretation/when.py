@@ -29,6 +29,8 @@ class TimePhrase:
     start: int
     end: int
     """The offsets of the phrase, or of its first piece if other words part it."""
+    words: str
+    """All of its pieces."""
     rest: str
     """The message without the phrase."""
     when: When | None
@@ -47,7 +49,7 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
     if not pieces:
         return None
     cuts = _cuts(message, pieces)
-    rest = _without(message, cuts)
+    words, rest = " ".join(message[start:end] for start, end in cuts), _without(message, cuts)
     try:
         when = _when(pieces, now)
         if any(piece.stated for piece in pieces):
@@ -61,8 +63,8 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
                 "it when it's done"
             )
     except InvalidValueError as error:
-        return TimePhrase(*cuts[0], rest, None, str(error))
-    return TimePhrase(*cuts[0], rest, when, "")
+        return TimePhrase(*cuts[0], words, rest, None, str(error))
+    return TimePhrase(*cuts[0], words, rest, when, "")
 
 
 def _is_over(piece: Piece, now: datetime) -> bool:

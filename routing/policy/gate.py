@@ -12,7 +12,7 @@ from routing.actions.model import Action
 from routing.calls import Call
 from routing.errors import DirectoryError, RefusedError, did_you_mean
 from routing.people import Directory, Origin, PrincipalResolver, platform_of
-from routing.policy.rules import GROUP_PREFIXES, Policy
+from routing.policy.rules import Policy, is_group
 
 log = structlog.get_logger()
 _LOOKUP_FAILED = "I couldn't look up who is allowed, so nothing ran. Try again in a moment."
@@ -57,11 +57,14 @@ class Gate:
         if (action := self.catalog.get(name)) is None:
             nearest = did_you_mean(name, self.policy.allowed_actions)
             raise RefusedError("allowlist", f"There is no such action.{nearest}")
-        self.policy.check_place(action, origin)
-        allow = self.policy.rules(name).allow
-        if allow is not None and not await self._listed(origin, allow):
-            reason = f"You may not run {name}. An admin can allow you: {origin.principal}"
-            raise RefusedError("access", reason)
+        try:
+            self.policy.check_place(action, origin)
+            allow = self.policy.rules(name).allow
+            if allow is not None and not await self._listed(origin, allow):
+                reason = f"You may not run {name}. An admin can allow you: {origin.principal}"
+                raise RefusedError("access", reason)
+        except RefusedError as refusal:
+            raise refusal.about(name) from None
         return action
 
     async def permitted(self, origin: Origin, names: Sequence[str] | None = None) -> list[Action]:
@@ -138,7 +141,7 @@ class Gate:
             return True
         failed = False
         for group in entries:
-            if group.startswith(GROUP_PREFIXES) and platform_of(group) == origin.mode:
+            if is_group(group) and platform_of(group) == origin.mode:
                 try:
                     if await self._directory(origin).belongs(origin.account, group):
                         return True

@@ -8,7 +8,9 @@ from routing.errors import RefusedError
 from routing.interpretation.reading import Reading
 from routing.people import Origin, platform_of
 
-GROUP_PREFIXES = ("slack:members", "slack:group:", "discord:server:", "discord:role:")
+
+def is_group(entry: str) -> bool:
+    return entry.startswith(("slack:members", "slack:group:", "discord:server:", "discord:role:"))
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,10 @@ class Policy:
         if rules.approvals and origin.mode == "cli":
             reason = f"{action.name} needs approval, which the terminal can't get. Ask in chat."
             raise RefusedError("approval", reason)
-        if rules.approvals and not self.approvers(action.name, origin):
-            raise RefusedError("approval", f"{action.name} has no approvers on this platform.")
+        approvers = set(self.approvers(action.name, origin))
+        if len(approvers) < rules.approvals and not any(map(is_group, approvers)):
+            reason = f"{action.name} has too few approvers besides you on this platform."
+            raise RefusedError("approval", reason)
 
     def approvers(self, action: str, origin: Origin) -> tuple[str, ...]:
         """Those who could approve a request from there: never the requester."""

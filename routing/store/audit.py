@@ -89,8 +89,10 @@ class Audit:
             for name, value in equal.items()
             if value
         ]
-        newest = "+" if until is None else str(int(until * 1000))
-        oldest = "-" if since is None else str(int(since * 1000))
+        # Without its closing quote, a schedule's id also finds its firings.
+        needles = [n.removesuffix('"') if n.startswith('"request"') else n for n in needles]
+        newest = "+" if until is None else str(max(int(until * 1000), 0))
+        oldest = "-" if since is None else str(max(int(since * 1000), 0))
         while page := await self._store.script(_SEARCH, [STREAM], newest, oldest, _PAGE, *needles):
             newest = f"({page[0].decode()}"
             for id, entry in zip(page[1::2], page[2::2], strict=True):

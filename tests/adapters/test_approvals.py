@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.testing import USER
+from adapters.testing import CHANNEL, USER
 from routing.calls import Request
 from routing.people import Origin
 from routing.policy.rules import Rules
@@ -110,6 +110,26 @@ async def test_or_it_goes_to_the_approval_channel_which_sees_no_output(start, of
     assert pings(bot) == [(SRE,), (USER,)]
 
 
+async def test_an_approval_channel_that_is_the_threads_parent_sees_no_output(start, monkeypatch):
+    async def private_thread(origin, approvers):
+        return False
+
+    bot = start(approvals=1, approval_channels=(CHANNEL,))
+    monkeypatch.setattr(bot.board, "can_see", private_thread)
+    await confirmed(bot)
+    own, theirs = bot.board.cards
+    await bot.click("Approve", user=ANN, on=bot.board.cards[theirs])
+    assert (bot.board.cards[own].output, bot.board.cards[theirs].output) == ("Closed 7.", "")
+
+
+async def test_a_refused_approval_is_audited_against_its_call(start):
+    bot = await confirmed(start())
+    await bot.click("Approve", user=EVE)
+    (held,) = await bot.pipeline.desk.service.pending()
+    ((_, entry),) = [found async for found in bot.audit.search(outcome="refused")]
+    assert (entry.principal, entry.action, entry.request) == (EVE, "close-ticket", held.call.id)
+
+
 async def test_the_terminal_neither_bypasses_nor_supplies_approvals(start, office):
     bot, root = await confirmed(start(approvals=1)), Origin("cli:root", "cli")
     (held,) = await bot.pipeline.desk.service.pending()
@@ -120,4 +140,6 @@ async def test_the_terminal_neither_bypasses_nor_supplies_approvals(start, offic
 
 
 async def test_an_approver_on_another_platform_does_not_count(start):
-    assert "no approvers" in words(await start(approvers=("discord:1", USER)).say("close-ticket 7"))
+    assert "too few approvers" in words(
+        await start(approvers=("discord:1", USER)).say("close-ticket 7")
+    )

@@ -104,18 +104,18 @@ async def test_several_pending_calls_are_settled_apart(bot, office):
     first = await bot.say("delete-user Ann")
     await bot.say("delete-user Bob")
     await bot.click("Confirm", on=first)
-    listed = words(await bot.say("pending"))
+    listed = words(await bot.say("pending", channel="dm"))
     assert office.ran == [("delete-user", "Ann", False)]
     assert ("Bob" in listed, "Ann" in listed) == (True, False)
 
 
-async def test_pending_repeats_no_arguments_in_another_channel(bot):
+async def test_pending_repeats_no_arguments_in_a_channel(bot):
     await bot.say("delete-user Ann", channel="dm")
     listed = words(await bot.say("pending"))
     assert ("delete-user" in listed, "Ann" in listed) == (True, False)
 
 
-@pytest.mark.parametrize("text", ["yes", "Yes!", "confirm", "do it"])
+@pytest.mark.parametrize("text", ["yes", "Yes!", "confirm", "do it", "cancel", "no"])
 async def test_a_typed_yes_confirms_nothing(bot, office, text):
     await bot.say("delete-user John")
     assert "Use the button" in words(await bot.say(text))
@@ -216,6 +216,21 @@ async def test_a_new_request_is_not_taken_for_an_answer(chat, office):
     await bot.say("create-user")
     await bot.say("please shut 9")
     assert office.ran == [("close-ticket", 9)]
+
+
+@pytest.mark.parametrize("newer", ["delete-user Bob", "do an echo"])
+async def test_a_typed_answer_never_goes_to_a_question_behind_a_newer_card(chat, office, newer):
+    classifier = MockClassifier().choose("__tool__", "echo", 0.9).choose("echo.text", "echo", 0.5)
+    bot = chat(*office.actions, classifier=classifier)
+    for text in ("close-ticket", newer, "1"):
+        await bot.say(text)
+    assert office.ran == []
+
+
+@pytest.mark.parametrize("text", ["no", "Stop!", "nvm", "forget it", "cancel that"])
+async def test_a_refusal_is_not_taken_for_a_value(bot, office, text):
+    await bot.say("echo")
+    assert ("Cancelled" in words(await bot.say(text)), office.ran) == (True, [])
 
 
 async def test_editing_voids_the_old_call(bot, office):

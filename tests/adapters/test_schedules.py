@@ -1,7 +1,7 @@
 import asyncio
 import time
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -66,7 +66,12 @@ async def test_a_single_run_fires_once_among_replicas_and_is_gone(chat, bot, off
     for _ in range(2):
         await asyncio.gather(*(chat(*office.actions).sweep() for _ in range(3)))
     assert (office.ran, await owned(bot)) == ([("close-ticket", 7)], [])
-    assert bot.board.history[-1].output == "Closed 7."
+    assert [(card.output, card.controls) for card in bot.board.cards.values()] == [
+        ("Closed 7.", {}),
+        ("", {}),
+    ]
+    _, entry = await anext(bot.audit.search(outcome="scheduled"))
+    assert await anext(bot.audit.search(outcome="finished", request=entry.request))
 
 
 async def test_results_turn_private_once_outsiders_join_the_channel(bot, fall_due):
@@ -91,7 +96,7 @@ async def test_an_owner_who_lost_access_has_it_stopped_and_is_told(bot, office, 
     bot.board.groups["slack:members"] = set()
     await fall_due()
     await bot.sweep()
-    assert "schedule has been stopped" in words(bot.board.history[-1])
+    assert "schedule has been stopped" in words(bot.board.history[-2])
     assert (office.ran, await owned(bot)) == ([], [])
 
 
@@ -100,7 +105,7 @@ async def test_a_recurring_approval_lapses_after_90_days(bot, office, fall_due):
     assert (await owned(bot))[0].lapses == pytest.approx(time.time() + 90 * 86_400, abs=60)
     await fall_due(lapses=time.time() - 5)
     await bot.sweep()
-    assert ("lapsed" in words(bot.board.history[-1]), office.ran, await owned(bot)) == (
+    assert ("lapsed" in words(bot.board.history[-2]), office.ran, await owned(bot)) == (
         True,
         [],
         [],
@@ -136,6 +141,22 @@ async def test_a_vague_time_is_asked_about_and_can_be_typed(bot, office):
     await bot.say("close-ticket 8 later")
     await bot.click("Run it now")
     assert office.ran == [("close-ticket", 8)]
+
+
+@pytest.mark.parametrize("text", ["close-ticket 7 tomorrow at 5", "at 5 close-ticket 7 tomorrow"])
+async def test_a_typed_hour_keeps_the_day(bot, text):
+    await bot.say(text)
+    for unclear in ("25:00", "5", "whenever"):
+        assert (await bot.say(unclear)).title == "When: close-ticket"
+    await bot.say("5pm")
+    (held,) = await bot.pipeline.desk.service.pending()
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    assert held.call.when.first.startswith(f"{tomorrow:%F}T17:00")
+
+
+async def test_a_repeat_takes_no_relative_date(bot):
+    card = await bot.say("assign-ticket 7 me low due=tomorrow every day at 9am")
+    assert "Confirm" not in card.controls
 
 
 async def test_edit_changes_the_time(bot, office):

@@ -206,7 +206,12 @@ def test_pausing_works_even_when_the_actions_are_broken(sayso, project):
     (project() / "bot.py").write_text("def broken(:")
     assert "bot.py can't be loaded" in sayso("run", "ping").err
     assert sayso("pause", "ping", "--json").json == {"paused": ["ping"]}
-    assert sayso("pause", "pong").code == sayso("resume", "delete-user").code == 2
+    assert (
+        sayso("resume", "").code
+        == sayso("pause", "pong").code
+        == sayso("resume", "delete-user").code
+        == 2
+    )
     project()
     assert "paused" in sayso("run", "ping").out
     assert "everything" in sayso("pause").out

@@ -178,6 +178,7 @@ async def test_with_nowhere_to_hold_it_a_call_is_refused(ask, office, text):
     [
         ("close-ticket 0", "greater than or equal to 1"),
         ("close-ticket ticket_id=1.5", "whole number"),
+        ("close-ticket ticket_id=1.000", "thousands"),
         ("create-user John role=boss", "one of admin, viewer"),
         ("create-user Jo\x1bhn", "control character"),
         ("create-user Jo\u202ehn", "U+202E"),
@@ -217,13 +218,46 @@ async def test_a_time_that_could_be_either_is_asked_about(ask):
 
 
 @pytest.mark.parametrize(
-    "time", ["in 20 minutes", "tomorrow", "later", "every weekday at 9", "at 5"]
+    "time",
+    [
+        "in 20 minutes",
+        "tomorrow",
+        "later",
+        "every weekday at 9",
+        "at 5",
+        "in 1h30",
+        "not before 5pm",
+        "at 1800 utc",
+        "20 minutes later",
+        "once an hour",
+    ],
 )
 async def test_a_request_for_later_never_runs_now(ask, time):
     for text in (f"close-ticket 7 {time}", f"shut 7 {time}", f"{time} shut 7"):
         report = await ask(text, choosing("close-ticket", 1, ticket_id="7"))
         assert report["status"] in {"needs_confirmation", "needs_input"}
         assert report["arguments"] == {"ticket_id": 7}
+
+
+@pytest.mark.parametrize(
+    "hint", ["after the deploy", "when CI passes", "between 2am and 3am", "from monday", "at 2000"]
+)
+async def test_a_write_that_may_be_meant_for_later_waits_for_a_click(ask, hint):
+    report = await ask(f"shut 7 {hint}", choosing("close-ticket", 1, ticket_id="7"))
+    assert report["status"] == "needs_confirmation"
+
+
+@pytest.mark.parametrize(
+    ("tail", "status"),
+    [("due tomorrow", "would_execute"), ("due tomorrow, but do it in 2 hours", "needs_input")],
+)
+async def test_a_date_argument_does_not_swallow_a_schedule(ask, tail, status):
+    classifier = choosing(
+        "assign-ticket", 1, ticket_id="7", to="me", priority="low", due="tomorrow"
+    )
+    for key, yes in {"due?": 1, "labels?": 0, "note?": 0}.items():
+        classifier.yes(f"assign-ticket.{key}", yes)
+    assert (await ask(f"give 7 to me, low, {tail}", classifier))["status"] == status
 
 
 async def test_a_coroutine_is_cancelled_at_its_time_limit(office):

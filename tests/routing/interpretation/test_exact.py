@@ -37,6 +37,8 @@ def test_values_bind_as_typed(text, typed):
     "text",
     [
         *("echo broken", "echo is broken", "close-ticket soon", "close-ticket 42 please"),
+        *("create-user --role admin", "create-user --help", "create-user not admin"),
+        *("create-user role: admin", "create-user = admin", "create-user create-user"),
         *("create-user is broken", "create-user broken?", "create-user John.", 'create-user "John'),
         *(
             "close-ticket id=42",

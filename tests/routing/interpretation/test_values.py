@@ -39,7 +39,7 @@ def read(annotation, typed):
         (list[Level], "low, p1", [Level.HIGH, Level.LOW]),
         (bool, "Off", False),
         (float, "2.5", 2.5),
-        (Decimal, "0.1", Decimal("0.1")),
+        (Decimal, "1.000000000000000001", Decimal("1.000000000000000001")),
         (int | None, "four", 4),
         (time, "5pm", time(17)),
         (date, "tomorrow", date(2027, 1, 3)),
