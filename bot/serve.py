@@ -1,6 +1,7 @@
 """The bot in Slack and Discord, from start-up to SIGTERM."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -34,7 +35,14 @@ async def serve(config: Config) -> None:
                 log.warning("setup.warning", reason=warning)
         await stack.enter_async_context(monitoring(bot, platforms))
         await stack.enter_async_context(running(bot))
+        _collect_less_often()
         await _listen(bot, platforms)
+
+
+def _collect_less_often() -> None:
+    """By default the collector takes a quarter of a busy bot's time, mostly on what is in use."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 async def _check(platform: Connection) -> list[str]:

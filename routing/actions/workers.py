@@ -39,6 +39,7 @@ class Workers:
     def __init__(self, *, own_loop: bool = False) -> None:
         self._threads = ThreadPoolExecutor(limits.IN_FLIGHT, thread_name_prefix="action")
         self._loops = [_start_loop()] if own_loop else []
+        self._search: asyncio.Task[asyncio.AbstractEventLoop] | None = None
         self._resources: dict[Resource, Any] = {}
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
@@ -84,6 +85,12 @@ class Workers:
         return await (_on(self._loops[0], work) if self._loops else work)
 
     async def _free_loop(self) -> asyncio.AbstractEventLoop:
+        # Calls that start together share a search, since each probe wakes another thread.
+        if self._search is None or self._search.done():
+            self._search = asyncio.create_task(self._find_free_loop())
+        return await asyncio.shield(self._search)
+
+    async def _find_free_loop(self) -> asyncio.AbstractEventLoop:
         probes = {loop: _on(loop, asyncio.sleep(0)) for loop in self._loops}
         # In steps, so that a pause of the whole process isn't taken for a blocked loop.
         for _ in range(4):
