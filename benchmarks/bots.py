@@ -47,10 +47,8 @@ class Bot:
 
     async def start(self):
         await self.process.start()
-        try:
-            await self.slack.connected(timeout=120)
-        except TimeoutError:
-            raise RuntimeError(f"A bot didn't start:\n{self.process.output}") from None
+        await until(lambda: self.slack.sockets or not self.process.running, timeout=300)
+        assert self.process.running, self.process.output
 
     async def stop(self):
         """Wait for its embedded server too, which would otherwise slow what comes next."""

@@ -3,6 +3,7 @@
 import json
 import keyword
 import random
+import re
 from functools import cache
 from pathlib import Path
 
@@ -36,8 +37,10 @@ def catalog(size):
     for path in sorted(Path(corpus.__file__).with_name("data").glob("*.txt")):
         if len(actions) >= size:
             break
-        for action in filter(_suits_python, corpus.read(path)[0]):
-            actions.setdefault(action["name"], action)
+        for action in corpus.read(path)[0]:
+            action["name"] = re.sub(r"[-.]|(?<=[a-z])(?=[A-Z])", "_", action["name"]).lower()
+            if _suits_python(action):
+                actions.setdefault(action["name"], action)
     assert len(actions) >= size
     return [*actions.values()][:size]
 

@@ -4,13 +4,14 @@ import asyncio
 import json
 import os
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
 from benchmarks.bots import finish, python
-from benchmarks.measuring import Figure, in_turns, medians, seconds
+from benchmarks.measuring import Figure, in_turns, medians
 
-MESSAGES = 100
+MESSAGES = 12
 
 
 async def discord(bench):
@@ -19,29 +20,32 @@ async def discord(bench):
         await finish(process := python(config.parent, "-m", __name__, side, config))
         return json.loads(process.output.splitlines()[-1])
 
-    results = await in_turns(range(3), {side: partial(run, side) for side in ("sayso", "echo")})
+    results = await in_turns(range(2), {side: partial(run, side) for side in ("sayso", "echo")})
     for step, what in (("mention", "Exact command to reply"), ("click", "Click to updated card")):
-        took = medians({side: [turn[step] for turn in turns] for side, turns in results.items()})
+        took = medians(
+            {side: [t for run in runs for t in run[step]] for side, runs in results.items()}
+        )
         yield Figure(what, took["sayso"], "ms", "discord.py echo", took["echo"])
 
 
-async def _time(person, channel, bot_id):
-    cards = []
+async def _time(env, person, channel):
+    """Until the last change to a message: simcord itself goes on waiting for the bot to idle."""
+    changes, taken = [], {"mention": [], "click": []}
 
-    async def mention(number):
-        await person.send(channel, f"<@{bot_id}> refund-pass {number}")
-        cards.append(channel.last_message)
+    def watch(event, _):
+        if event in {"MESSAGE_CREATE", "MESSAGE_UPDATE"}:
+            changes.append(time.perf_counter())
 
-    async def click(_):
-        await person.click(cards.pop(), label="Confirm")
-        assert not channel.last_message.components
-
-    steps = {"mention": mention, "click": click}
-    taken = {step: [] for step in steps}
+    env.backend.subscribers.append(watch)
     for number in range(MESSAGES):
-        for step, work in steps.items():
-            taken[step].append(await seconds(work, number))
-    return medians(taken)
+        began = time.perf_counter()
+        await person.send(channel, f"<@{env.backend.bot_user.id}> refund-pass {number}")
+        taken["mention"].append(changes[-1] - began)
+        began = time.perf_counter()
+        await person.click(channel.last_message, label="Confirm")
+        taken["click"].append(changes[-1] - began)
+        assert not channel.last_message.components
+    return taken
 
 
 async def _sayso(path):
@@ -58,7 +62,7 @@ async def _sayso(path):
         open_store(settings) as store,
         simulated(store, actions.catalog.values()) as world,
     ):
-        return await _time(world.alice, world.channel, world.env.backend.bot_user.id)
+        return await _time(world.env, world.alice, world.channel)
 
 
 async def _echo(_):
@@ -80,7 +84,7 @@ async def _echo(_):
     async with simcord.run(client) as env:
         server = env.create_guild("Acme")
         channel, person = server.create_text_channel("ops"), env.create_user("alice")
-        return await _time(server.add_member(person), channel, env.backend.bot_user.id)
+        return await _time(env, server.add_member(person), channel)
 
 
 if __name__ == "__main__":
