@@ -1,6 +1,7 @@
 """Cards that list things: help, held calls and schedules. Pure functions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from adapters.cards import Button, Card, Code, Line, Moment
 from routing.actions.model import EXAMPLE_MARK, Action
@@ -12,6 +13,7 @@ from routing.people import Origin
 from routing.store.schedules import Schedule
 
 PAGE = 8
+T = TypeVar("T")
 Row = tuple[Line, Button | None]
 
 
@@ -19,10 +21,12 @@ def _clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def _paged(title: str, verb: str, rows: Sequence[Row], page: int, *footer: Line) -> Card:
-    pages = max(-(-len(rows) // PAGE), 1)
+def _paged(
+    title: str, verb: str, items: Sequence[T], row: Callable[[T], Row], page: int, *footer: Line
+) -> Card:
+    pages = max(-(-len(items) // PAGE), 1)
     page = min(max(page, 1), pages)
-    shown = rows[(page - 1) * PAGE : page * PAGE]
+    shown = [*map(row, items[(page - 1) * PAGE : page * PAGE])]
     buttons = [button for _, button in shown if button]
     buttons += [Button("Previous", f"{verb}:{page - 1}")] if page > 1 else []
     buttons += [Button("Next", f"{verb}:{page + 1}")] if page < pages else []
@@ -44,7 +48,7 @@ def help_card(actions: Sequence[Action], page: int) -> Card:
         *("Ask in your own words. ", Code("help <action>"), " says more; "),
         *(Code("pending"), " and ", Code("schedules"), " list your calls."),
     )
-    return _paged("What you can run here", "help", [*map(row, actions)], page, footer)
+    return _paged("What you can run here", "help", actions, row, page, footer)
 
 
 def usage(action: Action) -> str:
@@ -86,27 +90,19 @@ def _summary(call: Call, viewer: Origin) -> Line:
 
 
 def pending_card(calls: Sequence[HeldCall], viewer: Origin, page: int) -> Card:
-    rows: list[Row] = [
-        (
-            (
-                *_summary(held.call, viewer),
-                f"({held.call.id}) is {held.state} until ",
-                Moment(held.deadline),
-            ),
-            None,
-        )
-        for held in calls
-    ]
-    return _paged("Your held calls", "pending", rows, page)
+    def row(held: HeldCall) -> Row:
+        state = f"({held.call.id}) is {held.state} until "
+        return (*_summary(held.call, viewer), state, Moment(held.deadline)), None
+
+    return _paged("Your held calls", "pending", calls, row, page)
 
 
 def schedules_card(schedules: Sequence[Schedule], viewer: Origin, page: int) -> Card:
-    def row(number: int, schedule: Schedule) -> Row:
+    def row(numbered: tuple[int, Schedule]) -> Row:
+        number, schedule = numbered
         call = schedule.call
         rule = f"runs {call.when and call.when.describe()}, next "
         line = (f"{number}. ", *_summary(call, viewer), rule, Moment(schedule.due or 0))
         return line, Button(f"Cancel {number}", f"unschedule:{call.id}")
 
-    return _paged(
-        "Your schedules", "schedules", [row(*pair) for pair in enumerate(schedules, 1)], page
-    )
+    return _paged("Your schedules", "schedules", [*enumerate(schedules, 1)], row, page)

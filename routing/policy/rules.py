@@ -68,7 +68,9 @@ class Policy:
             raise RefusedError("mode", f"{action.name} runs only from {', '.join(action.modes)}.")
         if rules.channels is not None and origin.channel not in rules.channels:
             raise RefusedError("channel", f"{action.name} can't be run from here.")
-        if rules.approvals and origin.mode == "cli":
+        if not rules.approvals:
+            return
+        if origin.mode == "cli":
             reason = f"{action.name} needs approval, which the terminal can't get. Ask in chat."
             raise RefusedError("approval", reason)
         approvers = set(self.approvers(action.name, origin))
