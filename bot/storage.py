@@ -23,6 +23,7 @@ def _options() -> dict[str, Any]:
     return {
         "retry": Retry(NoBackoff(), 0),
         "socket_connect_timeout": TIMEOUT_SECONDS / 2,
+        "socket_timeout": None,  # The store times a batch; this would add a timer for each reply.
         "protocol": 2,
     }
 
@@ -101,7 +102,7 @@ def _through_sentinel(scheme: str, url: str) -> Redis:
             "socket_connect_timeout": 0.5,
         },
     )
-    master: Redis = sentinel.master_for(service, **_options(), **given)
+    master: Redis = sentinel.master_for(service, **_options() | given)
     return master
 
 
