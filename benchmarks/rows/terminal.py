@@ -68,7 +68,7 @@ async def _fill_trail(store, count):
 async def audit(bench):
     short, long = bench.config(), bench.config()
     for config, count in ((short, 1000), (long, 1_000_000)):
-        await bench.sayso(config)
+        bot = await bench.sayso(config)
         await _fill_trail(bench.store(config), count)
     for what, words in (("newest 50", ()), ("search of all", ("--request", f"{0:020x}"))):
         runs = {"short": short, "long": long}
@@ -79,6 +79,9 @@ async def audit(bench):
         yield Figure(what, took["long"], "s", "1,000 entries", took["short"])
     export = bench.command(long, "audit", "--json")
     yield Figure("The same: all as JSON", await seconds(finish, export), "s")
+    await bot.stop()
+    took = await seconds(finish, bench.command(long, "audit"))
+    yield Figure("The same: newest 50, with no bot running", took, "s")
 
 
 async def evaluation(bench):
