@@ -23,7 +23,7 @@ class Figure:
 
     def line(self, row):
         ratio = self.value / self.baseline if self.baseline else None
-        beside = f"{self.beside}: {self._show(self.baseline)}" if ratio else self.beside
+        beside = f"{self.beside}: {self._show(self.baseline)}" if ratio else ""
         cells = (f"`{row}`", self.what, self._show(self.value), beside)
         return f"| {' | '.join(cells)} | {_times(ratio) if ratio else ''} | {self._target(ratio)} |"
 

@@ -51,12 +51,11 @@ async def system_one(bench):
             contenders[strategy] = partial(ask, bots[-1], server)
         results = await in_turns(texts, contenders)
         _check_answered(*bots)
-        (took, trips, sent), (took_single, trips_single, sent_single) = (
+        (took, trips, sent), (took_single, _, sent_single) = (
             zip(*results[strategy], strict=True) for strategy in contenders
         )
         what, median = f"{size:,} actions:", statistics.median
-        beside = f"`single`: {max(trips_single)}"
-        yield Figure(f"{what} round trips, at most", max(trips), "", beside, at_most=most_trips)
+        yield Figure(f"{what} round trips, at most", max(trips), "", at_most=most_trips)
         yield Figure(f"{what} sent", median(sent), "kB", "`single`", median(sent_single))
         yield Figure(
             f"{what} mention to reply", median(took), "ms", "`single`", median(took_single)
