@@ -248,7 +248,7 @@ class Relay:
     """A loopback proxy in front of a port, which can lose a reply or speak TLS."""
 
     def __init__(self, target, ssl=None):
-        self._target, self._ssl = target, ssl
+        self.target, self._ssl = target, ssl
         self._trap = None
         self._writers = set()
 
@@ -283,7 +283,7 @@ class Relay:
         return None
 
     async def _join(self, client_in, client_out):
-        server_in, server_out = await asyncio.open_connection("127.0.0.1", self._target)
+        server_in, server_out = await asyncio.open_connection("127.0.0.1", self.target)
         self._writers |= {client_out, server_out}
         trap = None
 

@@ -4,10 +4,15 @@ import asyncio
 import json
 import shutil
 from collections import Counter
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
-from tests.fakes.processes import WAIT_SECONDS, Serve, Valkey, until
+from redis.asyncio import Redis
+
+from routing.store.connection import Store
+from routing.store.schedules import Schedules
+from routing.store.sealing import Sealer
+from tests.fakes.processes import KEY, WAIT_SECONDS, Serve, Valkey, until
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_workspace import OPS
 from tests.fakes.system_one import FakeSystemOne
@@ -129,6 +134,12 @@ class Site(AsyncExitStack):
             return set(await self.leases()) <= set(but)
 
         await until(closed, timeout)
+
+    @asynccontextmanager
+    async def schedules(self):
+        """The replicas' own, for times that nobody could ask for."""
+        async with aclosing(Store(Redis.from_url(self.redis.url), Sealer([KEY]))) as store:
+            yield Schedules(store)
 
     async def audited(self, action, outcome):
         return any((e["action"], e["outcome"]) == (action, outcome) for e in await self.audit())

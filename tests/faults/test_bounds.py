@@ -18,7 +18,6 @@ KEPT = {"audit", "schedule", "schedule-due", "schedule-of"}
 
 async def test_each_limit_has_a_clear_refusal(site):
     site.settings["access.requests-per-minute"] = 1000
-    site.settings["serve.grace-seconds"] = 0
     bot = await site.serve()
     await site.ask("x" * (limits.MESSAGE_CHARACTERS + 1), "over 2,000 characters")
     await site.ask(f"read-log {limits.OUTPUT_BYTES + 1}", "over 1,000,000 bytes")

@@ -1,6 +1,8 @@
 """`kill -9`, just after Redis has taken each step and before the replica hears of it."""
 
 import asyncio
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -24,7 +26,7 @@ async def crash(site, moment):
 async def test_a_message_is_answered_and_never_rerun_whichever_step_is_killed(site, relay):
     await site.serve()
     steps = [
-        ("add-note a", CLAIM, NOT_STARTED),
+        ("add-note x", CLAIM, NOT_STARTED),
         ("drop-note b", HOLD, NOT_STARTED),
         ("add-note c", START, UNKNOWN),
         ("add-note d", END, UNKNOWN),
@@ -43,7 +45,7 @@ async def test_a_message_is_answered_and_never_rerun_whichever_step_is_killed(si
 async def test_a_card_tells_the_truth_whichever_step_of_its_click_is_killed(site, relay):
     await site.serve()
     steps = [
-        ("drop-note a", "Confirm", HOLD, "Not run"),
+        ("drop-note x", "Confirm", HOLD, "Not run"),
         ("drop-note b", "Reject", HOLD, "Not run"),
         ("drop-note c", "Confirm", START, UNKNOWN),
         ("drop-note d in 2 hours", "Confirm", SCHEDULE, "Scheduled"),
@@ -60,11 +62,32 @@ async def test_a_card_tells_the_truth_whichever_step_of_its_click_is_killed(site
     assert not site.ran
 
 
+async def test_a_firing_that_was_killed_is_reported_and_its_schedule_goes_on(site, relay):
+    await site.serve()
+    card = await site.hold("add-note x every 5 minutes")
+    await site.slack.click(card, "Confirm")
+    await site.card(card, "Scheduled")
+    moment = relay.lose_reply("sayso:claim:schedule:", hang=True)
+    async with site.schedules() as schedules:
+        [schedule] = await schedules.owned()
+        soon = (datetime.now(UTC) + timedelta(seconds=3)).isoformat(timespec="seconds")
+        call = replace(schedule.call, id="soon", when=replace(schedule.call.when, first=soon))
+        first = await schedules.add(call, schedule.card)
+        await crash(site, moment)
+
+        async def moved_on():
+            return (await schedules.get("soon")).due == first.due + 300
+
+        await until(moved_on)
+    assert sum(UNKNOWN in posted.text for posted in site.slack.messages.values()) == 1
+    assert not site.ran
+
+
 async def test_approvers_are_called_though_the_confirming_replica_died(site, relay):
     site.settings["actions.drop-note.approvals"] = 1
     site.settings["actions.drop-note.approvers"] = [f"slack:group:{SRE}"]
     await site.serve()
-    card = await site.hold("drop-note a")
+    card = await site.hold("drop-note x")
     moment = relay.lose_reply(HOLD, hang=True)
     site.slack.click(card, "Confirm")
     await asyncio.wait_for(moment, 60)
@@ -74,49 +97,49 @@ async def test_approvers_are_called_though_the_confirming_replica_died(site, rel
     assert any(SRE in posted.pings for posted in site.slack.messages.values())
     await site.slack.click(card, "Approve", user=LEE)
     await site.card(card, "Done")
-    assert site.ran == {"a": 1}
+    assert site.ran == {"x": 1}
 
 
 async def test_another_replica_marks_a_running_call_interrupted_once_its_lease_lapses(site):
     victim = await site.serve()
-    card = await site.hold("drop-slowly a")
+    card = await site.hold("drop-slowly x")
     await site.slack.click(card, "Confirm")
     await site.card(card, "Running")
     await site.serve()
     await victim.kill()
-    await site.card(card, UNKNOWN)  # The one test that waits for a whole lease.
-    assert site.ran == {"a": 1}
+    await site.recovered(lambda: UNKNOWN in card.text)
+    assert site.ran == {"x": 1}
     assert [entry["outcome"] for entry in await site.audit()][-2:] == ["started", "interrupted"]
 
 
 async def test_a_late_result_replaces_interrupted_when_the_replica_was_only_frozen(site):
     frozen = await site.serve()
-    card = await site.hold("drop-slowly a")
+    card = await site.hold("drop-slowly x")
     await site.slack.click(card, "Confirm")
     await site.card(card, "Running")
     await site.serve()
     frozen.freeze()
     await site.recovered(lambda: UNKNOWN in card.text)
-    site.release("a")
+    site.release("x")
     frozen.thaw()
-    await site.card(card, "dropped a")
-    assert site.ran == {"a": 1}
+    await site.card(card, "dropped x")
+    assert site.ran == {"x": 1}
 
 
 async def test_a_result_is_posted_by_the_next_replica_when_its_own_died_posting(site):
     await site.serve()
     site.slack.fail("chat.postMessage", status=503, delay=30)
-    sent = site.slack.mention("add-note a")
+    sent = site.slack.mention("add-note x")
     await until(lambda: site.slack.calls["chat.postMessage"])
     await crash(site, asyncio.sleep(0.5))
-    assert "added a" in (await site.card(sent)).text
+    assert "added x" in (await site.card(sent)).text
 
 
 @pytest.mark.parametrize("server", ["own", "embedded"])
 async def test_held_calls_and_schedules_survive_everything_being_killed(site, server):
     site.embedded = server == "embedded"
     bot = await site.serve()
-    held = await site.card(site.slack.mention("drop-note a"), button="Confirm")
+    held = await site.card(site.slack.mention("drop-note x"), button="Confirm")
     asked = site.slack.mention("add-note b in 4 seconds")
     later = await site.card(asked, button="Confirm")
     await site.slack.click(later, "Confirm")
@@ -128,7 +151,7 @@ async def test_held_calls_and_schedules_survive_everything_being_killed(site, se
     await site.serve()
     await site.slack.again(asked)
     await site.slack.click(held, "Confirm")
-    await site.card(held, "dropped a")
+    await site.card(held, "dropped x")
     await site.card(asked, "added b")
-    assert site.ran == {"a": 1, "b": 1}
+    assert site.ran == {"x": 1, "b": 1}
     assert not any("Confirm" in card.buttons for card in site.slack.replies(asked))

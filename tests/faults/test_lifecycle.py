@@ -11,30 +11,30 @@ from tests.fakes.processes import Valkey, free_port, until
 
 
 async def test_sigterm_stops_intake_lets_an_action_finish_and_exits_0(site):
+    site.settings["serve.grace-seconds"] = 60
     bot = await site.serve()
-    card = await site.ask("hang-thread a", "Running")
+    card = await site.ask("hang-thread x", "Running")
     exit_code = asyncio.create_task(bot.terminate())
     await until(lambda: not site.slack.sockets)
     assert (await bot.get("/readyz"))[0] == 503
-    site.release("a")
+    site.release("x")
     assert await exit_code == 0
-    assert "released a" in card.text
+    assert "released x" in card.text
     assert not await site.leases()
 
 
 async def test_sigterm_reports_what_outlasts_the_grace_period_and_exits_0(site):
     site.settings["serve.grace-seconds"] = 0.2
     bot = await site.serve()
-    cards = [await site.ask(words, "Running") for words in ("hang-thread a", "block-loop b")]
+    cards = [await site.ask(words, "Running") for words in ("hang-thread x", "block-loop b")]
     assert await bot.terminate() == 0
     assert all("Interrupted; outcome unknown" in card.text for card in cards)
     assert not await site.leases()
 
 
 async def test_sigterm_exits_0_though_an_action_started_a_thread_and_redis_hangs(site):
-    site.settings["serve.grace-seconds"] = 0
     bot = await site.serve()
-    await site.ask("hang-helper a", "Running")
+    await site.ask("hang-helper x", "Running")
     site.redis.freeze()
     assert await bot.terminate() == 0
 
@@ -83,7 +83,7 @@ async def test_monitoring_is_not_on_the_port_that_slack_calls(site):
     site.environment |= {"SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": site.slack.signing_secret}
     site.slack.request_url = f"http://127.0.0.1:{port}/slack/events"
     bot = await site.serve()
-    await site.ask("add-note a", "Done")
+    await site.ask("add-note x", "Done")
     assert bot.events("monitoring.listening")[0]["host"] == "127.0.0.1"
     assert await bot.get("/readyz") == (200, '{"redis": true, "slack": true}')
     assert await bot.metric('sayso_calls_total{action="add-note",outcome="finished"}') == 1

@@ -29,7 +29,7 @@ async def test_without_the_classifier_commands_forms_and_buttons_work(site):
     site.classifier.script.extend(web.Response(status=503) for _ in range(20))
     await site.serve()
     await site.ask("please jot something down", "Exact commands, forms and buttons still work")
-    card = await site.card(sent := site.slack.mention("drop-note a"), button="Edit")
+    card = await site.card(sent := site.slack.mention("drop-note x"), button="Edit")
     form = await site.slack.form(site.slack.click(card, "Edit"))
     await site.slack.submit(form, tag="b")
     edited = await site.card(sent, "tag: b", button="Confirm")
@@ -55,7 +55,7 @@ async def test_slack_down_does_not_stop_discord_where_every_replica_hears_everyt
 async def test_discord_down_does_not_stop_slack(site, discord):
     discord.outage = 10_000
     bot = await site.serve()
-    await site.ask("add-note a", "Done")
+    await site.ask("add-note x", "Done")
     assert await bot.metric('sayso_connected{platform="discord"}') == 0
     discord.outage = 0
     await until(lambda: discord.sockets)
@@ -70,7 +70,7 @@ async def test_a_restart_spends_none_of_discords_last_logins(site, discord):
 
 async def test_blocking_actions_delay_no_ack_and_nobody_else(site):
     await site.serve()
-    await site.ask("hang-thread a", "Running")
+    await site.ask("hang-thread x", "Running")
     await site.ask("block-loop b", "Running")
     others = [site.slack.mention(words, user=LEE) for words in ("add-note c", "read-log 3")]
     for sent in others:
@@ -81,33 +81,33 @@ async def test_blocking_actions_delay_no_ack_and_nobody_else(site):
 async def test_a_result_that_slack_refused_is_retried_until_it_is_shown(site):
     await site.serve()
     site.slack.fail("chat.postMessage", status=503, times=3)
-    sent = site.slack.mention("add-note a")
+    sent = site.slack.mention("add-note x")
     await until(lambda: site.slack.calls["chat.postMessage"] > 1)
     await site.recovered(lambda: site.slack.replies(sent))
     await site.quiet()
-    assert ["added a" in card.text for card in site.slack.replies(sent)] == [True]
-    assert site.ran == {"a": 1}
+    assert ["added x" in card.text for card in site.slack.replies(sent)] == [True]
+    assert site.ran == {"x": 1}
 
 
 async def test_a_retried_edit_never_lands_over_a_newer_one(site):
     bot = await site.serve()
-    card = await site.ask("overrun-limit a", "Running")
+    card = await site.ask("overrun-limit x", "Running")
     site.slack.fail("chat.update", status=503, times=2)  # The edit at the limit, and its retry.
     await until(lambda: bot.events("request.unanswered"))
-    site.release("a")
-    await site.card(card, "released a")
+    site.release("x")
+    await site.card(card, "released x")
     await site.lapse()
     await site.quiet()
-    assert "released a" in card.text
+    assert "released x" in card.text
 
 
 async def test_a_result_outlasts_slack_and_redis_being_down_together(site):
     bot = await site.serve()
-    card = await site.ask("hang-thread a", "Running")
+    card = await site.ask("hang-thread x", "Running")
     await site.redis.kill()
     site.slack.fail("chat.update", status=503)
-    site.release("a")
+    site.release("x")
     await until(lambda: bot.events("card.undelivered"))
     await site.redis.start()
     await site.serve()
-    await site.card(card, "released a")
+    await site.card(card, "released x")

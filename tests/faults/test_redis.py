@@ -55,18 +55,18 @@ async def test_a_lost_reply_to_any_step_is_retried_and_recognised_as_our_own(sit
 async def test_a_firing_whose_claim_timed_out_still_runs_once(site, relay):
     await site.serve()
     lost = relay.lose_reply("sayso:claim:schedule:", hang=True)
-    await site.slack.click(await site.hold("add-note a in 1 second"), "Confirm")
-    await site.started("a")
+    await site.slack.click(await site.hold("add-note x in 1 second"), "Confirm")
+    await site.started("x")
     await site.quiet()
     assert lost.done()
-    assert site.ran == {"a": 1}
+    assert site.ran == {"x": 1}
     assert not any("Interrupted" in card.text for card in site.slack.messages.values())
 
 
 @pytest.mark.parametrize("fault", ["killed", "hung", "full"])
 async def test_without_redis_nothing_runs_people_are_told_and_the_bot_recovers(site, fault):
     bot, redis = await site.serve(), site.redis
-    await site.card(before := site.slack.mention("add-note before"), "Done")
+    await site.card(before := site.slack.mention("add-note first"), "Done")
     held = await site.hold("drop-note held")
     running = await site.ask("hang-thread running", "Running")
 
@@ -75,7 +75,7 @@ async def test_without_redis_nothing_runs_people_are_told_and_the_bot_recovers(s
     else:
         await redis.kill() if fault == "killed" else redis.freeze()
     refused, _ = await asyncio.gather(
-        site.slack.mention("add-note during"), site.slack.click(held, "Confirm")
+        site.slack.mention("add-note meanwhile"), site.slack.click(held, "Confirm")
     )
     await site.card(refused, "Unavailable")
     await site.slack.private(DANA, "Unavailable")
@@ -95,7 +95,7 @@ async def test_without_redis_nothing_runs_people_are_told_and_the_bot_recovers(s
     await site.slack.click(held, "Confirm")
     await site.card(held, "dropped held")
     await site.quiet()
-    assert site.ran == {"before": 1, "running": 1, "held": 1}
+    assert site.ran == {"first": 1, "running": 1, "held": 1}
     assert not any("Interrupted" in card.text for card in site.slack.messages.values())
     await until(lambda: site.audited("hang-thread", "finished"))
 
@@ -106,7 +106,7 @@ async def test_a_step_is_refused_while_replicas_are_short_and_cards_still_expire
     await site.enter_async_context(follower)
     site.settings |= {"redis.min-replicas": 1, "confirmation.timeout-seconds": 6}
     bot = await site.serve()
-    expiring, clicked = await site.hold("drop-note a"), await site.hold("drop-note b")
+    expiring, clicked = await site.hold("drop-note x"), await site.hold("drop-note b")
 
     follower.freeze()
     await site.ask("add-note c", "too few replicas")
@@ -123,7 +123,7 @@ async def test_a_step_is_refused_while_replicas_are_short_and_cards_still_expire
 
 async def test_a_confirmation_that_redis_took_without_saying_so_ends_as_not_run(site, relay):
     await site.serve()
-    card = await site.hold("drop-note a")
+    card = await site.hold("drop-note x")
     relay.lose_reply("sayso:held-of:", hang=True)
     await site.slack.click(card, "Confirm")
     await site.slack.private(DANA, "Redis can't be reached")
@@ -140,7 +140,7 @@ async def test_a_sentinel_failover_forgets_no_claim_and_no_held_call(site, certi
     group = await site.use(Sentinels(site.folder, password=PASSWORD, **tls))
     site.settings["redis.min-replicas"] = 1
     bot = await site.serve()
-    await site.card(sent := site.slack.mention("add-note a"), "Done")
+    await site.card(sent := site.slack.mention("add-note x"), "Done")
     done, held = await site.hold("drop-note b"), await site.hold("drop-note c")
     before = done.body
     await site.slack.click(done, "Confirm")
@@ -156,8 +156,17 @@ async def test_a_sentinel_failover_forgets_no_claim_and_no_held_call(site, certi
     await site.slack.private(DANA, "already confirmed")
     await site.slack.click(held, "Confirm")
     await site.card(held, "Done")
-    assert site.ran == {"a": 1, "b": 1, "c": 1}
+    assert site.ran == {"x": 1, "b": 1, "c": 1}
     assert PASSWORD not in bot.output
+
+
+async def test_a_demoted_server_is_left_for_the_new_primary_behind_the_same_address(site, relay):
+    await site.serve()
+    new = await site.enter_async_context(Valkey(site.folder / "new"))
+    await site.redis.call("REPLICAOF", "127.0.0.1", new.port)
+    relay.target = new.port
+    await site.ask("add-note x")
+    await site.ask("add-note b", "Done")
 
 
 async def test_redis_is_reached_over_tls_only_with_a_trusted_certificate(site, certificate):
@@ -170,4 +179,4 @@ async def test_redis_is_reached_over_tls_only_with_a_trusted_certificate(site, c
         assert (code, "certificate verify failed" in said, PASSWORD in said) == (1, True, False)
         site.environment["REDIS_URL"] = f"{url}?ssl_ca_certs={certificate}"
         await site.serve()
-        await site.ask("add-note a", "Done")
+        await site.ask("add-note x", "Done")
