@@ -64,3 +64,4 @@ async def commands(bench):
     yield Figure("The same, Redis over TCP", rate["external"], "/s", "embedded", rate["sayso"])
     yield Figure("The same, a plain `def`", rate["threads"], "/s", "`async def`", rate["sayso"])
     yield Figure("The bot's CPU time for each", cpu["sayso"], "µs", "Bolt echo", cpu["bolt"])
+    yield Figure("The same", cpu["sayso"], "µs", "slack-machine", cpu["machine"])
