@@ -7,8 +7,10 @@ READY := .venv/ready
 run: $(READY)
 	@$(BIN)/sayso chat
 
+# The fault tests mostly wait for other processes, so they run side by side.
 test: $(READY)
-	$(BIN)/pytest --cov
+	$(BIN)/pytest --cov --cov-report= --cov-fail-under=0 --numprocesses 4 tests/faults
+	$(BIN)/pytest --cov --cov-append --ignore tests/faults
 
 lint: $(READY)
 	$(BIN)/ruff check .

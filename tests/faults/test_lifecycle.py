@@ -78,6 +78,28 @@ async def test_a_redis_that_could_evict_a_claim_is_refused_even_with_config_bloc
         assert (code, "Set it to noeviction" in said) == (2, True)
 
 
+async def test_check_warns_of_a_redis_that_forgets_or_is_short_of_replicas(site):
+    await site.use(Valkey(site.folder / "redis", "appendonly no"))
+    site.settings["redis.min-replicas"] = 1
+    _, said = await site.run("check")
+    assert "Set appendonly yes" in said
+    assert "Redis has 0 replicas" in said
+
+
+async def test_serve_exits_2_once_its_only_platform_has_revoked_the_token(site):
+    bot = await site.serve()
+    site.slack.app_token = "xapp-1-replaced"
+    await site.slack.hang_up()
+    assert await bot.exit_code() == 2
+    assert "SLACK_APP_TOKEN" in bot.events("platform.stopped")[0]["reason"]
+
+
+async def test_a_monitoring_port_that_is_taken_stops_start_up(site):
+    site.settings["monitoring.port"] = (await site.use(Valkey(site.folder / "redis"))).port
+    code, said = await site.run("serve")
+    assert (code, "Change [monitoring]" in said) == (2, True)
+
+
 async def test_monitoring_is_not_on_the_port_that_slack_calls(site):
     port = site.settings["slack.port"] = free_port()
     site.environment |= {"SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": site.slack.signing_secret}

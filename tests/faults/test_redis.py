@@ -123,6 +123,10 @@ async def test_a_step_is_refused_while_replicas_are_short_and_cards_still_expire
 
 async def test_a_confirmation_that_redis_took_without_saying_so_ends_as_not_run(site, relay):
     await site.serve()
+    card = await site.hold("drop-note y")
+    relay.lose_reply("sayso:carried:", hang=True)
+    await site.slack.click(card, "Confirm")
+    await site.card(card, "Not run")
     card = await site.hold("drop-note x")
     relay.lose_reply("sayso:held-of:", hang=True)
     await site.slack.click(card, "Confirm")
