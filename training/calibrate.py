@@ -4,22 +4,27 @@ import json
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
 from torch.nn import functional
 
 from bot.evaluation.measures import supported_threshold
+from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
-from routing.classifiers.local.calibration import Calibration, Signs
-from routing.classifiers.local.engine import Engine, Look
+from routing.classifiers.local.calibration import Calibration
+from routing.classifiers.local.engine import Engine
 from routing.classifiers.local.install import install
+from routing.classifiers.local.signs import Look, Signs, action_signs
+from routing.policy.rules import Rules
 from training.episodes import Episode, Source, public_episode
 from training.variety import Sample
 
 PUBLIC_EPISODES = 5
 PENALTY = 1.0
+WRONG_READS = 0.004
+"""The share of messages on which a read may run wrongly."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Trial:
     outcome: int
     """0 if the best candidate was meant, 1 if another action was, 2 if none was."""
     exact: bool
-    has_parameters: bool
+    action: Action
 
 
 def _has_arguments(look: Look, sample: Sample) -> bool:
@@ -44,10 +49,8 @@ def _has_arguments(look: Look, sample: Sample) -> bool:
     return True
 
 
-def _tests(own: Sequence[Source], public: Sequence[Source], seed: int) -> Iterator[Episode]:
+def _public(public: Sequence[Source], own: Sequence[Source], seed: int) -> Iterator[Episode]:
     rng = random.Random(seed)
-    for source in own:
-        yield Episode(list(source.actions.values()), source.samples)
     for source in public:
         for _ in range(PUBLIC_EPISODES):
             episode = public_episode(source, own, rng)
@@ -59,13 +62,11 @@ def trials(engine: Engine, episodes: Iterator[Episode]) -> Iterator[Trial]:
         names = {action.name for action in episode.actions}
         for sample in episode.samples:
             look = engine.look(sample.text, tuple(episode.actions))
-            best = look.candidates[0]
+            best = look.action
             asked = sample.kind == "request" and sample.about in names
             outcome = int(best.name != sample.about) if asked else 2
             exact = outcome == 0 and _has_arguments(look, sample)
-            yield Trial(
-                look.action_signs, look.argument_signs, outcome, exact, bool(best.parameters)
-            )
+            yield Trial(action_signs(look), look.argument_signs, outcome, exact, best)
 
 
 def _regression(signs: Sequence[Signs], labels: Sequence[int]) -> dict[str, list[float]]:
@@ -84,11 +85,45 @@ def _regression(signs: Sequence[Signs], labels: Sequence[int]) -> dict[str, list
     return dict(zip(signs[0], weights.detach().round(decimals=4).tolist(), strict=True))
 
 
-def _confidence(calibration: Calibration, trial: Trial) -> float:
-    of_action = calibration.action(trial.action_signs)[0]
-    return min(
-        of_action, calibration.arguments(trial.argument_signs) if trial.has_parameters else 1
+def _calls(calibration: Calibration, tried: Sequence[Trial]) -> list[tuple[float, bool]]:
+    """Each trial's confidence, and whether its call was exact."""
+    calls = []
+    for trial in tried:
+        effect = trial.action.effect
+        of_action = calibration.action(trial.action_signs, effect)[0]
+        of_arguments = calibration.arguments(trial.argument_signs, effect)
+        calls.append((min(of_action, of_arguments if trial.action.parameters else 1), trial.exact))
+    return calls
+
+
+def _wrong_reads(calibration: Calibration, tried: Sequence[Trial]) -> int:
+    reads = [t for t in tried if t.action.effect is Effect.READ and not t.argument_signs["missing"]]
+    return sum(level >= Rules.min_confidence and not ok for level, ok in _calls(calibration, reads))
+
+
+def fitted(own: Sequence[Trial], public: Sequence[Trial]) -> Calibration:
+    tried = [*own, *public]
+    read = [trial for trial in tried if trial.outcome == 0 and trial.action.parameters]
+    calibration = Calibration(
+        _regression([t.action_signs for t in tried], [t.outcome for t in tried]),
+        _regression([t.argument_signs for t in read], [1 - t.exact for t in read]),
     )
+    while _wrong_reads(calibration, own) > WRONG_READS * len(own):
+        calibration = replace(calibration, read_margin=round(calibration.read_margin + 0.05, 2))
+    auto = supported_threshold(_calls(calibration, tried), 0.99)
+    return replace(calibration, auto_confidence=auto) if auto else calibration
+
+
+def _report(calibration: Calibration, tried: Sequence[Trial]) -> None:
+    requests = [trial for trial in tried if trial.outcome < 2]
+    print(
+        f"{len(tried)} held-out messages, {len(requests)} requests:",
+        f"action {sum(t.outcome == 0 for t in requests) / len(requests):.1%},",
+        f"exact {sum(t.exact for t in requests) / len(requests):.1%}",
+    )
+    for level in (0.8, 0.9, 0.95, calibration.auto_confidence):
+        kept = [exact for confidence, exact in _calls(calibration, tried) if confidence >= level]
+        print(f"from {level:.2f}: {sum(kept)} of {len(kept)} calls exact")
 
 
 def calibrate(
@@ -96,27 +131,11 @@ def calibrate(
 ) -> None:
     """Write `calibration.json`, from the merged and quantised model as users run it."""
     path = weights / "calibration.json"
-    path.write_text("{}")
+    path.write_text(json.dumps(asdict(Calibration({}, {}))))
     with tempfile.TemporaryDirectory() as cache:
         engine = Engine(install(Path(cache), base, weights), weights)
-        tried = list(trials(engine, _tests(own, public, seed)))
-    read = [trial for trial in tried if trial.outcome == 0 and trial.has_parameters]
-    fitted = {
-        "action": _regression([t.action_signs for t in tried], [t.outcome for t in tried]),
-        "arguments": _regression([t.argument_signs for t in read], [1 - t.exact for t in read]),
-    }
-    path.write_text(json.dumps(fitted))
-    calibration = Calibration(path)
-    calls = [(_confidence(calibration, trial), trial.exact) for trial in tried]
-    never = 1.01
-    auto = supported_threshold(calls, 0.99) or never
-    path.write_text(json.dumps({**fitted, "auto_confidence": auto}, indent=1) + "\n")
-    requests = [trial for trial in tried if trial.outcome < 2]
-    print(
-        f"{len(tried)} held-out messages, {len(requests)} requests:",
-        f"action {sum(t.outcome == 0 for t in requests) / len(requests):.1%},",
-        f"exact {sum(t.exact for t in requests) / len(requests):.1%}",
-    )
-    for level in (0.8, 0.9, 0.95, auto):
-        kept = [exact for confidence, exact in calls if confidence >= level]
-        print(f"from {level:.2f}: {sum(kept)} of {len(kept)} calls exact")
+        whole = (Episode(list(source.actions.values()), source.samples) for source in own)
+        tried = list(trials(engine, whole)), list(trials(engine, _public(public, own, seed)))
+    calibration = fitted(*tried)
+    path.write_text(json.dumps(asdict(calibration), indent=1) + "\n")
+    _report(calibration, [*tried[0], *tried[1]])

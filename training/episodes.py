@@ -11,13 +11,15 @@ from typing import Any
 
 from bot.evaluation.suite import suite_actions
 from routing.actions.model import Action
+from routing.actions.parameters import Parameter
+from routing.classifiers.local.reading import words_of
 from routing.text import normalise
 from training import corpus
-from training.variety import Sample, vary
+from training.variety import IDENTIFIER, Sample, vary, with_value
 
 DATA = Path(__file__).with_name("data")
 MESSAGES = 36
-PUBLIC = {"sgd": 6, "seal-tools": 6, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
+PUBLIC = {"sgd": 8, "seal-tools": 7, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
 """Episodes from each public set, for every hundred from our own catalogs."""
 
 
@@ -27,6 +29,8 @@ class Source:
     actions: dict[str, Action]
     samples: list[Sample]
     offers: list[list[str]] = field(default_factory=list)
+    late: bool = False
+    """Whether it joins only in the second round."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,14 @@ def own_catalogs() -> list[Source]:
     for path in sorted(DATA.rglob("*.txt")):
         actions, cases = corpus.read(path)
         catalog = suite_actions({"actions": actions})
-        sources.append(Source(path.stem, catalog, [_sample(case) for case in cases]))
+        sources.append(
+            Source(
+                path.stem,
+                catalog,
+                [_sample(case) for case in cases],
+                late=path.parent.name == "more",
+            )
+        )
     return sources
 
 
@@ -121,12 +132,57 @@ def public_episode(source: Source, own: Sequence[Source], rng: random.Random) ->
     return Episode([_with_some_examples(source.actions[n], most, rng) for n in names], samples)
 
 
-def _own_episodes(source: Source, far: Sequence[Source], rng: random.Random) -> Iterator[Episode]:
+def _short_values(sources: Sequence[Source]) -> list[tuple[Parameter, str]]:
+    return [
+        (parameter, value)
+        for source in sources
+        for sample in source.samples
+        if sample.kind == "request" and sample.about in source.actions
+        for parameter in source.actions[sample.about].parameters
+        if not parameter.members and isinstance(value := sample.values.get(parameter.name), str)
+        if value.count(" ") < 3
+    ]
+
+
+def _lend(
+    action: Action,
+    samples: list[Sample],
+    values: Sequence[tuple[Parameter, str]],
+    rng: random.Random,
+) -> Action:
+    """Give the action parameters of unrelated actions, and some of its requests their values."""
+    for parameter, value in rng.sample(values, rng.randint(1, 3)):
+        declared = " ".join(f"{p.name} {p.description}" for p in action.parameters).lower()
+        if any(word in declared for word in words_of(parameter.name).split()):
+            continue
+        parameters = [*action.parameters, replace(parameter, required=rng.random() < 0.3)]
+        action = replace(action, parameters=tuple(parameters))
+        for index, sample in enumerate(samples):
+            if sample.about == action.name and sample.kind != "two" and rng.random() < 0.55:
+                samples[index] = with_value(sample, parameter.name, value, rng)
+    return action
+
+
+def _own_episodes(
+    source: Source,
+    far: Sequence[Source],
+    values: Sequence[tuple[Parameter, str]],
+    rng: random.Random,
+) -> Iterator[Episode]:
+    names = [value for _, value in rng.sample(values, 500) if IDENTIFIER.fullmatch(value)]
     samples = rng.sample(source.samples, len(source.samples))
     parts = max(1, round(len(samples) / MESSAGES))
     for part in range(parts):
-        actions = [_with_some_examples(action, 5, rng) for action in source.actions.values()]
-        varied = [vary(s, source.actions, source.samples, rng) for s in samples[part::parts]]
+        varied = [vary(s, source.actions, samples, names, rng) for s in samples[part::parts]]
+        spare = [s for n, s in enumerate(samples) if n % parts != part and s.kind == "request"]
+        actions = []
+        for action in source.actions.values():
+            short = [s.text for s in spare if s.about == action.name and len(s.text) < 55]
+            if short and rng.random() < 0.25:
+                action = replace(action, examples=(*action.examples[1:], rng.choice(short)))
+            if rng.random() < 0.12:
+                action = _lend(action, varied, values, rng)
+            actions.append(_with_some_examples(action, 5, rng))
         yield Episode(actions, varied + _strays(far, 1, rng))
 
 
@@ -134,7 +190,8 @@ def episodes(own: Sequence[Source], public: Sequence[Source], seed: int) -> list
     """One pass over our own catalogs, with a share of the public sets, shuffled."""
     rng = random.Random(seed)
     far = [source for source in public if source.name in {"sgd", "banking77", "metatool"}]
-    made = [episode for source in own for episode in _own_episodes(source, far, rng)]
+    values = _short_values([*own, *(source for source in public if source.name == "seal-tools")])
+    made = [episode for source in own for episode in _own_episodes(source, far, values, rng)]
     hundreds = len(made) / 100
     for source in public:
         count = round(PUBLIC[source.name] * hundreds)

@@ -14,14 +14,14 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from routing.classifiers.local.reading import SHAPES, Role
+from routing.classifiers.local.reading import KEYS, SHAPES, Role
 from routing.interpretation.questions import WHY_QUESTION
 from training.encoder import WIDTH, dropped
 
 SIZE = 160
 HEADS = 4
 LAYERS = 2
-LIKENESSES = 4
+LIKENESSES = 6
 GROUPS = 5
 REACH = 6
 SHARPNESS = 20.0
@@ -58,6 +58,40 @@ class _Block(nn.Module):
         return nodes + dropped(change, 0.1, random)
 
 
+class _Cues(nn.Module):
+    """A value is often told by the words beside it: in "port 80", "port" is like the parameter."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.strength = nn.Linear(LIKENESSES, HEADS)
+        self.look = nn.Linear(SIZE, 2 * HEADS * 16)
+        self.distance = nn.Embedding(2 * REACH + 1, HEADS)
+        self.trust = nn.Linear(SIZE, HEADS)
+        self.score = nn.Linear(HEADS, 3, bias=False)
+        with torch.no_grad():
+            self.strength.weight.fill_(0.5)
+            self.score.weight.fill_(1.0)
+            # At first the heads look one, two and three words back, and one ahead.
+            away = torch.arange(-REACH, REACH + 1)[:, None] - torch.tensor([1, 2, 3, -1])
+            self.distance.weight.copy_(-0.5 * away.abs())
+
+    def forward(
+        self, tokens: Tensor, likeness: Tensor, roles: Tensor, present: Tensor, words: Tensor
+    ) -> Tensor:
+        places = ((words[..., -1] - 1) % 12 < 6).long().cumsum(1)
+        steps = (places[:, :, None] - places[:, None]).clamp(-REACH, REACH) + REACH
+        parts = self.look(tokens).view(tokens.shape[0], -1, 2, HEADS, 16)
+        query, key = parts.permute(2, 0, 3, 1, 4).unbind(0)
+        logits = query @ key.transpose(2, 3) / 4 + 3 * self.distance(steps).permute(0, 3, 1, 2)
+        weights = (logits - 1e4 * (1 - present.transpose(1, 2))[:, None]).softmax(-1)
+        # A cue counts for as much as it is more like this parameter than like the others.
+        strength = self.strength(likeness).permute(0, 3, 1, 2).float()
+        asked = (roles >= Role.TEXT).float()[:, None, None]
+        usual = (strength * asked).sum(3, keepdim=True) / asked.sum(3, keepdim=True).clamp(min=1)
+        cues = (weights @ (strength - 0.7 * usual)).permute(0, 3, 2, 1)
+        return self.score(cues * self.trust(tokens).sigmoid()[:, None]).permute(0, 3, 1, 2).float()
+
+
 class Head(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -80,6 +114,7 @@ class Head(nn.Module):
         self.queries = nn.Linear(SIZE, 3 * 64)
         self.keys = nn.Linear(SIZE, 3 * 64)
         self.direct = nn.Linear(LIKENESSES, 2)
+        self.cues = _Cues()
         self.slot = nn.Sequential(nn.Linear(SIZE + 1, SIZE), nn.ReLU(), nn.Linear(SIZE, 3))
         for table in (self.shapes, self.roles):
             nn.init.normal_(table.weight, std=0.2)
@@ -104,15 +139,15 @@ class Head(nn.Module):
         if pairs is None:
             pairs = roles[:, 0] * 0, torch.arange(roles.shape[0])
         m, a = pairs
-        present = (message_words[..., 2] > 0).float()
-        owned = (declared_words[..., 2:] == torch.arange(1, roles.shape[1] + 1)).float()
+        present = (message_words[..., -1] > 0).float()
+        owned = (declared_words[..., -1:] == torch.arange(1, roles.shape[1] + 1)).float()
         sizes = owned.sum(1).clamp(min=1)
         sentence = unit((message * present[..., None]).sum(1))
         items = unit(owned.transpose(1, 2) @ declared)
         centre = unit((items * ((roles > 0) & (roles <= Role.EXAMPLE))[..., None]).sum(1))
         prior = (_pick(sentence, m) * _pick(centre, a)).sum(-1, keepdim=True)
 
-        # For each pair, how alike each token of the message is to each item, in four ways.
+        # For each pair, how alike each token of the message is to each item, in several ways.
         def across(left: Tensor, right: Tensor) -> Tensor:
             table = left.reshape(-1, WIDTH) @ right.reshape(-1, WIDTH).T
             table = table.view(left.shape[0], left.shape[1], right.shape[0], right.shape[1])
@@ -121,11 +156,13 @@ class Head(nn.Module):
         directions, owned, present = unit(message), _pick(owned, a), _pick(present, m)[..., None]
         near = (across(directions, unit(declared)) * SHARPNESS).exp() * present
         words, others = _pick(message_words, m), _pick(declared_words, a)
-        same = [(words[..., n, None] == others[:, None, :, n]).float() for n in (0, 1)]
+        same = [(words[..., n, None] == others[:, None, :, n]).float() for n in range(KEYS)]
         wordy = (words[..., :1] > 0).float()
         with torch.autocast("cpu", enabled=False):
             nearest = (near @ owned + 1).log() / SHARPNESS
-            lexical = [(each @ owned).clamp(max=1) * wordy for each in same]
+            named = owned * others[..., KEYS, None]
+            lexical = [same[0] @ owned, *(each @ named for each in same)]
+            lexical = [each.clamp(max=1) * wordy for each in lexical]
             covered = ((near.sum(1) + 1).log()[:, None] @ owned)[:, 0] / SHARPNESS
         likeness = torch.stack([2 * nearest, 2 * across(directions, items), *lexical], -1)
         likeness = likeness * present[..., None]
@@ -146,7 +183,7 @@ class Head(nn.Module):
         of_whole = torch.cat([(of_items * each).amax(1) for each in by_group] + [3 * prior], -1)
 
         tokens = self.token(dropped(directions * 12, 0.1, random))
-        tokens = _pick(tokens + self.shapes(message_words[..., 2]), m)
+        tokens = _pick(tokens + self.shapes(message_words[..., -1]), m)
         tokens = tokens + self.token_likeness(of_tokens)
         whole = self.whole(of_whole)
         tokens = torch.cat([tokens[:, :1] + whole[:, None], tokens[:, 1:]], 1)
@@ -166,7 +203,8 @@ class Head(nn.Module):
         mean = (tokens * present).sum(1) / present.sum(1)
         verdict = self.verdict(torch.cat([tokens[:, 0] + whole, mean], -1)).float()
         rank = 2 * verdict[:, 0] + 15 * (prior[:, 0] - 0.3)
-        return rank, verdict[:, 1:], *self._arguments(tokens, slots, likeness, roles, present)
+        arguments = self._arguments(tokens, slots, likeness, roles, present, words)
+        return rank, verdict[:, 1:], *arguments
 
     def _bias(self, likeness: Tensor, kin: Tensor) -> Tensor:
         """Attention leans toward near tokens, alike texts, and a parameter's own members."""
@@ -178,12 +216,19 @@ class Head(nn.Module):
         return torch.cat([torch.cat([near, alike], 3), lower], 2)
 
     def _arguments(
-        self, tokens: Tensor, slots: Tensor, likeness: Tensor, roles: Tensor, present: Tensor
+        self,
+        tokens: Tensor,
+        slots: Tensor,
+        likeness: Tensor,
+        roles: Tensor,
+        present: Tensor,
+        words: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For each item: where its value starts and ends, which tokens it owns, and its logits."""
         queries = self.queries(slots).view(slots.shape[0], -1, 3, 64).transpose(1, 2)
         keys = self.keys(tokens).view(tokens.shape[0], -1, 3, 64).permute(0, 2, 3, 1)
         scores = (queries @ keys).float() / 6
+        scores = scores + self.cues(tokens, likeness, roles, present, words)
         for_values, for_members = self.direct(likeness).float().transpose(1, 2).unbind(-1)
         closed = ((roles == Role.MEMBER) | (roles == Role.FLAG)).float()[..., None]
         free = ((roles == Role.TEXT) | (roles == Role.NUMBER)).float()[..., None]
@@ -202,9 +247,9 @@ class Head(nn.Module):
         """Save as ONNX, with the larger weights at half precision."""
         example = (
             torch.randn(1, 7, WIDTH),
-            torch.ones(1, 7, 3, dtype=torch.int64),
+            torch.ones(1, 7, KEYS + 1, dtype=torch.int64),
             torch.randn(2, 9, WIDTH),
-            torch.ones(2, 9, 3, dtype=torch.int64),
+            torch.ones(2, 9, KEYS + 2, dtype=torch.int64),
             torch.ones(2, 5, 3, dtype=torch.int64),
         )
         axes = {name: {0: "actions", 1: f"{name}_length"} for name in INPUTS[2:]}

@@ -82,10 +82,10 @@ def _likeness(
 ) -> Tensor:
     """What the shortlist is drawn by: the cosine of each message and each action's centre."""
     roles = layout[..., 0]
-    owned = (words[..., 2:] == torch.arange(1, roles.shape[1] + 1)).float()
+    owned = (words[..., -1:] == torch.arange(1, roles.shape[1] + 1)).float()
     items = unit(owned.transpose(1, 2) @ declared)
     centres = unit((items * (roles <= Role.EXAMPLE)[..., None]).sum(1))
-    return unit((message * (spoken[..., 2:] > 0)).sum(1)) @ centres.T
+    return unit((message * (spoken[..., -1:] > 0)).sum(1)) @ centres.T
 
 
 def _routing(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from routing.actions.model import Action
+from routing.classifiers.local.reading import words_of
 
 Mark = tuple[str, str | None, int, int]
 """A parameter, the member that the words imply if they aren't copied, and their offsets."""
@@ -16,6 +17,20 @@ OPENINGS = ("hey ", "pls ", "ok ", "hi, ", "quick one: ", "bot, ", "so ", "urgen
 ENDINGS = (" please", " thanks", ", thx", " asap", " now", "!", ".", " for me", " when you can")
 LATER = (" in 20 minutes", " at 5pm", " tomorrow at 9", " in 2 hours", " tonight", " on friday")
 JOINTS = (" and ", " and then ", ", then ", ", also ", " and also ", ". after that ", " + ")
+LABELS = (
+    ", {} {}",
+    " with {} {}",
+    " {}={}",
+    ", {}: {}",
+    ", the {} is {}",
+    " and a {} of {}",
+    ", set {} to {}",
+    " using {1} as the {0}",
+    ", {1} for {0}",
+    " with the {} '{}'",
+    ', {} "{}"',
+)
+IDENTIFIER = re.compile(r"[a-z]{2}[a-z0-9]*([-_.][a-z0-9]{2,})+")
 TIMELY = re.compile(r"time|date|day|hour|minute|when|until|long|schedul|since|period|start|due")
 
 
@@ -37,7 +52,9 @@ def _edit(sample: Sample, start: int, end: int, words: str) -> Sample:
     return replace(sample, text=sample.text[:start] + words + sample.text[end:], marks=marks)
 
 
-def _swap_values(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample:
+def _swap_values(
+    sample: Sample, others: Sequence[Sample], names: Sequence[str], rng: random.Random
+) -> Sample:
     for index, (name, member, _, _) in enumerate(sample.marks):
         if member is None and rng.random() < 0.4:
             start, end = sample.marks[index][2:]
@@ -48,6 +65,8 @@ def _swap_values(sample: Sample, others: Sequence[Sample], rng: random.Random) -
                 for v in pool
                 if (v[0].isdigit(), v[0] == "@") == (old[0].isdigit(), old[0] == "@")
             ]
+            if IDENTIFIER.fullmatch(old) and rng.random() < 0.35:
+                alike = names
             new = re.sub(r"[1-9]", lambda _: rng.choice("123456789"), rng.choice(alike))
             sample = _edit(sample, start, end, new)
     return sample
@@ -73,10 +92,27 @@ def _two(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample
     return Sample(text, sample.about, "two")
 
 
+def with_value(sample: Sample, name: str, value: str, rng: random.Random) -> Sample:
+    """Add a value after its parameter's name."""
+    end = max([len(sample.text.rstrip(".?!")), *(mark[3] for mark in sample.marks)])
+    end = len(sample.text) if sample.text[end:].strip(".?!") else end
+    label = rng.choice(LABELS)
+    named = label.format(name if "=" in label else words_of(name), "\0")
+    start = end + named.index("\0")
+    sample = _edit(sample, end, end, named.replace("\0", value))
+    marks = (*sample.marks, (name, None, start, start + len(value)))
+    return replace(sample, values={**sample.values, name: value}, marks=marks)
+
+
 def vary(
-    sample: Sample, actions: Mapping[str, Action], others: Sequence[Sample], rng: random.Random
+    sample: Sample,
+    actions: Mapping[str, Action],
+    others: Sequence[Sample],
+    names: Sequence[str],
+    rng: random.Random,
 ) -> Sample:
-    sample = _swap_values(sample, others, rng)
+    """`others` are of the same catalog; `names` are identifiers from any."""
+    sample = _swap_values(sample, others, names, rng)
     if sample.kind == "request" and sample.about:
         if len(sample.text) < 60 and rng.random() < 0.03:
             return _two(sample, others, rng)

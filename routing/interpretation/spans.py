@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from routing.text import QUOTED
@@ -10,9 +11,9 @@ _WORD = re.compile(r"[^\s=]+://\S+|[^\s=]+")
 _LEADING = "([{<\"'`*,"
 _TRAILING = ".,;:!?)]}>\"'`*"
 _NUMBER = re.compile(
-    r"(?<![\w.,-])-?\d+(?:,\d+)*(?:\.\d+)?(?:[kK]\b)?|(?:(?<=\w[-#])|(?<=\b[xv]))\d+"
+    r"(?<![\w.,-])-?\d+(?:,\d+)*(?:\.\d+)?(?:[kK]\b)?|(?:(?<=\w[-#])|(?<=\b[a-z])|(?<=\d[x+]))\d+(?![.,]?\d)"
 )
-_AROUND = re.compile(r"->|=>|\.\.|[→,;(]|:(?=[^\d/:])")
+_AROUND = re.compile(r"->|=>|\.\.|[→;(]|,(?!\d)|:(?=[^\d/:])")
 _GLOB = re.compile(r"(?<!\S)(?:\*+[./]\S*\w|\w[\w./-]*\*)(?![\w*])")
 _PHRASE_WORDS = 6
 _CLAUSE_WORDS = 40
@@ -50,8 +51,7 @@ def candidate_spans(message: str) -> list[Span]:
     """Words, short phrases, numbers, quoted text and each clause's tail, in message order."""
     words = _words(message)
     clause_ends = [end for _, end in words if message[end : end + 1] in ",.;:!?"]
-    offsets = {match.span(match.lastindex or 0) for match in QUOTED.finditer(message)}
-    offsets.update(match.span() for match in _NUMBER.finditer(message))
+    offsets = {match.span() for match in _NUMBER.finditer(message)}
     for index, (start, end) in enumerate(words):
         ends = {last for _, last in words[index : index + _PHRASE_WORDS]}
         # Tails from every word of a long message would grow with the square of its length.
@@ -62,4 +62,19 @@ def candidate_spans(message: str) -> list[Span]:
         offsets.update((start, stop) for stop in ends)
         offsets |= _inner(message, start, end)
     offsets.update(match.span() for match in _GLOB.finditer(message))
-    return sorted(Span(start, end, message[start:end]) for start, end in offsets if start < end)
+    kept = {
+        *_whole(message, offsets),
+        *(m.span(m.lastindex or 0) for m in QUOTED.finditer(message)),
+    }
+    return sorted(Span(start, end, message[start:end]) for start, end in kept if start < end)
+
+
+def _whole(message: str, offsets: set[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Leave out what would cut into quoted text, unless it is a single word of that."""
+    quote = [0] * (len(message) + 1)
+    for number, match in enumerate(QUOTED.finditer(message), 1):
+        quote[match.start() + 1 : match.end()] = [number] * (len(match[0]) - 1)
+    for start, end in offsets:
+        outside = not quote[start] and not quote[end]
+        if outside or (quote[start] == quote[end] and " " not in message[start:end]):
+            yield start, end

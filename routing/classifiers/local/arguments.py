@@ -1,6 +1,7 @@
 """From the head's scores to an action's arguments, chosen together so that no two overlap."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ Value = str | bool | tuple[str, ...] | None
 
 SPANS_WEIGHED = 12
 BEAM = 24
+_ME = re.compile(r"(?<!show )(?<!tell )(?<!help )(?<!let )(?<!for )\b(?:me|myself)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,11 @@ def decode(message: Message, action: Action, judgement: Judgement) -> Decoded:
             continue
         if item.role in (Role.TEXT, Role.NUMBER):
             logits = span_logits(judgement.bounds[:, index], owned[index], first, last)
-            choices[parameter] = _open(parameter, spans, logits, judgement.slot[index, 0])
+            # Tokens that the parameter claims are a second opinion against its being unstated.
+            unstated = judgement.slot[index, 0] + math.log(1.001 - owned[index].max())
+            choices[parameter] = _open(parameter, spans, logits, unstated)
+            if parameter.kind is Kind.USER and parameter.required:
+                choices[parameter] = _or_oneself(message.text, *choices[parameter])
         else:
             choices[parameter] = [_closed(parameter, judgement.slot[index:])]
     options = dict(zip(choices, _assign(list(choices.values())), strict=True))
@@ -97,6 +103,14 @@ def _open(
             alike = (p for p, other in best if other.text.lstrip("@#") == span.text.lstrip("@#"))
             options.append(Option(span.text, 0.999 * sum(alike) + 0.001 * share, span))
     return options
+
+
+def _or_oneself(text: str, unstated: Option, *named: Option) -> list[Option]:
+    """A person who is needed and not named may be "me", which training never shows as a value."""
+    if (found := _ME.search(text)) is None:
+        return [unstated, *named]
+    me = Option(found[0], 0.95 * unstated.probability, Span(*found.span(), found[0]))
+    return [Option(None, 0.05 * unstated.probability), me, *named]
 
 
 def _assign(choices: Sequence[Sequence[Option]]) -> tuple[Option, ...]:

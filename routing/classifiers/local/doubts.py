@@ -11,8 +11,12 @@ from routing.classifiers.local.scores import NUMBERS
 
 _LETTERS = re.compile(r"(?<![\w'./@:#-])[^\W\d_]+(?![\w/@-]|[.:']\w)")
 # Frequent words of other languages in our script, which no English message needs.
-_FOREIGN = frozenset(
-    ["bitte", "nicht", "kein", "keine", "keinen", "nie", "und", "der", "das", "den", "dem", "ein", "eine", "einen", "auf", "von", "für", "zu", "mit", "ist", "neu", "mir", "niet", "geen", "het", "een", "voor", "naar", "alsjeblieft", "graag", "inte", "ikke", "och", "att", "för", "på", "por", "favor", "el", "los", "las", "una", "uno", "que", "qué", "para", "nunca", "hay", "não", "nao", "uma", "os", "pas", "ne", "les", "une", "des", "du", "le", "pour", "sur", "avec", "dans", "jamais", "merci", "est", "il", "di", "della", "favore", "che", "nie", "się", "proszę", "lütfen", "tolong", "jangan"]
+_FOREIGN = re.compile(
+    "bitte|nicht|kein|keine|keinen|nie|und|der|das|dem|ein|eine|einen|auf|von|für|zu|"
+    "ist|neu|mir|niet|geen|het|een|voor|naar|alsjeblieft|graag|inte|ikke|och|att|för|på|por|"
+    "el|una|uno|que|qué|para|nunca|não|nao|uma|pas|ne|les|une|des|le|"
+    "sur|avec|dans|jamais|merci|il|di|della|favore|che|nie|się|proszę|lütfen|tolong|"
+    "jangan"
 )
 _UNITS = [
     {
@@ -52,7 +56,7 @@ def _is_foreign(reader: Reader, message: Message, action: Action, decoded: Decod
     ]
     declared = set(_LETTERS.findall(" ".join(item.text for item in items_of(action)).lower()))
     others = [word for word in words if word not in declared]
-    if any(word in _FOREIGN or not word.isascii() for word in others):
+    if any(_FOREIGN.fullmatch(word) or not word.isascii() for word in others):
         return True
     unknown = sum(len(reader.pieces(word)) > 1 for word in others)
     return unknown >= 2 and unknown > len(words) / 2

@@ -1,5 +1,6 @@
 """Shortlist, judge, decode and calibrate. Everything here blocks, and runs on one thread."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,13 +11,15 @@ import numpy as np
 
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
-from routing.classifiers.local.arguments import Decoded, Value, decode, softmax
-from routing.classifiers.local.calibration import Calibration, Signs, action_signs, argument_signs
+from routing.classifiers.local.arguments import Value, decode, softmax
+from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.doubts import in_doubt
 from routing.classifiers.local.examples import Examples, Followed
 from routing.classifiers.local.library import Library
-from routing.classifiers.local.network import Judgement, Message, Network
+from routing.classifiers.local.network import Message, Network
 from routing.classifiers.local.reading import Array
+from routing.classifiers.local.signs import Candidate, Look, action_signs, argument_signs
+from routing.classifiers.local.spelling import Speller
 from routing.interpretation.questions import OTHER, WHY_QUESTION
 
 SHORTLIST = 5
@@ -40,27 +43,22 @@ class Routed:
 
 
 @dataclass(frozen=True)
-class Look:
-    """What the networks make of a message, before calibration."""
-
-    message: Message
-    candidates: Sequence[Action]
-    judged: Sequence[Judgement]
-    decoded: Decoded
-    """For the first candidate, as are the signs."""
-    action_signs: Signs
-    argument_signs: Signs
+class _Index:
+    centres: Array
+    examples: Examples
+    speller: Speller
 
 
 class Engine:
     def __init__(self, installed: Path, weights: Path) -> None:
         self._network = Network(installed, weights)
         self._library = Library(self._network, installed)
-        self._calibration = Calibration(weights / "calibration.json")
+        self._calibration = Calibration(**json.loads((weights / "calibration.json").read_bytes()))
         self._index = lru_cache(8)(self._make_index)
 
-    def _make_index(self, actions: tuple[Action, ...]) -> tuple[Array, Examples]:
-        return self._library.centres(actions), Examples(actions)
+    def _make_index(self, actions: tuple[Action, ...]) -> _Index:
+        speller = Speller(self._network.reader, actions)
+        return _Index(self._library.centres(actions), Examples(actions), speller)
 
     def warm(self, actions: tuple[Action, ...]) -> None:
         if actions:
@@ -68,57 +66,57 @@ class Engine:
         self._library.tidy()
 
     def look(self, text: str, actions: tuple[Action, ...]) -> Look:
-        message = self._network.message(text)
-        likeness = self._index(actions)[0] @ message.direction
-        return self._look(message, actions, likeness)
+        index = self._index(actions)
+        message = self._network.message(text, index.speller)
+        return self._look(message, actions, index.centres @ message.direction)
 
     def _look(self, message: Message, actions: Sequence[Action], likeness: Array) -> Look:
-        nearest = np.argsort(-likeness)[:SHORTLIST]
-        judged = self._network.judge(message, [self._library.declared(actions[n]) for n in nearest])
-        order = np.argsort([-judgement.rank for judgement in judged])
-        judged, nearest = [judged[n] for n in order], nearest[order]
-        decoded = decode(message, actions[nearest[0]], judged[0])
-        of_arguments = argument_signs(message, decoded, judged[0])
-        of_action = action_signs(judged, likeness[nearest], of_arguments)
-        return Look(
-            message, [actions[n] for n in nearest], judged, decoded, of_action, of_arguments
-        )
+        shortlist = np.argsort(-likeness)[:SHORTLIST]
+        declared = [self._library.declared(actions[n]) for n in shortlist]
+        closest = [float((each.directions @ message.direction).max()) for each in declared]
+        judged = self._network.judge(message, declared)
+        found = zip(shortlist, judged, closest, strict=True)
+        candidates = [Candidate(actions[n], j, float(likeness[n]), near) for n, j, near in found]
+        candidates.sort(key=lambda candidate: -candidate.judgement.rank)
+        best = candidates[0]
+        decoded = decode(message, best.action, best.judgement)
+        return Look(message, candidates, decoded, argument_signs(message, decoded, best.judgement))
 
     def route(self, text: str, actions: tuple[Action, ...]) -> Routed:
         look = self.look(text, actions)
-        if followed := self._index(actions)[1].followed(text):
+        if followed := self._index(actions).examples.followed(text):
             own = look
-            if look.candidates[0] is not followed.action:
+            if look.action is not followed.action:
                 own = self._look(look.message, [followed.action], np.ones(1))
             if _bears_out(own, followed):
                 arguments = self._by_example(own, followed)
                 return Routed({followed.action.name: 1}, {"request": 1}, followed.action, arguments)
-        best, *others = look.candidates
-        first, another, nothing = self._calibration.action(look.action_signs)
-        if self._in_doubt(look):
-            first = min(first, DOUBTFUL)
-        shares = {best.name: first, OTHER: nothing}
-        if others:
-            rest = softmax(np.array([judgement.rank for judgement in look.judged[1:]])) * another
-            shares |= {
-                a.name: min(float(p), 0.99 * first) for a, p in zip(others, rest, strict=True)
-            }
-        kinds = zip(WHY_QUESTION.options or (), softmax(look.judged[0].kind).tolist(), strict=True)
-        return Routed(shares, dict(kinds), best, self._arguments(look))
+        first, another, nothing = self._calibration.action(action_signs(look), look.action.effect)
+        if self._in_doubt(look) or look.request < 0.5:
+            first = min(first, DOUBTFUL, look.request)
+        shares = {look.action.name: first, OTHER: nothing}
+        if others := look.candidates[1:]:
+            rest = another * softmax(np.array([candidate.judgement.rank for candidate in others]))
+            for candidate, share in zip(others, rest.tolist(), strict=True):
+                shares[candidate.action.name] = min(share, 0.99 * first)
+        kinds = softmax(look.candidates[0].judgement.kind).tolist()
+        why = dict(zip(WHY_QUESTION.options or (), kinds, strict=True))
+        return Routed(shares, why, look.action, self._arguments(look))
 
     def read(self, text: str, action: Action) -> Arguments:
         """The arguments, were the message a request for this action."""
-        look = self._look(self._network.message(text), [action], np.ones(1))
-        followed = Examples([action]).followed(text)
+        index = self._make_index((action,))
+        look = self._look(self._network.message(text, index.speller), [action], np.ones(1))
+        followed = index.examples.followed(text)
         if followed and _bears_out(look, followed):
             return self._by_example(look, followed)
         return self._arguments(look)
 
     def _in_doubt(self, look: Look) -> bool:
-        return in_doubt(self._network.reader, look.message, look.candidates[0], look.decoded)
+        return in_doubt(self._network.reader, look.message, look.action, look.decoded)
 
     def _arguments(self, look: Look) -> Arguments:
-        probability = self._calibration.arguments(look.argument_signs)
+        probability = self._calibration.arguments(look.argument_signs, look.action.effect)
         values = {parameter: option.value for parameter, option in look.decoded.options.items()}
         return Arguments(
             values, min(probability, DOUBTFUL) if self._in_doubt(look) else probability
@@ -142,4 +140,4 @@ def _bears_out(look: Look, followed: Followed) -> bool:
         return True
     phrases = {p: words for p, words in followed.loose.items() if " " in words}
     agreed = all(look.decoded.options[p].value == words for p, words in phrases.items())
-    return agreed and look.action_signs["request"] > 0
+    return agreed and look.request > 0.5

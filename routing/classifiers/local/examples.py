@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Kind, Parameter
@@ -15,8 +16,10 @@ from routing.text import QUOTED, normalise, unquote
 _WORD = re.compile(r"\w+")
 _VALUE = r"""("[^"]*"|\S+?(?: \S+?){0,11}?)"""
 _MOST_WORDS = 40
-_NO_VALUES = frozenset(
-    ["it", "its", "this", "that", "these", "those", "them", "they", "him", "her", "me", "my", "us", "our", "you", "your", "the", "a", "an", "all", "any", "some", "everything", "everyone", "everybody", "nothing", "nobody", "none", "not", "no", "never", "something", "someone", "anything", "what", "which", "who", "now", "later", "again", "please", "too", "today", "tomorrow", "tonight", "here", "there", "one"]
+_NO_VALUES = re.compile(
+    "it|its|this|that|these|those|them|they|him|her|me|my|us|our|you|your|the|a|an|all|any|some|"
+    "everything|everyone|everybody|nothing|nobody|none|not|no|never|something|someone|anything|"
+    "what|which|who|now|later|again|please|too|today|tomorrow|tonight|here|there|one"
 )
 
 
@@ -34,9 +37,18 @@ def _bare(text: str) -> str:
 
 def _values(action: Action, example: str, message: str) -> Iterator[tuple[Parameter, str]] | None:
     parts = EXAMPLE_MARK.split(example)
-    found = re.fullmatch(_VALUE.join(map(re.escape, parts[::2])), message, re.IGNORECASE)
     by_name = {parameter.name: parameter for parameter in action.parameters}
-    return found and zip((by_name[name] for name in parts[1::2]), found.groups(), strict=True)
+    if not by_name.keys() >= set(parts[1::2]):
+        return None  # A suite's examples may hold braces of their own.
+    marked = [by_name[name] for name in parts[1::2]]
+    pairs = zip_longest(map(re.escape, parts[::2]), map(_pattern, marked), fillvalue="")
+    found = re.fullmatch("".join(chain(*pairs)), message, re.IGNORECASE)
+    return found and zip(marked, found.groups(), strict=True)
+
+
+def _pattern(parameter: Parameter) -> str:
+    labels = (form for label in parameter.choices.values() for form in (label, words_of(label)))
+    return f"({'|'.join(map(re.escape, labels))})" if parameter.members else _VALUE
 
 
 def _value(parameter: Parameter, typed: str) -> Value:
@@ -46,7 +58,7 @@ def _value(parameter: Parameter, typed: str) -> Value:
         name = names.get(words_of(typed))
         return (name,) if name and parameter.kind is Kind.SET else name
     if parameter.kind is Kind.TEXT:
-        return None if typed.lower() in _NO_VALUES else unquote(typed) or None
+        return None if _NO_VALUES.fullmatch(typed.lower()) else unquote(typed) or None
     return typed if parameter.kind is not Kind.FLAG and could_be(parameter, typed) else None
 
 

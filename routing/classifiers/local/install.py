@@ -43,7 +43,8 @@ def _build(base: Path, weights: Path, folder: Path) -> None:
     shutil.copyfile(base / TOKENIZER, folder / TOKENIZER)
     partial = folder / f"partial-{ENCODER}"
     script = Path(__file__).with_name("merge.py")
-    command = [sys.executable, "-P", script, base / GRAPH, weights / "encoder.npz", partial]
+    paths = script, base / GRAPH, weights / "encoder.npz", partial
+    command = [sys.executable, "-P", *map(str, paths)]
     merged = subprocess.run(command, capture_output=True, text=True, check=False)
     if merged.returncode:
         cause = merged.stderr.strip().rpartition("\n")[2] or f"exit status {merged.returncode}"

@@ -15,6 +15,7 @@ from routing.classifiers.local.reading import (
     Array,
     Reader,
     Role,
+    Spell,
     Tokens,
     describe,
     items_of,
@@ -26,11 +27,15 @@ from routing.classifiers.local.reading import (
 class Declared(NamedTuple):
     """What an action declares, encoded."""
 
-    centre: Array
-    """The direction of its name, description and examples together."""
+    directions: Array
+    """Of its name, its description and each example."""
     states: Array
     words: Array
     layout: Array
+
+    @property
+    def centre(self) -> Array:
+        return _direction(self.directions)
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,8 @@ class Judgement(NamedTuple):
 
 
 def _direction(states: Array) -> Array:
-    total: Array = states.sum(0)
-    return total / np.sqrt(total @ total)  # type: ignore[no-any-return]
+    total = states.sum(0)
+    return np.asarray(total / np.linalg.norm(total))
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:
@@ -87,8 +92,8 @@ class Network:
         states: Array = self._encoder.run(None, {**inputs, "attention_mask": np.ones_like(ids)})[0]
         return states.reshape(len(tokens), -1)
 
-    def message(self, text: str) -> Message:
-        tokens = self.reader.message(text)
+    def message(self, text: str, spell: Spell) -> Message:
+        tokens = self.reader.message(text, spell)
         return Message(text, tokens, self._encode(tokens))
 
     def declare(self, action: Action) -> Declared:
@@ -97,7 +102,7 @@ class Network:
         states = [self._encode(each) for each in tokens]
         own = [_direction(s) for s, i in zip(states, items, strict=True) if i.role <= Role.EXAMPLE]
         layout, words = describe(items, tokens)
-        return Declared(_direction(np.stack(own)), np.vstack(states, dtype="f2"), words, layout)
+        return Declared(np.stack(own), np.vstack(states, dtype="f2"), words, layout)
 
     def judge(self, message: Message, actions: Sequence[Declared]) -> list[Judgement]:
         inputs = {

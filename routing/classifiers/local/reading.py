@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
@@ -15,9 +15,11 @@ from tokenizers import Tokenizer
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Kind, Parameter
+from routing.interpretation.numbers import NUMBER_WORD
 from routing.text import QUOTED
 
 Array = NDArray[Any]
+Spell = Callable[[str], str]
 
 MESSAGE_TOKENS = 512
 ITEM_TOKENS = 64
@@ -27,7 +29,9 @@ _CHUNK = re.compile(r"\S+")
 _TOKENIZED = re.compile(r"[^\W_]+|\S")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _NAME_BREAK = re.compile(r"[-_.]+|(?<=[a-z])(?=[A-Z])")
-_STEM_LETTERS = 4
+_VOWELS = re.compile(r"(?<=.)[aeiou]")
+_DIGITS = {word: str(n) for n, word in enumerate(NUMBER_WORD.split("|")[:20])}
+KEYS = 3
 
 
 class Role(IntEnum):
@@ -70,7 +74,7 @@ class Tokens:
     types: Array
     """What the uncased vocabulary loses: case, digits, spacing, quotes, and who is speaking."""
     keys: Array
-    """For each token, a hash of its word and one of that word's first letters; else zeros."""
+    """For each token, hashes of its word, its first letters and its first consonants ("stg")."""
     offsets: Array
 
     def __len__(self) -> int:
@@ -121,8 +125,10 @@ def _shape(chunk: str) -> int:
     return 0 if core == core.lower() else 1 if core.istitle() else 2
 
 
-def _key(word: str) -> int:
-    return zlib.crc32(word.encode()) >> 1 or 1
+def _keys(word: str) -> list[int]:
+    word = _DIGITS.get(word, word)
+    forms = word.removesuffix("s") or word, word[:3], _VOWELS.sub("", word)[:3]
+    return [zlib.crc32(form.encode()) >> 1 or 1 for form in forms]
 
 
 class Reader:
@@ -135,17 +141,18 @@ class Reader:
     def pieces(self, word: str) -> list[int]:
         return list(self._tokenizer.encode(word, add_special_tokens=False).ids)
 
-    def message(self, text: str) -> Tokens:
-        return self._tokens(text, 0, MESSAGE_TOKENS)
+    def message(self, text: str, spell: Spell = str) -> Tokens:
+        """`spell` may put a word right for the encoder; the offsets stay those of the text."""
+        return self._tokens(text, 0, MESSAGE_TOKENS, spell)
 
     def item(self, item: Item) -> Tokens:
-        return self._tokens(item.text, _VOICE.get(item.role, 2), ITEM_TOKENS)
+        return self._tokens(item.text, _VOICE.get(item.role, 2), ITEM_TOKENS, str)
 
-    def _located(self, text: str) -> Iterator[tuple[int, int, int]]:
+    def _located(self, text: str, spell: Spell) -> Iterator[tuple[int, int, int]]:
         """Each token with its offsets, which the tokenizer doesn't report."""
         for word in _TOKENIZED.finditer(text):
             start = word.start()
-            pieces = self.pieces(word[0])
+            pieces = self.pieces(spell(word[0].lower()))
             for piece in pieces[:-1]:
                 spelling = self._tokenizer.id_to_token(piece) or ""
                 end = min(start + len(spelling.removeprefix("##")), word.end() - 1)
@@ -154,21 +161,20 @@ class Reader:
             if pieces:
                 yield pieces[-1], start, word.end()
 
-    def _tokens(self, text: str, voice: int, limit: int) -> Tokens:
+    def _tokens(self, text: str, voice: int, limit: int, spell: Spell) -> Tokens:
         text = text.encode(errors="replace").decode()
-        inner = islice(self._located(text), limit - 2)
+        inner = islice(self._located(text, spell), limit - 2)
         located = np.array([(self._opening, 0, 0), *inner, (self._closing, 0, 0)], dtype=np.int64)
         ids, offsets = located[:, 0], located[:, 1:]
         types = np.zeros(len(text) + 1, dtype=np.int64)
-        keys = np.zeros((len(text) + 1, 2), dtype=np.int32)
+        keys = np.zeros((len(text) + 1, KEYS), dtype=np.int32)
         for chunk in _CHUNK.finditer(text):
             types[chunk.start() : chunk.end()] = _shape(chunk[0])
             types[chunk.start() + 1 : chunk.end()] += 6
         for quoted in QUOTED.finditer(text):
             types[slice(*quoted.span(quoted.lastindex or 0))] += 12
         for word in _WORD.finditer(text):
-            lower = word[0].lower()
-            keys[word.start() : word.end()] = _key(lower), _key(lower[:_STEM_LETTERS])
+            keys[word.start() : word.end()] = _keys(spell(word[0].lower()))
         at = np.where(offsets[:, 1] > 0, offsets[:, 0], len(text))
         return Tokens(ids, types[at] + voice * SHAPES, keys[at], offsets)
 
@@ -186,7 +192,7 @@ def describe(items: Sequence[Item], tokens: Sequence[Tokens]) -> tuple[Array, Ar
     """An action's layout, as the head takes it.
 
     For each item: its role, whether it is required, and the item that it belongs to.
-    For each token: its two word keys, and its item counted from one.
+    For each token: its word's keys, whether it is of a name, and its item counted from one.
     """
     parents = {i.parameter: n for n, i in enumerate(items) if i.parameter and i.member is None}
     layout = [
@@ -194,10 +200,12 @@ def describe(items: Sequence[Item], tokens: Sequence[Tokens]) -> tuple[Array, Ar
         for n, i in enumerate(items)
     ]
     owners = np.repeat(np.arange(1, len(items) + 1), [len(each) for each in tokens])
-    words = np.column_stack([np.concatenate([each.keys for each in tokens]), owners])
+    naming = [t.offsets[:, 0] < f"{i.text}:".index(":") for i, t in zip(items, tokens, strict=True)]
+    keys = np.concatenate([each.keys for each in tokens])
+    words = np.column_stack([keys, np.concatenate(naming), owners])
     return np.array(layout, dtype=np.int64), words.astype(np.int64)
 
 
 def message_words(tokens: Tokens) -> Array:
-    """For each token of a message: its two word keys, and its shape counted from one."""
+    """For each token of a message: its word's keys, and its shape counted from one."""
     return np.column_stack([tokens.keys, tokens.types + 1]).astype(np.int64)
