@@ -14,7 +14,7 @@ from routing.calls import Request
 from routing.confirmation.drafts import Draft
 from routing.errors import ClassifierError
 from routing.interpretation.clocks import CLOCK
-from routing.interpretation.exact import read_exact
+from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be
 from routing.text import normalise, unquote
@@ -65,7 +65,7 @@ class Filling:
     async def answer(self, turn: Turn) -> bool:
         """Take a message as the answer to an open question, if that is what it is."""
         text = normalise(turn.request.text)
-        if not turn.thread or read_exact(self._pipeline.gate.catalog, text):
+        if not turn.thread or is_command(self._pipeline.gate.catalog, text):
             return False
         if (awaiting := await self._drafts.awaiting(turn.origin, turn.thread)) is None:
             return False

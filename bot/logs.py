@@ -17,7 +17,8 @@ _QUOTE_PAYLOADS = (
 )
 
 
-def configure(level: str, secrets: Iterable[str], *, log_arguments: bool) -> None:
+def configure(level: str, secrets: Iterable[str], *, log_arguments: bool, final: bool) -> None:
+    """A `final` configuration makes each line cheaper, and can't be replaced."""
     longest_first = sorted((s for s in secrets if len(s) >= 8), key=len, reverse=True)
     hidden = re.compile("|".join([*map(re.escape, longest_first), _TOKENS]))
     threshold = logging.getLevelNamesMapping()[level.upper()]
@@ -41,6 +42,7 @@ def configure(level: str, secrets: Iterable[str], *, log_arguments: bool) -> Non
         ],
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
         logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        cache_logger_on_first_use=final,
     )
     logging.basicConfig(level=threshold, handlers=[_Forward(log_arguments)], force=True)
     for name in _QUOTE_PAYLOADS:

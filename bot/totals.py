@@ -29,4 +29,7 @@ class Totals:
 
     async def read(self) -> dict[str, int]:
         totals = await self._store.call("HGETALL", self._store.key("metrics"))
-        return {name.decode(): int(count) for name, count in sorted(totals.items())}
+        return {
+            name.decode(): int(count)
+            for name, count in sorted(zip(totals[::2], totals[1::2], strict=True))
+        }

@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def quiet_logs():
     """Structlog's default takes seconds to draw a traceback."""
+    structlog.reset_defaults()
     structlog.configure(processors=[structlog.processors.KeyValueRenderer()])
 
 

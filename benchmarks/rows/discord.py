@@ -56,7 +56,7 @@ async def _sayso(path):
 
     os.environ.update(SAYSO_STATE_DIR=str(path.with_name("state")), REDIS_URL="")
     settings = config.load(path)
-    logs.configure("info", [], log_arguments=False)
+    logs.configure("info", [], log_arguments=False, final=False)
     async with (
         open_actions(settings) as actions,
         open_store(settings) as store,

@@ -87,5 +87,5 @@ def _configure(path: Path | None, serving: bool) -> Config:
     secrets = [*filter(None, map(variable, SECRETS)), *secret_keys(), *password]
     settings = config.settings.logging
     level = settings.level or ("info" if serving else "warning")
-    logs.configure(level, secrets, log_arguments=settings.log_arguments)
+    logs.configure(level, secrets, log_arguments=settings.log_arguments, final=serving)
     return config

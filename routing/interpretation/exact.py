@@ -32,6 +32,12 @@ def named_action(catalog: Catalog, text: str) -> Action | None:
     return catalog.get(canonical(text.partition(" ")[0]))
 
 
+def is_command(catalog: Catalog, text: str) -> bool:
+    """Whether a message is meant as a command, well formed or not."""
+    action = named_action(catalog, text)
+    return action is not None and ("-" in action.name or read_exact(catalog, text) is not None)
+
+
 def read_exact(catalog: Catalog, text: str) -> Reading | None:
     """The command that a chat message spells out, if it can't be taken for prose."""
     if (action := named_action(catalog, text)) is None:

@@ -3,12 +3,12 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import hiredis
 import structlog
 from redis import exceptions
-from redis.asyncio import Redis
+from redis.asyncio import ConnectionPool, Redis
 
 from routing.errors import StoreError
 from routing.store.sealing import Sealer
@@ -19,6 +19,7 @@ TIMEOUT_SECONDS = 2.0
 """Inside the platforms' three seconds."""
 UNREACHABLE = "Redis can't be reached."
 _WAIT_MS = 1000
+_pack: Callable[[Any], bytes] = hiredis.pack_command
 
 NOW = "local t = redis.call('TIME') local now = t[1] + t[2] / 1e6\n"
 """Opens a script that needs the server's clock."""
@@ -29,9 +30,8 @@ return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
 """
 
 
-@dataclass(frozen=True)
-class _Queued:
-    command: tuple[Argument, ...]
+class _Queued(NamedTuple):
+    packed: bytes
     durable: bool
     reply: asyncio.Future[Any]
 
@@ -63,7 +63,7 @@ class Store:
     async def call(self, *command: Argument, durable: bool = False) -> Any:
         """Run a command. A durable one fails unless `min_replicas` replicas have its writes."""
         reply = asyncio.get_running_loop().create_future()
-        self._queue.append(_Queued(command, durable, reply))
+        self._queue.append(_Queued(_pack(command), durable, reply))
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_queued())
         return await reply
@@ -76,7 +76,7 @@ class Store:
 
     async def now(self) -> float:
         seconds, microseconds = await self.call("TIME")
-        return float(seconds + microseconds / 1e6)
+        return int(seconds) + int(microseconds) / 1e6
 
     async def put(self, name: str, value: bytes, ttl: float, *, durable: bool = False) -> None:
         sealed = self.sealer.seal(name, value)
@@ -125,14 +125,12 @@ class Store:
             return await self._exchange(batch)
 
     async def _exchange(self, batch: list[_Queued]) -> list[Any]:
-        pipeline = self.redis.pipeline(transaction=False)
-        for queued in batch:
-            pipeline.execute_command(*queued.command)
-        # WAIT covers the writes of its own connection, which a pipeline holds throughout.
+        commands = [queued.packed for queued in batch]
+        # WAIT covers the writes of its own connection.
         if waits := self.min_replicas and any(queued.durable for queued in batch):
-            pipeline.execute_command("WAIT", self.min_replicas, _WAIT_MS)
+            commands.append(_pack(("WAIT", self.min_replicas, _WAIT_MS)))
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            replies: list[Any] = await pipeline.execute(raise_on_error=False)
+            replies = await _round_trip(self.redis.connection_pool, commands)
         copies = replies.pop() if waits else self.min_replicas
         copied = isinstance(copies, int) and copies >= self.min_replicas
         if not copied or any(isinstance(reply, exceptions.ReadOnlyError) for reply in replies):
@@ -143,6 +141,21 @@ class Store:
         log.warning("redis.replicas_short", needed=self.min_replicas)
         short = "Redis has too few replicas to store this safely."
         return [StoreError(short) if q.durable else r for q, r in zip(batch, replies, strict=True)]
+
+
+async def _round_trip(pool: ConnectionPool, commands: list[bytes]) -> list[Any]:
+    """Replies as the server sends them. redis-py's own pipeline costs far more CPU."""
+    connection, replies = await pool.get_connection(), []  # type: ignore[no-untyped-call]
+    try:
+        await connection.send_packed_command(b"".join(commands))
+        for _ in commands:
+            try:
+                replies.append(await connection.read_response())
+            except exceptions.ResponseError as error:
+                replies.append(error)
+    finally:
+        await pool.release(connection)  # If it failed or was cancelled, it has closed itself.
+    return replies
 
 
 def _refusal(error: Exception) -> StoreError:
