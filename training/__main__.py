@@ -8,7 +8,7 @@ from training.calibrate import calibrate
 from training.episodes import PUBLIC, own_catalogs, public_set, split_own, split_public
 from training.fit import fit, new_model
 
-STEPS = (1000, 900)
+STEPS = (1000, 1300)
 SECOND_RATE = 0.6
 
 

@@ -17,25 +17,15 @@ from torch.nn import functional
 from routing.classifiers.local.reading import KEYS, SHAPES, Role
 from routing.interpretation.questions import WHY_QUESTION
 from training.encoder import WIDTH, dropped
+from training.likeness import GROUPS, LIKENESSES, SUMMARIES, Batch, Pairs, compare, pick, pool, unit
 
 SIZE = 160
 HEADS = 4
 LAYERS = 2
-LIKENESSES = 6
-GROUPS = 5
 REACH = 6
-SHARPNESS = 20.0
 KINDS = list(WHY_QUESTION.options or ())
-INPUTS = ("message", "message_words", "declared", "declared_words", "layout")
+INPUTS = Batch._fields
 OUTPUTS = ("rank", "kind", "bounds", "owner", "slot")
-
-
-def unit(vectors: Tensor) -> Tensor:
-    return vectors * torch.rsqrt(vectors.square().sum(-1, keepdim=True) + 1e-6)
-
-
-def _pick(tensor: Tensor, rows: Tensor) -> Tensor:
-    return tensor.index_select(0, rows)
 
 
 class _Block(nn.Module):
@@ -101,8 +91,8 @@ class Head(nn.Module):
         self.shapes = nn.Embedding(SHAPES + 1, SIZE)
         self.roles = nn.Embedding(2 * (len(Role) + 1), SIZE)
         self.token_likeness = nn.Linear(GROUPS * LIKENESSES, SIZE)
-        self.item_likeness = nn.Linear(2 * LIKENESSES + 2, SIZE)
-        self.whole = nn.Linear(GROUPS * (2 * LIKENESSES + 2) + 1, SIZE)
+        self.item_likeness = nn.Linear(SUMMARIES, SIZE)
+        self.whole = nn.Linear(GROUPS * SUMMARIES + 1, SIZE)
         self.attraction = nn.Linear(LIKENESSES, HEADS)
         self.distance = nn.Embedding(2 * REACH + 1, HEADS)
         self.kinship = nn.Parameter(torch.full((HEADS, 1, 1), 2.0))
@@ -124,74 +114,31 @@ class Head(nn.Module):
             self.distance.weight.copy_((1 - away / 3) * torch.linspace(2, 0, HEADS))
             self.direct.weight.copy_(torch.tensor([[0.0], [1.0]]))
 
-    def forward(
-        self,
-        message: Tensor,
-        message_words: Tensor,
-        declared: Tensor,
-        declared_words: Tensor,
-        layout: Tensor,
-        pairs: tuple[Tensor, Tensor] | None = None,
-        random: torch.Generator | None = None,
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """What is exported: one message against every action."""
+        batch = Batch(*inputs)
+        actions = torch.arange(batch.layout.shape[0])
+        return self.judge(batch, (actions * 0, actions), None)
+
+    def judge(
+        self, batch: Batch, pairs: Pairs, random: torch.Generator | None
     ) -> tuple[Tensor, ...]:
-        """Judge pairs of a message and an action; by default, one message with every action."""
-        roles, required, parents = layout.unbind(-1)
-        if pairs is None:
-            pairs = roles[:, 0] * 0, torch.arange(roles.shape[0])
         m, a = pairs
-        present = (message_words[..., -1] > 0).float()
-        owned = (declared_words[..., -1:] == torch.arange(1, roles.shape[1] + 1)).float()
-        sizes = owned.sum(1).clamp(min=1)
-        sentence = unit((message * present[..., None]).sum(1))
-        items = unit(owned.transpose(1, 2) @ declared)
-        centre = unit((items * ((roles > 0) & (roles <= Role.EXAMPLE))[..., None]).sum(1))
-        prior = (_pick(sentence, m) * _pick(centre, a)).sum(-1, keepdim=True)
-
-        # For each pair, how alike each token of the message is to each item, in several ways.
-        def across(left: Tensor, right: Tensor) -> Tensor:
-            table = left.reshape(-1, WIDTH) @ right.reshape(-1, WIDTH).T
-            table = table.view(left.shape[0], left.shape[1], right.shape[0], right.shape[1])
-            return _pick(table.transpose(1, 2).flatten(0, 1), m * right.shape[0] + a).float()
-
-        directions, owned, present = unit(message), _pick(owned, a), _pick(present, m)[..., None]
-        near = (across(directions, unit(declared)) * SHARPNESS).exp() * present
-        words, others = _pick(message_words, m), _pick(declared_words, a)
-        same = [(words[..., n, None] == others[:, None, :, n]).float() for n in range(KEYS)]
-        wordy = (words[..., :1] > 0).float()
-        with torch.autocast("cpu", enabled=False):
-            nearest = (near @ owned + 1).log() / SHARPNESS
-            named = owned * others[..., KEYS, None]
-            lexical = [same[0] @ owned, *(each @ named for each in same)]
-            lexical = [each.clamp(max=1) * wordy for each in lexical]
-            covered = ((near.sum(1) + 1).log()[:, None] @ owned)[:, 0] / SHARPNESS
-        likeness = torch.stack([2 * nearest, 2 * across(directions, items), *lexical], -1)
-        likeness = likeness * present[..., None]
-
-        of_items = torch.cat(
-            [
-                likeness.amax(1),
-                2 * likeness.sum(1) / present.sum(1, keepdim=True),
-                2 * (covered / _pick(sizes, a))[..., None],
-                3 * across(sentence[:, None], items).transpose(1, 2),
-            ],
-            -1,
-        )
-        group = roles.clamp(max=Role.TEXT) + (roles == Role.MEMBER).long()
-        groups = _pick((group[..., None] == torch.arange(1, GROUPS + 1)).float(), a)
-        by_group = groups.permute(2, 0, 1)[..., None].unbind(0)
-        of_tokens = torch.cat([(likeness * each[:, None]).amax(2) for each in by_group], -1)
-        of_whole = torch.cat([(of_items * each).amax(1) for each in by_group] + [3 * prior], -1)
-
-        tokens = self.token(dropped(directions * 12, 0.1, random))
-        tokens = _pick(tokens + self.shapes(message_words[..., -1]), m)
-        tokens = tokens + self.token_likeness(of_tokens)
-        whole = self.whole(of_whole)
+        pooled = pool(batch)
+        alike = compare(batch, pooled, pairs)
+        roles, required, parents = batch.layout.unbind(-1)
+        tokens = self.token(dropped(unit(batch.message) * 12, 0.1, random))
+        tokens = pick(tokens + self.shapes(batch.message_words[..., -1]), m)
+        tokens = tokens + self.token_likeness(alike.of_tokens)
+        whole = self.whole(alike.of_whole)
         tokens = torch.cat([tokens[:, :1] + whole[:, None], tokens[:, 1:]], 1)
         family = (parents[:, :, None] == torch.arange(roles.shape[1])).float()
-        slots = self.item(dropped(items * 12, 0.2, random)) + self.roles(roles * 2 + required)
-        slots = _pick(slots + family @ self.parent(slots), a) + self.item_likeness(of_items)
-        roles = _pick(roles, a)
-        bias = self._bias(likeness, _pick(family @ family.transpose(1, 2), a))
+        slots = self.item(dropped(pooled.items * 12, 0.2, random))
+        slots = slots + self.roles(roles * 2 + required)
+        slots = pick(slots + family @ self.parent(slots), a) + self.item_likeness(alike.of_items)
+
+        roles, present = pick(roles, a), pick(pooled.present, m)
+        bias = self._bias(alike.table, pick(family @ family.transpose(1, 2), a))
         absent = torch.cat([1 - present[..., 0], (roles == 0).float()], 1)
         bias = (bias - 1e4 * absent[:, None, None]).to(tokens.dtype)
         nodes = torch.cat([tokens, slots], 1)
@@ -202,8 +149,9 @@ class Head(nn.Module):
 
         mean = (tokens * present).sum(1) / present.sum(1)
         verdict = self.verdict(torch.cat([tokens[:, 0] + whole, mean], -1)).float()
-        rank = 2 * verdict[:, 0] + 15 * (prior[:, 0] - 0.3)
-        arguments = self._arguments(tokens, slots, likeness, roles, present, words)
+        rank = 2 * verdict[:, 0] + 15 * (alike.prior - 0.3)
+        words = pick(batch.message_words, m)
+        arguments = self._arguments(tokens, slots, alike.table, roles, present, words)
         return rank, verdict[:, 1:], *arguments
 
     def _bias(self, likeness: Tensor, kin: Tensor) -> Tensor:

@@ -21,8 +21,9 @@ from routing.classifiers.local.reading import (
 from routing.classifiers.local.scores import fits, span_logits
 from routing.interpretation.spans import candidate_spans
 from training.encoder import Encoder
-from training.episodes import Episode
-from training.head import KINDS, Head, unit
+from training.episodes import MESSAGES, Episode
+from training.head import KINDS, Head
+from training.likeness import Batch, pool
 from training.variety import Sample
 
 RIVALS = 4
@@ -36,10 +37,9 @@ class Model(nn.Module):
         self.encoder, self.head, self._reader = encoder, Head(), reader
         self._declared = lru_cache(None)(lambda role, text: reader.item(Item(role, text)))
 
-    def forward(self, episode: Episode, random: torch.Generator) -> dict[str, Tensor]:
-        samples = episode.samples
-        messages = [self._reader.message(sample.text) for sample in samples]
-        items = [items_of(action) for action in episode.actions]
+    def _encode(
+        self, messages: Sequence[Tokens], items: Sequence[list[Item]], random: torch.Generator
+    ) -> Batch:
         declared = [[self._declared(i.role, i.text) for i in each] for each in items]
         texts = {id(text): text for each in (messages, *declared) for text in each}
         states, rows = self.encoder(list(texts.values()), random)
@@ -54,16 +54,23 @@ class Model(nn.Module):
             for part in zip(*map(describe, items, declared), strict=True)
         )
         spoken = torch.from_numpy(padded([message_words(message) for message in messages]))
-        inputs = gathered([[m] for m in messages]), spoken, gathered(declared), words, layout
+        return Batch(gathered([[m] for m in messages]), spoken, gathered(declared), words, layout)
+
+    def forward(self, episode: Episode, random: torch.Generator) -> dict[str, Tensor]:
+        samples = episode.samples
+        messages = [self._reader.message(sample.text) for sample in samples]
+        items = [items_of(action) for action in episode.actions]
+        batch = self._encode(messages, items, random)
         names = [action.name for action in episode.actions]
         gold = torch.tensor([names.index(s.about) if s.about else -1 for s in samples])
-        likeness = _likeness(*inputs)
+        pooled = pool(batch)
+        likeness = pooled.sentence @ pooled.centre.T
         is_gold = gold[:, None] == torch.arange(len(names))
-        rivals = (likeness.detach() + 9 * is_gold).topk(min(RIVALS, len(names))).indices
-        count = rivals.shape[1]
+        count = min(RIVALS, len(names))
+        rivals = (likeness.detach() + 9 * is_gold).topk(count).indices
         pairs = torch.arange(len(samples)).repeat_interleave(count), rivals.flatten()
         with torch.autocast("cpu", torch.bfloat16):
-            rank, *rest = self.head(*inputs, pairs, random)
+            rank, *rest = self.head.judge(batch, pairs, random)
         kind, bounds, owner, slot = (output[::count] for output in rest)
         losses = _routing(samples, gold, likeness, rank.view(-1, count), kind)
         parts = zip(samples, messages, gold, bounds, owner, slot, strict=True)
@@ -74,18 +81,7 @@ class Model(nn.Module):
             for loss in _arguments(sample, message, items[action], *outputs)
         ]
         losses["arguments"] = sum(arguments, 0 * slot.sum())
-        return {name: loss / 36 for name, loss in losses.items()}
-
-
-def _likeness(
-    message: Tensor, spoken: Tensor, declared: Tensor, words: Tensor, layout: Tensor
-) -> Tensor:
-    """What the shortlist is drawn by: the cosine of each message and each action's centre."""
-    roles = layout[..., 0]
-    owned = (words[..., -1:] == torch.arange(1, roles.shape[1] + 1)).float()
-    items = unit(owned.transpose(1, 2) @ declared)
-    centres = unit((items * (roles <= Role.EXAMPLE)[..., None]).sum(1))
-    return unit((message * (spoken[..., -1:] > 0)).sum(1)) @ centres.T
+        return {name: loss / MESSAGES for name, loss in losses.items()}
 
 
 def _routing(
