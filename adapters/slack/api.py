@@ -77,7 +77,10 @@ class Api:
     async def exchange(
         self, method: str, token: str, **body: Any
     ) -> tuple[Json, Mapping[str, str]]:
-        """A method's answer and its headers."""
+        """A method's answer and its headers.
+
+        Give `data` or `json`, even if empty: aiohttp's default type is one that Slack refuses.
+        """
         headers = {"Authorization": f"Bearer {token}"}
         response, content = await self._post(method, f"{self._url}/{method}", headers, **body)
         try:

@@ -24,7 +24,7 @@ def check_kinds(bot_token: str, app_token: str | None) -> None:
 async def check_bot_token(api: Api, token: str) -> list[str]:
     """Returns warnings."""
     try:
-        identity, headers = await api.exchange("auth.test", token)
+        identity, headers = await api.exchange("auth.test", token, data={})
     except RefusedError as error:
         if error.code in BAD_TOKEN:
             raise SetupError(f"Slack refused SLACK_BOT_TOKEN ({error.code}). {_BOT_FIX}") from None
@@ -47,7 +47,7 @@ async def check_bot_token(api: Api, token: str) -> list[str]:
 async def socket_url(api: Api, app_token: str) -> str:
     """Where to open a socket. No event is taken until one is opened."""
     try:
-        answer, _ = await api.exchange("apps.connections.open", app_token)
+        answer, _ = await api.exchange("apps.connections.open", app_token, data={})
     except RefusedError as error:
         if error.code in BAD_TOKEN or error.code == "missing_scope":
             raise SetupError(f"Slack refused SLACK_APP_TOKEN ({error.code}). {_APP_FIX}") from None

@@ -22,6 +22,7 @@ METHOD_SCOPES = {
     "users.info": "users:read",
 }
 TAKES_JSON = ("apps.", "auth.", "chat.", "views.", "conversations.open", "files.complete")
+POST_TYPES = ("application/json", "application/x-www-form", "multipart/form-data", "text/plain")
 SCOPES = {
     *METHOD_SCOPES.values(),
     *("app_mentions:read", "channels:read", "commands", "groups:read", "im:history"),
@@ -124,9 +125,13 @@ class WebApi(Workspace):
         else:
             arguments = await request.json() if method.startswith(TAKES_JSON) else {}
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        return await self._with_faults(
-            request, method, lambda: self._call(method, token, arguments)
-        )
+
+        def call():
+            kind = request.headers.get("Content-Type", "text/plain")
+            require(kind.startswith(POST_TYPES), kind, "invalid_post_type")
+            return self._call(method, token, arguments)
+
+        return await self._with_faults(request, method, call)
 
     def _call(self, method, token, arguments):
         require(token in {self.bot_token, self.app_token, self.user_token}, "token", "invalid_auth")
