@@ -5,7 +5,7 @@ from dataclasses import replace
 import structlog
 
 from adapters.cache import Cache
-from adapters.cards import Card
+from adapters.cards import Card, Who
 from adapters.platform import DeliveryError
 from adapters.slack import blocks
 from adapters.slack.address import Address
@@ -24,7 +24,7 @@ class Delivery:
         self._progress_shown = Cache[None](RESPONSE_URL_SECONDS)
 
     async def post(self, beside: Address, card: Card) -> Address:
-        if not beside.ephemeral:
+        if not (beside.ephemeral or (beside.response_url and _is_aside(card))):
             try:
                 return await self._post(beside, await self._render(card, beside))
             except DeliveryError as error:
@@ -96,3 +96,9 @@ class Delivery:
             log.warning("slack.file_refused", reason=str(error))
             return f"This is only the start of the output: its file couldn't be sent. {error}"
         return f"The whole output is in output.txt{', in your DM with me' if reader else ''}."
+
+
+def _is_aside(card: Card) -> bool:
+    """A list or a refusal. Nobody else saw the command, so it would puzzle the channel."""
+    names_someone = any(isinstance(part, Who) for line in card.lines for part in line)
+    return not (names_someone or card.tone == "waiting")

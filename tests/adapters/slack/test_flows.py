@@ -94,6 +94,19 @@ async def test_a_command_s_card_says_who_asked(slack):
     assert "Asked by @lee" in (await slack.card(slack.command("close-ticket 1", user=LEE))).text
 
 
+@pytest.mark.parametrize(
+    ("user", "words", "answer"),
+    [(OUTSIDER, "close-ticket 1", OUTSIDER), (DANA, "help", "can run"), (DANA, "yes", "neither")],
+)
+async def test_a_command_s_refusal_or_list_is_for_its_sender_alone(slack, user, words, answer):
+    card = await slack.card(slack.command(words, user=user), answer)
+    assert card.only_for == user
+
+
+async def test_a_command_s_question_is_asked_in_the_channel(slack):
+    assert (await slack.card(slack.command("close-ticket"), button="Fill in")).only_for is None
+
+
 async def test_a_command_works_where_the_bot_has_not_joined(slack, bots, office):
     card = await slack.card(slack.command("delete-user John", channel=UNJOINED))
     await bots.restart()

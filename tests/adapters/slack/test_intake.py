@@ -8,7 +8,12 @@ from adapters.slack import intake
 from tests.fakes.office import until
 from tests.fakes.slack_workspace import BOT, CONNECT, DANA, LEE, OPS, SAM, UNJOINED
 
-CARD = Card("Sure?", buttons=(Button("Edit", "edit:1"),), select=Select("Or", "pick:1", ("a", "b")))
+CARD = Card(
+    "Sure?",
+    "waiting",
+    buttons=(Button("Edit", "edit:1"),),
+    select=Select("Or", "pick:1", ("a", "b")),
+)
 FORM = Form(
     "create-user",
     "form:1",
