@@ -1,6 +1,7 @@
 """Discord's events as the conversation's: messages, `/sayso`, clicks and submissions."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from adapters.discord.api import Api
 from adapters.discord.delivery import Delivery
 from adapters.discord.install import COMMAND
 from adapters.discord.responder import Responder
+from adapters.formatting import without_mention
 from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
 from routing.people import ChatUser, Origin
 
@@ -25,6 +27,8 @@ _ROLE_HINT = (
     "That mentioned my role, and Discord doesn't let me read such messages. "
     "Choose the entry with my picture from the list, or use /sayso."
 )
+# Discord withholds the text of a reply to a command's card, and of any reply with its ping off.
+_REPLY_HINT = "Discord didn't show me that reply's text. Send it again with a mention of me in it."
 
 
 class Intake:
@@ -47,7 +51,9 @@ class Intake:
         async def read() -> Event:
             names = {user.id: user.name for user in message.mentions}
             text, people = markup.as_typed(words, names, message.guild, markdown=True)
-            hint = _ROLE_HINT if not message.content and _own_role(message) else ""
+            hint = ""
+            if server and not message.content:
+                hint = _ROLE_HINT if _own_role(message) else _REPLY_HINT
             placed = await self._placed(origin, message.channel)
             sent_at = message.created_at.timestamp()
             return Message(placed, text, sent_at, str(address.channel), people, hint)
@@ -117,13 +123,12 @@ class Intake:
     def _addressed(self, message: discord.Message) -> str | None:
         """What a message says to the bot; `None` if it isn't for the bot."""
         me, content = self._api.client.user, message.content
-        if me in message.mentions and me:
-            if (rest := markup.without_mention(content, f"<@!?{me.id}>")) is not None:
-                return rest
-            if _answers_question(message, me):
-                return content
+        if me in message.mentions and me and re.search(token := f"<@!?{me.id}>", content):
+            return without_mention(content, token)
+        if me and _answers_question(message, me):
+            return content
         if role := _own_role(message):
-            return markup.without_mention(content, role.mention) or ""
+            return without_mention(content, role.mention)
         return content if isinstance(message.channel, discord.DMChannel) else None
 
     async def _placed(self, origin: Origin, channel: discord.abc.Messageable) -> Origin:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 import discord
 
+from adapters.formatting import unformatted, with_hyphens
 from routing.people import ChatUser
 
 USER = re.compile(r"<@!?([0-9]{1,20})>")
@@ -15,16 +17,13 @@ _MARKUP = re.compile(
     | ```.+?``` | ``.+?`` | `[^`]+`
     | <(?P<sigil>@[!&]?|\#)(?P<id>[0-9]{1,20})>
     | <a?(?P<emoji>:\w+:)[0-9]+>
+    | <t:(?P<moment>[0-9]{1,10})(?::[a-zA-Z])?>
     | <(?P<url>[a-z][a-z0-9+.-]*://[^\s<>]+)>
     """,
     re.VERBOSE | re.DOTALL,
 )
-
-
-def without_mention(text: str, mention: str) -> str | None:
-    """The text without the first match of a pattern; `None` if there is none."""
-    rest, found = re.subn(rf"\s*{mention}[:,]?\s*", " ", text, count=1)
-    return rest.strip() if found else None
+# Discord takes a lone word after the opening fence for the name of a language, and hides it.
+_LANGUAGE = re.compile(r"```(?:[\w+#.-]+\n(?!\n*```))?(.+?```)", re.DOTALL)
 
 
 def as_typed(
@@ -47,6 +46,10 @@ def as_typed(
     def typed(match: re.Match[str]) -> str:
         if match["sigil"]:
             return named(match["sigil"], int(match["id"])) or match[0]
+        if match["moment"]:
+            return f"{datetime.fromtimestamp(int(match['moment']), UTC):%Y-%m-%d %H:%M} UTC"
         return (markdown and match["escaped"]) or match["emoji"] or match["url"] or match[0]
 
-    return _MARKUP.sub(typed, text), people
+    if markdown:  # First, while an escaped mark can still be told from a real one.
+        text = unformatted(_LANGUAGE.sub(r"```\1", text))
+    return with_hyphens(_MARKUP.sub(typed, text)), people

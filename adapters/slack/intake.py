@@ -13,6 +13,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
 
 from adapters.cards import Card, Form
+from adapters.formatting import without_mention
 from adapters.platform import Click, Message, Receiver, Submission
 from adapters.slack import blocks, markup
 from adapters.slack.address import Address
@@ -190,9 +191,8 @@ class Intake(AsyncMiddleware):
         return {"response_action": "errors", "errors": shown}
 
     async def _message(self, origin: Origin, address: Address, raw: str, sent_at: float) -> Message:
-        raw = markup.without_bot(
-            raw, self.workspace.bot, anywhere=not (address.direct or origin.unseen)
-        )
+        bot = rf"<@{self.workspace.bot}(?:\|[^<>]*)?>"
+        raw = without_mention(raw, bot, anywhere=not (address.direct or origin.unseen))
         text, mentions = await self._typed(raw)
         if origin.channel == "dm":
             thread = f"slack:{address.channel}"

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from routing.limits import MESSAGE_CHARACTERS
+from adapters.formatting import unformatted, with_hyphens
 from routing.people import ChatUser
-from routing.text import QUOTED
 
 LOOK_UPS = 20
 """The most names looked up for one message; further ones stay ids."""
@@ -15,25 +14,6 @@ _ENTITY = re.compile("|".join(_ENTITIES))
 _MARKUP = re.compile(rf"<([^<>|]+)(?:\|([^<>]*))?>|{_ENTITY.pattern}")
 # A user's label isn't used: whoever writes the token chooses it.
 _UNNAMED = re.compile(r"<@(\w+)(?:\|[^<>]*)?>|<(?:#|!subteam\^)(\w+)\|?>")
-_EMPHASIS = re.compile(
-    rf"{QUOTED.pattern}|“[^”]*”|‘[^’]*’"
-    r"|(?<![^\s=(])(?:\*(?=[\w@#`])(?P<bold>[^*\n]+)(?<=[\w`])\*"
-    r"|_(?=[^\W_]|[@#`*])(?P<italic>(?:[^_\n]|(?<=\w)_(?=\w))+)(?<=[^\s_])_)"
-    r"(?=[.,;:!?)]*(?:\s|$))",
-    re.DOTALL,
-)
-_LONG_DASH = re.compile(r"""(?<![^\s"'`“‘])—(?=\w)""")
-
-
-def without_bot(raw: str, bot: str, *, anywhere: bool) -> str:
-    """Drop the mention that addresses the bot. Any other may be a value, and stays.
-
-    Where no mention is needed, only one at the start or the end addresses it.
-    """
-    token = rf"<@{bot}(?:\|[^<>]*)?>"
-    mention = rf" ?(?:\*{token}\*|_{token}_|{token})(?:[:,](?!\S))?\s*+"
-    pattern = rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$"
-    return re.sub(pattern, " ", raw, count=1)
 
 
 def unnamed(raw: str) -> list[str]:
@@ -58,10 +38,7 @@ def typed(raw: str, names: Mapping[str, str]) -> tuple[str, dict[str, ChatUser]]
         mentions[str(user)] = user
         return str(user)
 
-    text = _MARKUP.sub(resolve, raw).strip()
-    if len(text) <= MESSAGE_CHARACTERS:  # A longer one is about to be refused.
-        text = _LONG_DASH.sub("--", _unemphasise(text))
-    return text, mentions
+    return with_hyphens(unformatted(_MARKUP.sub(resolve, raw).strip())), mentions
 
 
 def _decode(text: str) -> str:
@@ -83,13 +60,3 @@ def _token(target: str, label: str, names: Mapping[str, str]) -> str:
     if shortened and "/" in host_and_path and target.split("://", 1)[-1].startswith(host_and_path):
         return target
     return label or target.removeprefix("mailto:")
-
-
-def _unemphasise(text: str) -> str:
-    """Drop bold and italic marks around whole words, except in quotes and code."""
-
-    def unwrap(match: re.Match[str]) -> str:
-        inner = match["bold"] or match["italic"]
-        return _unemphasise(inner) if inner else match[0]
-
-    return _EMPHASIS.sub(unwrap, text)

@@ -1,10 +1,12 @@
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.discord.markup import as_typed
 from routing import ChatUser
-from tests.adapters.discord.harness import account
+from tests.adapters.discord.harness import account, text
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,14 @@ from tests.adapters.discord.harness import account
         ("<@&{sre}>", "@sre"),
         ("<@!{bob}>", "@bob"),
         ("<#404>", "<#404>"),
+        ("**web-01**", "web-01"),
+        ("***<@{bob}>***", "@bob"),
+        ("||s3cret!||", "s3cret!"),
+        (r"\*a\*", "*a*"),
+        ("`**a**`", "**a**"),
+        ("```sql\nselect 1\n```", "select 1"),
+        ("```web\n```", "web"),
+        ("—force", "--force"),
     ],
 )
 async def test_markup_yields_what_was_typed(world, office, sent, typed):
@@ -28,7 +38,7 @@ async def test_markup_yields_what_was_typed(world, office, sent, typed):
     assert office.ran == [("echo", typed)]
 
 
-@given(st.text(st.characters(exclude_characters="<\\")))
+@given(st.text(st.characters(exclude_characters="<\\*_|`—")))
 def test_text_without_markup_is_left_alone(words):
     assert as_typed(words, {}, None, markdown=True) == (words, {})
 
@@ -46,7 +56,12 @@ async def test_a_mentioned_person_is_an_argument_in_a_message_and_in_a_command(w
 
 
 @pytest.mark.parametrize(
-    "form", ["<@!{}>: close-ticket 7", "close-ticket 7 <@{}>", "<@{}>\xa0close-ticket 7"]
+    "form",
+    [
+        *("<@!{}>: close-ticket 7", "close-ticket 7 <@{}>", "<@{}>\xa0close-ticket 7"),
+        *("**<@{}>** close-ticket 7", "**<@{}> close-ticket 7**", "*close-ticket 7 <@{}>*"),
+        "<@{}>\n```sh\nclose-ticket 7\n```",
+    ],
 )
 async def test_the_bots_mention_may_stand_anywhere(world, office, form):
     await world.alice.send(world.channel, form.format(world.env.bot.user.id))
@@ -79,3 +94,21 @@ async def test_a_command_through_a_personal_install_is_ignored(world, office, di
     person = world.alice.user if direct else world.alice
     command = await person.slash(*place, "sayso", request="close-ticket 7")
     assert (command.acknowledged, office.ran) == (False, [])
+
+
+@pytest.mark.parametrize("when", ["**in 20 minutes**", "__in 20 minutes__", "<t:{}:R>"])
+async def test_a_formatted_time_is_still_a_time(world, office, when):
+    card = await world.say("close-ticket 7 " + when.format(int(time.time()) + 1200))
+    assert (card.embeds[0].title, office.ran) == ("Schedule: close-ticket", [])
+
+
+async def test_a_reply_whose_text_is_withheld_is_told_how_to_answer(world, office):
+    question = await world.say("close-ticket")
+    # So Discord sends a reply to a command's card, or one with its ping off.
+    feed, withheld = world.env.backend.subscribers[-1], {"content": "", "mentions": []}
+    world.env.backend.subscribers[-1] = lambda name, data: feed(name, data | withheld)
+    await world.alice.send(world.channel, "7", reply_to=question)
+    assert "with a mention of me" in text(world.channel.last_message)
+    world.env.backend.subscribers[-1] = feed
+    await world.say("7")
+    assert office.ran == [("close-ticket", 7)]

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.slack.markup import typed
+from routing.limits import MESSAGE_CHARACTERS
 from routing.people import ChatUser
 from tests.fakes.slack_blocks import escape
 from tests.fakes.slack_workspace import BOT, LEE, OPS, OUTSIDER, SRE
@@ -28,6 +29,10 @@ from tests.fakes.slack_workspace import BOT, LEE, OPS, OUTSIDER, SRE
         ("restart name=*<http://a.example|a.example>*", "restart name=a.example"),
         ("*delete user _john_doe_*", "delete user john_doe"),
         ("restart *`web`*", "restart `web`"),
+        ("restart **api** *in 20 minutes.*", "restart api in 20 minutes."),
+        ('note *"disk full"*', 'note "disk full"'),
+        ("```\nclose 7\n```", "```close 7```"),
+        ("run flag=—force", "run flag=--force"),
         ("run —force “—all”", "run --force “--all”"),
     ],
 )
@@ -39,6 +44,7 @@ async def test_markup_gives_what_was_typed(slack, inbox, raw, text):
     "text",
     [
         "find *.log and old.*",
+        "find **/logs/** or *error.* or 2**8 || true",
         "cron */5 * * * *",
         "open __init__ or snake_case_name_ or _private",
         'search `*a*` or " *b* " or “ _c_ ”',
@@ -61,6 +67,7 @@ def test_a_link_never_yields_a_target_that_its_label_hides(label):
         (f"<@{BOT}|sayso>: help", "help"),
         (f"*<@{BOT}>* <@{BOT}>, help", "help"),
         (f"help <@{BOT}>", "help"),
+        (f"*<@{BOT}>* _help_", "help"),
         (f"<@{BOT}> invite <@{BOT}>", "invite @sayso"),
         (f'note "ask <@{BOT}> first"', 'note "ask @sayso first"'),
     ],
@@ -104,3 +111,9 @@ def test_escaped_text_comes_back_as_typed_and_names_nobody(text):
 def test_only_emphasis_marks_are_ever_dropped(text):
     marks = str.maketrans("", "", "*_")
     assert typed(text, {})[0].translate(marks) == text.strip().translate(marks)
+
+
+@pytest.mark.parametrize("mark", ["*", "**", "_", "__", "||", "*_"])
+def test_marks_nested_to_the_length_limit_are_read(mark):
+    depth = MESSAGE_CHARACTERS // (2 * len(mark) + 2) - 1
+    assert typed(f"{mark}a " * depth + "b" + mark[::-1] * depth, {})[0].count("a") == depth
