@@ -38,4 +38,5 @@ def _discord(bot: Bot) -> Connection | None:
     from adapters.discord import Discord
 
     groups = [group for group in groups_in(bot.config.settings) if group.startswith("discord:")]
-    return Discord(token=token, store=bot.store, groups=groups)
+    approvers = [who for own in bot.config.settings.actions.values() for who in own.approvers]
+    return Discord(token=token, store=bot.store, groups=groups, approvers=approvers)

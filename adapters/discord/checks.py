@@ -44,7 +44,10 @@ def unknown_groups(
 
 
 async def warnings(
-    application: discord.AppInfo, servers: Sequence[discord.Guild], me: int
+    application: discord.AppInfo,
+    servers: Sequence[discord.Guild],
+    me: int,
+    approvers: Sequence[str],
 ) -> list[str]:
     link, found = invite_link(str(application.id)), []
     if application.bot_public:
@@ -55,10 +58,17 @@ async def warnings(
     if not servers:
         found.append(f"The Discord bot is in no server. Add it to one: {link}")
     for server in servers:
-        granted = (await server.fetch_member(me)).guild_permissions.value
-        if missing := [name for name, bit in PERMISSIONS.items() if not granted & bit]:
+        granted = (await server.fetch_member(me)).guild_permissions
+        if missing := [name for name, bit in PERMISSIONS.items() if not granted.value & bit]:
             found.append(
                 f"In the Discord server {server.id}, the bot lacks {', '.join(missing)}. "
                 f"Grant that in each channel that it serves, or add it again: {link}"
             )
+        found += [
+            f"Approvers in {entry} won't be notified. In that role's settings, turn on "
+            "Allow anyone to @mention this role."
+            for role in server.roles
+            if (entry := f"discord:role:{role.id}") in approvers
+            and not (role.mentionable or granted.mention_everyone)
+        ]
     return found

@@ -32,9 +32,12 @@ class Discord:
     max_inputs = render.MAX_INPUTS
     max_options = render.MAX_OPTIONS
 
-    def __init__(self, *, token: str, store: Store, groups: Sequence[str]) -> None:
+    def __init__(
+        self, *, token: str, store: Store, groups: Sequence[str], approvers: Sequence[str] = ()
+    ) -> None:
         self._api = Api(token)
         self._groups = tuple(dict.fromkeys(groups))
+        self._approvers = approvers
         self._delivery = Delivery(self._api, store)
         self._directory = DiscordDirectory(self._api)
         self._gateway = Gateway(self._api)
@@ -49,7 +52,7 @@ class Discord:
             if unknown := checks.unknown_groups(application, servers, self._groups):
                 raise SetupError("\n".join(unknown))
             me = self.client.user.id if self.client.user else application.id
-            return await checks.warnings(application, servers, me)
+            return await checks.warnings(application, servers, me, self._approvers)
 
     async def listen(self, receive: Receiver) -> None:
         for failures in count():

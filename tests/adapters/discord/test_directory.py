@@ -4,7 +4,7 @@ import discord
 import pytest
 
 from adapters import cache
-from adapters.discord import Discord
+from adapters.discord import Discord, install
 from routing.errors import DirectoryError, SetupError
 from routing.people import Origin
 from tests.adapters.discord.harness import TOKEN, account, role, text
@@ -14,9 +14,9 @@ def origin_in(world, channel):
     return Origin(account(world.alice), f"discord:{channel.id}", world.place(channel))
 
 
-async def with_groups(world, *groups):
+async def with_groups(world, *groups, approvers=()):
     await world.stop()
-    adapter = Discord(token=TOKEN, store=world.store, groups=groups)
+    adapter = Discord(token=TOKEN, store=world.store, groups=groups, approvers=approvers)
     await world.env.restart_bot(adapter.client)
     return adapter
 
@@ -108,3 +108,15 @@ async def test_a_check_warns_of_a_public_bot_and_of_missing_permissions(world):
         world.env.backend.edit_role(world.server.id, held.id, {"permissions": some.value})
     _, lacking = await world.adapter.check()
     assert "lacks Attach Files, Read Message History, Send Messages in Threads." in lacking
+
+
+async def test_a_check_warns_of_an_approver_role_that_cannot_be_notified(world):
+    adapter = await with_groups(world, approvers=[role(world.sre), role(world.staff)])
+    needed = sum(install.PERMISSIONS.values())
+    for held in world.server.me.roles:
+        world.env.backend.edit_role(world.server.id, held.id, {"permissions": needed})
+    _, silent = await adapter.check()
+    assert f"{role(world.staff)} won't be notified" in silent
+    everyone = {"permissions": needed | discord.Permissions(mention_everyone=True).value}
+    world.env.backend.edit_role(world.server.id, held.id, everyone)
+    assert len(await adapter.check()) == 1
