@@ -17,7 +17,7 @@ def lay_out(result: Any) -> tuple[str, bool]:
         case None:
             return "", False
         case str():
-            return value, "\n" in value.strip()
+            return value.replace("\r\n", "\n"), "\n" in value.strip()
         case [] | {} if not value:
             return "(nothing)", False
         case dict():

@@ -19,6 +19,7 @@ class Host(BaseModel):
     [
         (None, ""),
         (0, "0"),
+        ("a,b\r\n1,2\r\n", "a,b\n1,2\n"),
         ([], "(nothing)"),
         (["a", 2], "• a\n• 2"),
         ({"day": date(2027, 1, 2), "tags": ["a", "b"]}, "day   2027-01-02\ntags  a, b"),
