@@ -67,7 +67,8 @@ _PIECE = (
     rf"(?<![^\s(,;*])(?:(?P<repeat>{_REPEAT})"
     rf"|(?P<vague>{_VAGUE})|(?P<ahead>{DURATION}) from now"
     rf"|(?:in|after|wait(?: for)?) (?:about |around |~)?(?P<delay>{DURATION})(?:'? time| from now)?"
-    rf"|(?:(?:at|on) )?(?P<iso>(?=.{{10}}t){ISO_MOMENT})|(?:on )?(?P<day>{DAY_AND_PART})"
+    rf"|(?:(?:at|on) )?(?P<iso>(?=.{{10}}t){ISO_MOMENT})"
+    rf"|(?:on |at (?={DAY_AND_PART},? (?:at )?\d))?(?P<day>{DAY_AND_PART})"
     rf"|(?:at |@ ?)?(?:around |about )?(?P<clock>{CLOCK})(?:,? ?\(?(?P<zone>{ZONE})\)?)?"
     r")(?![\w%'/=@]|[-.:,]\w)"
 )

@@ -10,7 +10,6 @@ from routing.interpretation.reading import Reading
 from routing.interpretation.time_words import may_name_time
 from routing.interpretation.values import TEMPORAL
 from routing.interpretation.when import TimePhrase
-from routing.text import QUOTED
 
 _CONDITION = re.compile(r"\b(?:when(?:ever)?|if|unless|as soon as|until)\b", re.IGNORECASE)
 
@@ -41,7 +40,7 @@ def without_values(text: str, reading: Reading) -> str:
 
 def may_wait(text: str, reading: Reading) -> bool:
     """Whether words that no argument took hint at a time or a condition that we can't read."""
-    rest = without_values(QUOTED.sub("x", text), reading)
+    rest = without_values(text, reading)
     return may_name_time(rest) or bool(_CONDITION.search(rest))
 
 

@@ -240,7 +240,15 @@ async def test_a_request_for_later_never_runs_now(ask, time):
 
 
 @pytest.mark.parametrize(
-    "hint", ["after the deploy", "when CI passes", "between 2am and 3am", "from monday", "at 2000"]
+    "hint",
+    [
+        "after the deploy",
+        "when CI passes",
+        "between 2am and 3am",
+        "from monday",
+        "at 2000",
+        "at `17:00`",
+    ],
 )
 async def test_a_write_that_may_be_meant_for_later_waits_for_a_click(ask, hint):
     report = await ask(f"shut 7 {hint}", choosing("close-ticket", 1, ticket_id="7"))
@@ -258,6 +266,13 @@ async def test_a_date_argument_does_not_swallow_a_schedule(ask, tail, status):
     for key, yes in {"due?": 1, "labels?": 0, "note?": 0}.items():
         classifier.yes(f"assign-ticket.{key}", yes)
     assert (await ask(f"give 7 to me, low, {tail}", classifier))["status"] == status
+
+
+@pytest.mark.parametrize("time", ["at 15 Jan 2131 05:13 UTC", "at 2131-01-15 05:13"])
+async def test_a_date_after_at_is_part_of_the_time(office, time):
+    pipeline = DispatchPipeline(gate_for(*office.actions), MockClassifier())
+    planned = await pipeline.dispatch(Request(ME, f"close-ticket 7 {time}", dry_run=True))
+    assert planned.call.when.first == "2131-01-15T05:13:00+00:00"
 
 
 async def test_a_coroutine_is_cancelled_at_its_time_limit(office):
