@@ -26,7 +26,11 @@ class Roster:
     """One reading of a live list."""
 
     def __init__(self, values: Iterable[Any]) -> None:
-        self.values = tuple(dict.fromkeys(map(str, values)))
+        names = list(values)
+        # A record's text would be offered to people whole, and a string's letters one by one.
+        if isinstance(values, str | bytes) or not all(isinstance(v, str | int) for v in names):
+            raise ActionError("The function should return a list of names, each a string.")
+        self.values = tuple(dict.fromkeys(map(str, names)))
         self._members = frozenset(self.values)
         self._words = [_words(value) for value in self.values]
 

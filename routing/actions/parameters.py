@@ -4,6 +4,7 @@ A value is *typed* by a person as text, *stored* as JSON, and *loaded* as the an
 only for the action itself.
 """
 
+import re
 import types
 import typing
 from collections.abc import Mapping
@@ -90,7 +91,7 @@ class Parameter:
             return self._adapter.validate_python(self._with_members(stored))
         except ValidationError as error:
             first = error.errors(include_input=False, include_url=False)[0]
-            raise InvalidValueError(first["msg"].replace("Input should", "it should")) from None
+            raise InvalidValueError(re.sub(r"^\w+ should", "it should", first["msg"])) from None
 
     def _with_members(self, stored: JsonValue) -> Any:
         if not self.members:
@@ -117,7 +118,9 @@ def _label(member: Any) -> str:
 
 
 def unwrap(annotation: Any) -> tuple[Any, list[Any]]:
-    """The type inside `Annotated` and `| None`, and the annotations met on the way."""
+    """The type inside aliases, `Annotated` and `| None`, and the annotations met on the way."""
+    if type(annotation).__name__ == "TypeAliasType":  # Python 3.11's typing lacks the class.
+        return unwrap(annotation.__value__)
     if get_origin(annotation) is Annotated:
         inner, *notes = get_args(annotation)
         base, more = unwrap(inner)
@@ -149,7 +152,7 @@ def _kind(base: Any) -> tuple[Kind, dict[str, Any]]:
         return Kind.TEXT, {}
     raise SetupError(
         "has a type that can't be asked for. Use str, int, float, bool, date, time, datetime, "
-        "timedelta, ChatUser, an Enum or Literal, or a set or list of one"
+        "timedelta, ChatUser, an Enum or Literal, or a set or list of an Enum or Literal"
     )
 
 

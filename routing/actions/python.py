@@ -4,9 +4,9 @@ import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from types import ModuleType
-from typing import Annotated, Any, Literal, TypeVar
+from functools import partial, wraps
+from types import ModuleType, SimpleNamespace
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import docstring_parser
 from pydantic.fields import FieldInfo
@@ -32,6 +32,19 @@ class _Declared:
     exclusive: bool
 
 
+def _with_usage(decorator: F) -> F:
+    """Explains a bare `@action`, and leaves the signature strict for type checkers."""
+
+    @wraps(decorator)
+    def checked(*values: Any, **options: Any) -> Any:
+        if values or "effect" not in options:
+            raise TypeError('write @action(effect="read"), or "write" or "destructive".')
+        return decorator(**options)
+
+    return cast(F, checked)
+
+
+@_with_usage
 def action(
     *,
     effect: Literal["read", "write", "destructive"],
@@ -106,6 +119,9 @@ class PythonSource:
         if hint is None:
             raise SetupError(f"parameter {formal.name} has no type. Annotate it.")
         default = REQUIRED if formal.default is formal.empty else formal.default
+        if isinstance(default, Choices | Resource):
+            form = f"Annotated[TYPE, {type(default).__name__}(...)]"
+            raise SetupError(f"parameter {formal.name} should be typed {form}, with no default.")
         if isinstance(default, FieldInfo):
             hint, default = Annotated[hint, default], REQUIRED
         live = None
@@ -122,6 +138,8 @@ class PythonSource:
         return parameter(formal.name, " ".join(description.split()), hint, default, live)
 
     def _live(self, choices: Choices) -> LiveValues:
+        if not callable(choices.source):
+            raise SetupError("Choices takes a function, uncalled. For a fixed list, use Literal.")
         if choices not in self._lists:
             hints = _hints(choices.source) if inspect.isfunction(choices.source) else {}
             fetch = partial(self._workers.call, choices.source, {}, self._resources(hints))
@@ -141,8 +159,11 @@ class PythonSource:
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:
     try:
-        hints = typing.get_type_hints(function, include_extras=True)
-    except NameError as error:
-        raise SetupError(f"a type annotation can't be read ({error}). Import it.") from None
-    hints.pop("return", None)
-    return hints
+        # Never the result's type, which may be imported only under TYPE_CHECKING.
+        written = {k: v for k, v in inspect.get_annotations(function).items() if k != "return"}
+        names = getattr(inspect.unwrap(function), "__globals__", {})
+        holder = SimpleNamespace(__annotations__=written)
+        return typing.get_type_hints(holder, names, include_extras=True)
+    except Exception as error:
+        fix = "Import it" if isinstance(error, NameError) else "Correct it"
+        raise SetupError(f"a type annotation can't be read ({error}). {fix}.") from None

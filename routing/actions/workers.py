@@ -4,15 +4,15 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from routing import limits
-from routing.errors import SetupError
+from routing.errors import ActionError, SetupError
 
 T = TypeVar("T")
 _CLOSE_SECONDS = 3
@@ -23,10 +23,10 @@ _BLOCKED_SECONDS = 1
 class Resource:
     """`Annotated[Client, Resource(open_client)]` gives an action a value that all actions share.
 
-    `open` is an async generator that yields once, or returns an async context manager.
+    `open` is a generator that yields once, or returns a context manager; plain or async.
     """
 
-    open: Callable[[], AsyncIterator[Any] | AbstractAsyncContextManager[Any]]
+    open: Callable[[], Any]
 
 
 class Workers:
@@ -106,11 +106,20 @@ class Workers:
     async def _resource(self, resource: Resource) -> Any:
         async with self._opening:
             if resource not in self._resources:
-                opener: Callable[[], Any] = resource.open
-                if inspect.isasyncgenfunction(opener):
-                    opener = asynccontextmanager(opener)
-                self._resources[resource] = await self._stack.enter_async_context(opener())
+                self._resources[resource] = await self._open(resource.open)
         return self._resources[resource]
+
+    async def _open(self, opener: Callable[[], Any]) -> Any:
+        if inspect.isasyncgenfunction(opener):
+            opener = asynccontextmanager(opener)
+        elif inspect.isgeneratorfunction(opener):
+            opener = contextmanager(opener)
+        made = None if inspect.iscoroutinefunction(opener) else opener()
+        if made is not None and hasattr(made, "__aenter__"):
+            return await self._stack.enter_async_context(made)
+        if made is not None and hasattr(made, "__enter__"):
+            return self._stack.enter_context(made)
+        raise ActionError("A resource's function should yield its value, not return it.")
 
 
 def _start_loop() -> asyncio.AbstractEventLoop:

@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import sys
 import threading
@@ -5,6 +6,7 @@ from typing import Annotated
 
 import pytest
 from pydantic import Field
+from typing_extensions import TypeAliasType
 
 from routing import Choices, Context, Resource, action
 from routing.actions.python import PythonSource
@@ -41,6 +43,9 @@ def starred(*names: Annotated[str, Described]): ...
 def mapping(name: Annotated[dict[str, str], Described]): ...
 def texts(names: Annotated[list[str], Described]): ...
 def unknown_type(name: "Missing"): ...  # noqa: F821
+def misspelt_type(name: "sys.Text"): ...
+def listed(name: Annotated[str, Described, Choices(["a"])]): ...
+def as_default(name: Annotated[str, Described] = Choices(list)): ...
 def bad_default(count: Annotated[int, Described, Field(ge=1)] = 0): ...
 def live_number(count: Annotated[int, Described, Choices(list)]): ...
 def made_default(name: Annotated[str, Described, Field(default_factory=str.upper)]): ...
@@ -61,6 +66,9 @@ def fine(): ...
         (mapping, {}, "can't be asked for"),
         (texts, {}, "can't be asked for"),
         (unknown_type, {}, "Import it"),
+        (misspelt_type, {}, "can't be read"),
+        (listed, {}, "use Literal"),
+        (as_default, {}, "with no default"),
         (bad_default, {}, "default of parameter count"),
         (live_number, {}, "must be a string"),
         (made_default, {}, "default_factory"),
@@ -76,6 +84,69 @@ def test_an_unroutable_action_is_named_with_its_fix(function, options, fix):
     function.__doc__ = "Does something."
     with pytest.raises(SetupError, match=f"Action {function.__name__.replace('_', '-')}: .*{fix}"):
         gate_for(action(**{"effect": "read", **options})(function))
+
+
+@pytest.mark.parametrize("values", [(), (fine,), ("read",)])
+def test_a_decorator_without_its_effect_says_how_to_write_it(values):
+    with pytest.raises(TypeError, match='effect="read"'):
+        action(*values)
+
+
+async def test_the_type_of_the_result_need_not_be_importable(chat):
+    @action(effect="read")
+    def look() -> "Missing":  # noqa: F821
+        """Look."""
+        return "seen"
+
+    assert (await chat(look).say("look")).output == "seen"
+
+
+async def test_live_values_hold_inside_a_type_alias(chat):
+    Service = TypeAliasType("Service", Annotated[str, Described, Choices(lambda: ["api"])])
+
+    @action(effect="read")
+    def look(name: Service):
+        """Look."""
+        return name
+
+    bot = chat(look)
+    assert (await bot.say("look name=api")).output == "api"
+    assert "none by that name" in words(await bot.say("look name=zzz"))
+
+
+@pytest.mark.parametrize("answer", ["api\nweb", [("api",)], [{"name": "api", "key": "s3cret"}]])
+async def test_live_values_that_are_no_names_are_never_offered(chat, answer):
+    @action(effect="read")
+    def look(name: Annotated[str, Described, Choices(lambda: answer)]):
+        """Look."""
+
+    assert "couldn't be looked up" in words(await chat(look).say("look name=api"))
+
+
+def plain_generator():
+    yield "opened"
+
+
+async def returns():
+    return "opened"
+
+
+@pytest.mark.parametrize(
+    ("opener", "shown"),
+    [
+        (plain_generator, "opened"),
+        (lambda: contextlib.contextmanager(plain_generator)(), "opened"),
+        (returns, "should yield"),
+        (lambda: "opened", "should yield"),
+    ],
+)
+async def test_a_resource_may_be_plain_but_must_be_closable(chat, opener, shown):
+    @action(effect="read")
+    def look(it: Annotated[str, Resource(opener)]):
+        """Look."""
+        return it
+
+    assert shown in (await chat(look).say("look")).output
 
 
 def test_two_actions_cannot_share_a_name(office):
