@@ -99,6 +99,7 @@ class Command:
                 'environment is a list of names, or a table such as { REGION = "eu" }. '
                 "A name has only letters, digits and _."
             )
+        self._scope.secrets.check_braces(text)
         template = self._scope.template(text)
         if template.names and _LOADS_CODE.fullmatch(name):
             raise SetupError(f"a placeholder in {name} would choose what runs. Write it out.")

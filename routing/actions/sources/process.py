@@ -1,6 +1,7 @@
 """Runs a command in a process group of its own."""
 
 import asyncio
+import errno
 import os
 import signal
 import subprocess
@@ -81,7 +82,11 @@ async def _execute(launch: Launch, child: _Child) -> None:
             start_new_session=True,
         )
     except OSError as error:
-        raise ActionError(f"{program} couldn't be started: {error.strerror}.") from None
+        # For a script whose interpreter is missing, the system says that the script is.
+        there = (launch.folder / launch.arguments[0]).is_file()
+        script = there and error.errno in (errno.ENOENT, errno.ENOEXEC)
+        fix = " A script needs a valid #! line and Unix line endings." if script else ""
+        raise ActionError(f"{program} couldn't be started: {error.strerror}.{fix}") from None
     ended = False
     try:
         await child.exited.wait()

@@ -41,6 +41,7 @@ def parse_url(text: str) -> httpx.URL:
 def header_templates(headers: Mapping[str, str], scope: Scope) -> dict[str, Template]:
     templates = {name: scope.template(text) for name, text in headers.items()}
     for name, template in templates.items():
+        scope.secrets.check_braces(headers[name])
         if not _HEADER_NAME.fullmatch(name):
             raise SetupError(f"{name!r} can't be a header's name.")
         if not _HEADER_VALUE.fullmatch("x".join(template.texts).strip()):
@@ -55,15 +56,14 @@ class Blueprint:
         self._scope = scope
         self._method = spec.method
         address, _, query = spec.url.partition("?")
+        scope.secrets.check_braces(address)
         self._address = scope.template(address)
         self._check_address()
         self.url = parse_url("x".join(self._address.texts).strip())
         self._query = [self._pair(pair) for pair in query.split("&") if pair]
         self._query += [self._entry(key, as_text(value)) for key, value in spec.query.items()]
         self._headers = self._login() | header_templates(spec.headers, scope)
-        if spec.body is not None and spec.method in ("GET", "HEAD"):
-            raise SetupError(f'a {spec.method} request has no body. Add method = "POST".')
-        self._body = _LEFT_OUT if spec.body is None else self._tree(spec.body)
+        self._body = _LEFT_OUT if spec.body is None else self._checked_body(spec)
 
     def build(self, values: Values) -> httpx.Request:
         url = httpx.URL(self._fill_address(values).strip()).copy_with(userinfo=b"")
@@ -80,6 +80,20 @@ class Blueprint:
         return httpx.Request(
             self._method, url, headers=headers, json=None if body is _LEFT_OUT else body
         )
+
+    def _checked_body(self, spec: HttpSpec) -> Any:
+        if spec.method in ("GET", "HEAD"):
+            raise SetupError(f'a {spec.method} request has no body. Add method = "POST".')
+        # Read as a form or as XML, JSON's escapes wouldn't keep a value in its place.
+        types = [text for name, text in spec.headers.items() if name.lower() == "content-type"]
+        if not all("json" in text.lower() for text in types):
+            raise SetupError("a body is always sent as JSON. Remove the Content-Type header.")
+        body = self._tree(spec.body)
+        if isinstance(body, Template) and not body.alone:
+            raise SetupError(
+                'body would be sent as one JSON string. Write it as a table: { name = "{name}" }.'
+            )
+        return body
 
     def _check_address(self) -> None:
         if self._address.names and not _ORIGIN_AND_PATH.fullmatch(self._address.texts[0]):

@@ -1,6 +1,7 @@
 """What settings take from the environment, and keeping it out of what people are shown."""
 
 import json
+import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -26,6 +27,11 @@ class Secrets:
     def inherited(self) -> dict[str, str]:
         """What every child gets."""
         return {name: self._environment[name] for name in _INHERITED if name in self._environment}
+
+    def check_braces(self, text: str) -> None:
+        """Refuse `$NAME` where no shell will expand it."""
+        for name in self._environment.keys() & re.findall(r"\$([A-Z_]\w+)", text):
+            raise SetupError(f"${name} would be sent as it stands. Write ${{{name}}}.")
 
     def read(self, name: str) -> str:
         if name in SECRETS:

@@ -4,6 +4,7 @@ from datetime import date, datetime, time
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -46,6 +47,13 @@ def _grouped(value: Any) -> Any:
     return value
 
 
+def _dotted(path: str) -> str:
+    if path.startswith((".", "$.")) or path.endswith("]") or "]." in path:
+        raise ValueError("it should be keys parted by dots, such as data.items.name, with no [ ]")
+    return path
+
+
+Keys = Annotated[str, AfterValidator(_dotted)]
 Environment = Annotated[dict[str, str], BeforeValidator(_passed_on)]
 """A table of templates, or a list of the names to pass on."""
 Arguments = Annotated[
@@ -63,8 +71,8 @@ class HttpSpec(Section):
     query: dict[str, str | bool | int | float] = {}
     headers: dict[str, str] = {}
     body: JsonValue = None
-    pick: str = ""
-    fields: tuple[str, ...] = ()
+    pick: Keys = ""
+    fields: tuple[Keys, ...] = ()
     proxy: str = ""
     ca_file: str = ""
 

@@ -63,13 +63,18 @@ class Scope:
             if mark["name"]:
                 names.append(self._known(mark["name"]))
                 texts.append("")
+            elif mark["secret"] in self.parameters and not secrets:
+                raise SetupError(f"write the parameter as {mark[0][1:]}, or text as \\{mark[0]}.")
             elif mark["secret"] and not secrets:
                 raise SetupError(
                     f"{mark[0]} is in an argument, where anyone on the machine could read it. "
                     f"Pass it under environment. If it is meant as text, write \\{mark[0]}."
                 )
             elif mark["secret"]:
-                texts[-1] += self.secrets.read(mark["secret"])
+                value = self.secrets.read(mark["secret"])
+                # A base URL is as often saved with its last slash as without.
+                joins = text.startswith("/", end) and value.startswith(("http://", "https://"))
+                texts[-1] += value.rstrip("/") if joins else value
             else:
                 texts[-1] += mark["escaped"] or mark[0]
         texts[-1] += text[end:]
@@ -95,8 +100,9 @@ class Scope:
 
     def _known(self, name: str) -> str:
         if name not in self.parameters:
+            fix = did_you_mean(name, self.parameters) or f" Describe it as parameters.{name}."
             raise SetupError(
-                f"{{{name}}} is no parameter.{did_you_mean(name, self.parameters)} "
+                f"{{{name}}} is no parameter.{fix} "
                 f"If the braces are meant as text, write \\{{{name}}}."
             )
         self.used.add(name)

@@ -183,3 +183,23 @@ async def test_two_sets_cannot_share_an_argument(bench):
         f'command = ["echo", "{{x}}{{y}}"]\nparameters.x = {keys}\nparameters.y = {keys}'
     )
     assert "share one place" in fault
+
+
+@pytest.mark.parametrize(
+    ("keys", "fix"),
+    [
+        ('command = ["env"]\nenvironment.PATH = "$PATH:/opt/bin"', "Write ${PATH}"),
+        ('command = ["echo", "${x}"]\nparameters.x = p{}', "write the parameter as {x}"),
+        ('command = ["echo", "{x}"]', "Describe it as parameters.x"),
+    ],
+)
+async def test_a_habit_from_the_shell_is_named_with_its_fix(bench, keys, fix):
+    assert fix in await bench.fault(keys)
+
+
+@pytest.mark.parametrize("script", [b"echo hi\n", b"#!/bin/sh\r\necho hi\r\n"])
+async def test_a_script_that_cannot_start_says_what_it_needs(bench, script):
+    (bench.folder / "run.sh").write_bytes(script)
+    (bench.folder / "run.sh").chmod(0o755)
+    await bench.define('command = ["./run.sh"]')
+    assert "#! line and Unix line endings" in await bench.failure()

@@ -282,3 +282,25 @@ async def test_a_call_leaves_no_cookie_and_no_url_in_the_log(bench, service, def
 async def test_an_unsafe_or_mistaken_request_stops_the_start(bench, service, keys, said):
     text = f"http = {{ {keys} }}\nparameters.x = p{{optional = true}}"
     assert said in await bench.fault(text, BASE=service.url)
+
+
+@pytest.mark.parametrize(
+    ("keys", "fix"),
+    [
+        ("""http.body = '{"name": "{x}"}'""", "Write it as a table"),
+        (
+            'http.body.a = "{x}"\nhttp.headers.content-type = "application/x-www-form-urlencoded"',
+            "always sent as JSON",
+        ),
+        ('http.body.a = "{x}"\nhttp.headers.Authorization = "Bearer $KEY"', "Write ${KEY}"),
+    ],
+)
+async def test_a_request_that_would_not_be_sent_as_meant_is_refused(bench, service, keys, fix):
+    head = f'http.url = "{service.url}"\nparameters.x = p{{}}\n{POST}'
+    assert fix in await bench.fault(head + keys, KEY="k-1")
+
+
+async def test_a_base_url_may_end_in_a_slash(bench, service):
+    await bench.define('http.url = "${BASE}/flags"', BASE=f"{service.url}/api/")
+    await bench.call()
+    assert service.requests[0].raw_path == "/api/flags"
