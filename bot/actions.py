@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from types import ModuleType
 
 from bot.config import Config
 from bot.plugins import load_module
@@ -45,8 +46,19 @@ async def open_actions(config: Config) -> AsyncIterator[Loaded]:
         catalog = build_catalog([*written, *sourced.actions])
         for name in set(settings.routing.allowed_actions).intersection(sourced.skipped):
             raise SetupError(f"Action {name} can't be used: {sourced.skipped[name]}")
-        check_names(settings, catalog)
+        try:
+            check_names(settings, catalog)
+        except SetupError as error:
+            empty = [_holds_none(module) for module in modules if not any(functions_in(module))]
+            raise SetupError("\n".join([str(error), *empty])) from None
         try:
             yield Loaded(catalog, workers, sourced.skipped)
         finally:
             await workers.close()
+
+
+def _holds_none(module: ModuleType) -> str:
+    return (
+        f"{getattr(module, '__file__', None) or module.__name__} has no top-level function with "
+        "@action(...). In routing.actions, list each file that has one."
+    )

@@ -122,14 +122,18 @@ def _settings(path: Path) -> Settings:
 
 def _explain(error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"]))
-    if error["type"] != "extra_forbidden":
+    if error["type"] not in ("extra_forbidden", "model_type"):
         return f"{key}: {error['msg'].removeprefix('Value error, ').replace('tuple', 'list')}."
     schema = Settings.model_json_schema()
+    if error["type"] == "model_type":
+        keys = _keys_at(schema, schema["$defs"], error["loc"])
+        return f"{key}: it should be a table, with keys among {', '.join(keys)}."
     name = str(error["loc"][-1])
     here = _keys_at(schema, schema["$defs"], error["loc"][:-1])
     homes = [s for s in schema["properties"] if name in _keys_at(schema, schema["$defs"], [s])]
     elsewhere = f" It belongs under [{homes[0]}]." if homes else ""
-    return f"{key} isn't a setting.{elsewhere or did_you_mean(name, here)}"
+    fix = elsewhere or did_you_mean(name, here) or f" The keys there are {', '.join(here)}."
+    return f"{key} isn't a setting.{fix}"
 
 
 def _keys_at(schema: dict[str, Any], defs: dict[str, Any], path: Sequence[str | int]) -> list[str]:

@@ -15,13 +15,20 @@ from routing.errors import SetupError
 
 def load_module(reference: str, folder: Path) -> ModuleType:
     """A file, relative to the settings, or an importable module."""
-    path = folder / reference
+    path = Path(os.path.normpath(folder / reference))
+    root = _root(path, folder)
     # Last on the path, so that users' files can import each other and never shadow ours.
-    for neighbours in (folder, path.parent):
+    for neighbours in (folder, root, path.parent):
         if str(neighbours) not in sys.path:
             sys.path.append(str(neighbours))
+    if "/" in reference and not reference.endswith(".py"):
+        raise SetupError(f"{reference} is no .py file. List each file, or a module's dotted name.")
     try:
-        return _from_file(path) if reference.endswith(".py") else importlib.import_module(reference)
+        return (
+            _from_file(path, root)
+            if reference.endswith(".py")
+            else importlib.import_module(reference)
+        )
     except SetupError:
         raise
     except (Exception, SystemExit) as error:
@@ -36,13 +43,21 @@ def load_module(reference: str, folder: Path) -> ModuleType:
         ) from None
 
 
-def _from_file(path: Path) -> ModuleType:
+def _root(path: Path, folder: Path) -> Path:
+    """The folder from which a file is imported: its own, or the one above its package."""
+    tops = (up for up in path.parents if up == folder or not (up / "__init__.py").exists())
+    return next(tops, path.parent)
+
+
+def _from_file(path: Path, root: Path) -> ModuleType:
     if not path.is_file():
         raise SetupError(f"{path} doesn't exist. Paths are relative to the settings file.")
     # Under its own name where that finds this very file, so that importing it runs it only once.
-    found = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
-    if found and found.origin == str(path):
-        return importlib.import_module(path.stem)
+    parts = path.relative_to(root).with_suffix("").parts
+    for names, origin in ((parts, root / parts[0] / "__init__.py"), ((path.stem,), path)):
+        found = importlib.util.find_spec(names[0]) if all(map(str.isidentifier, names)) else None
+        if found and found.origin == str(origin):
+            return importlib.import_module(".".join(names).removesuffix(".__init__"))
     name = f"sayso_file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
     if spec and spec.loader:

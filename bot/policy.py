@@ -56,6 +56,11 @@ def check_names(settings: Settings, catalog: Catalog) -> None:
         if name not in catalog
     ]
     faults += [
+        f"To define {name}, give [actions.{name}] a command or http."
+        for name, own in settings.actions.items()
+        if own.description and name not in catalog
+    ]
+    faults += [
         f"actions.{name}: no approver is on a platform that the action runs from."
         for name, own in settings.actions.items()
         if own.approvals and name in catalog

@@ -52,6 +52,7 @@ class Terminal:
     async def chat(self, receive: Receiver) -> None:
         with patch_stdout(raw=True) if self._session else nullcontext(), suppress(EOFError):
             while (text := await self._prompt()) not in ("/quit", "/exit"):
+                text = "help" if text == "/help" else text
                 if text.startswith("/") and "/" not in text[1:]:
                     await self._press(receive, text.lower())
                 elif text:

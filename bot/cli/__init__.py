@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
 if TYPE_CHECKING:
     from bot.cli.session import Command
@@ -261,7 +261,9 @@ def execute(arguments: Sequence[str]) -> int:
         words = [*words[size : size + 1], *words[:size], *words[size + 1 :]]
     try:
         return int(app(words) or 0)
-    except CycloptsError:
+    except CycloptsError as error:
+        if isinstance(error, UnknownOptionError) and words[0] == "run":
+            print("Give an action's values in order, or as NAME=VALUE.", file=sys.stderr)
         return 2
 
 

@@ -95,7 +95,9 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
         case NeedsInput(draft, reason) | Refused(_, reason, draft=Draft() as draft):
             names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
             usages = [(Code(f"sayso run {lists.usage(bot.actions.catalog[n])}"),) for n in names]
-            return replace(views.draft_card(draft, reason), lines=((reason,), *usages))
+            values = ", ".join(draft.options) if draft.asking == "values" else ""
+            offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
+            return replace(views.draft_card(draft, reason), lines=((reason,), *offer, *usages))
         case Refused("no action", reason):
             return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
         case _:

@@ -278,6 +278,7 @@ def test_chat_has_cards_buttons_and_forms(sayso, project, monkeypatch):
         "delete-user [red]Ann",
         "yes",
         "/nope",
+        "/help",
         "/edit:1",
         "John",
         "/confirm",
@@ -287,9 +288,22 @@ def test_chat_has_cards_buttons_and_forms(sayso, project, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(typed)))
     out = sayso("chat").out
     assert "Several cards have that button" in out
+    assert "What you can run here" in out
     assert "Rejected: delete-user\nname  [red]Ann" in out
     assert "Done: delete-user\nname  John" in out
     assert (folder / "ran").read_text() == "x"
+
+
+def test_an_unknown_live_value_is_answered_with_the_nearest(sayso):
+    result = sayso("run", "restart-service", "zzz")
+    assert result.code == 3
+    assert "checkout" in result.out.partition("For service, try: ")[2]
+
+
+def test_a_value_written_as_an_option_gets_the_right_form(sayso):
+    result = sayso("run", "delete-user", "--name", "John")
+    assert result.code == 2
+    assert "NAME=VALUE" in result.err
 
 
 def test_init_writes_a_bot_that_works_and_overwrites_nothing(sayso, home):

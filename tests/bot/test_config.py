@@ -67,6 +67,10 @@ def test_each_settings_file_has_its_own_state(project, monkeypatch):
             "line 4: routing.min_confidence isn't a setting. Did you mean min-confidence?",
         ),
         ("log-arguments = true", "belongs under [logging]"),
+        ('[actions.ping]\nurl = "x"', "The keys there are command, "),
+        ('[actions.ping]\nhttp = "x"', "it should be a table, with keys among url, method"),
+        ('[actions.go]\nhttp = { url = "x", pick = "items[0].id" }', "keys parted by dots"),
+        ('[actions.go]\ndescription = "Go."', "give [actions.go] a command or http"),
         ("[acess]", "Did you mean access?"),
         (
             "[actions.ping]\napprovls = 1",
