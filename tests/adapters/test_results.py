@@ -1,3 +1,4 @@
+from collections import namedtuple
 from datetime import date
 
 import pytest
@@ -19,6 +20,8 @@ class Host(BaseModel):
     [
         (None, ""),
         (0, "0"),
+        ([namedtuple("Disk", "used free")(1, 2)], "USED  FREE\n1     2"),
+        ({"a": 1}.keys(), "• a"),
         ("a,b\r\n1,2\r\n", "a,b\n1,2\n"),
         ([], "(nothing)"),
         (["a", 2], "• a\n• 2"),
