@@ -121,9 +121,9 @@ def _report(calibration: Calibration, tried: Sequence[Trial]) -> None:
         f"action {sum(t.outcome == 0 for t in requests) / len(requests):.1%},",
         f"exact {sum(t.exact for t in requests) / len(requests):.1%}",
     )
-    for level in (0.8, 0.9, 0.95, calibration.auto_confidence):
+    for level in (0.8, 0.9, 0.95, 0.98):
         kept = [exact for confidence, exact in _calls(calibration, tried) if confidence >= level]
-        print(f"from {level:.2f}: {sum(kept)} of {len(kept)} calls exact")
+        print(f"from {level:g}: {sum(kept)} of {len(kept)} calls exact")
 
 
 def calibrate(

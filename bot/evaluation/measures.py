@@ -123,8 +123,8 @@ def supported_threshold(calls: Sequence[tuple[float, bool]], precision: float) -
 
     One wrong call is counted beyond those seen, so that a handful of cases supports nothing.
     """
-    for hundredths in range(50, 100):
-        kept = [right for confidence, right in calls if confidence >= hundredths / 100]
+    for level in (step / 200 for step in range(100, 200)):
+        kept = [right for confidence, right in calls if confidence >= level]
         if sum(kept) >= precision * (len(kept) + 1):
-            return hundredths / 100
+            return level
     return None

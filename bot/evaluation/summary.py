@@ -43,7 +43,7 @@ def summary(results: Sequence[Result]) -> Iterator[RenderableType]:
     ]
     yield _table("Calibration", ("confidence", "exact", "calls"), rows)
     rows = [
-        (name, f"{level:.2f}" if level else "none: too few calls", f"{PRECISIONS[name]:.0%}")
+        (name, f"{level:g}" if level else "none", f"{PRECISIONS[name]:.0%}")
         for name, level in thresholds(results).items()
     ]
     yield _table("Thresholds that these cases support", ("setting", "from", "exact"), rows)

@@ -20,7 +20,8 @@ class Calibration:
     of_arguments: Weights
     read_margin: float = 0
     """Taken off a read's logit, because no card comes between a read and its running."""
-    auto_confidence: float = 1.01
+    auto_confidence: float = 1
+    """Unless a lower level is shown to be safe, only a message that follows an example."""
 
     def action(self, signs: Signs, effect: Effect) -> list[float]:
         """The probabilities that the best candidate is meant, that another is, that none is."""

@@ -18,6 +18,19 @@ _FOREIGN = re.compile(
     "sur|avec|dans|jamais|merci|il|di|della|favore|che|nie|się|proszę|lütfen|tolong|"
     "jangan"
 )
+_HOW = re.compile(
+    r"^(?:\w+,? )?(?:how (?:do|can|could|would) (?:i|we|you)|how to|(?:how )?should (?:i|we))\b",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(
+    r"\b(?:don'?t|do not|never|no need to|not to)(?=((?: \w+){1,2}))", re.IGNORECASE
+)
+_WITHDRAWN = re.compile(
+    r"\b(?:(?:actually|wait),? (?:no|don'?t)|no,? wait|never ?mind|nvm|just kidding|jk"
+    r"|(?:scratch|forget|ignore) (?:that|it))\W*$",
+    re.IGNORECASE,
+)
+_QUALIFIED = re.compile(r"\b(?:unless|except|apart from|other than|all but)\b", re.IGNORECASE)
 _UNITS = [
     {
         "ms": "ms|millis(?:econd)?s?",
@@ -39,21 +52,41 @@ _UNITS = [
 
 
 def in_doubt(reader: Reader, message: Message, action: Action, decoded: Decoded) -> bool:
+    """Whether the call's arguments, and so the call, are not to be trusted."""
     return (
         len(message.tokens) == MESSAGE_TOKENS  # Its end went unread.
-        or _is_foreign(reader, message, action, decoded)
+        or _is_foreign(reader, _around_values(message, decoded), action)
         or any(_units_differ(message.text, decoded))
     )
 
 
-def _is_foreign(reader: Reader, message: Message, action: Action, decoded: Decoded) -> bool:
-    """Whether the words around the values aren't English, in which a "not" would be missed."""
-    spans = [option.span for option in decoded.options.values() if option.span]
-    words = [
-        word[0].lower()
-        for word in _LETTERS.finditer(message.text)
-        if not any(span.start <= word.start() < span.end for span in spans)
-    ]
+def may_not_be_meant(message: Message, action: Action, decoded: Decoded) -> bool:
+    """Whether the wording forbids, withdraws or only weighs the action.
+
+    The networks miss some of these when the rest of the message is very like an example. Wording
+    that the action's own examples use is the author's way of asking for it.
+    """
+    text = _around_values(message, decoded)
+    phrases = [words_of(action.name), action.description, *action.examples]
+    verbs = {phrase.partition(" ")[0].lower() for phrase in phrases}
+    negated = any(verbs & set(found[1].lower().split()) for found in _NEGATED.finditer(text))
+    return negated or any(
+        wording.search(text) and not any(map(wording.search, action.examples))
+        for wording in (_HOW, _WITHDRAWN, _QUALIFIED)
+    )
+
+
+def _around_values(message: Message, decoded: Decoded) -> str:
+    """The message with its values blanked out."""
+    text = message.text
+    for span in filter(None, (option.span for option in decoded.options.values())):
+        text = text[: span.start] + "0" * len(span.text) + text[span.end :]
+    return text
+
+
+def _is_foreign(reader: Reader, text: str, action: Action) -> bool:
+    """Whether the words aren't English, so that a "not" among them would be missed."""
+    words = _LETTERS.findall(text.lower())
     declared = set(_LETTERS.findall(" ".join(item.text for item in items_of(action)).lower()))
     others = [word for word in words if word not in declared]
     if any(_FOREIGN.fullmatch(word) or not word.isascii() for word in others):

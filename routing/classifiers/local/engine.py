@@ -13,7 +13,7 @@ from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.classifiers.local.arguments import Value, decode, softmax
 from routing.classifiers.local.calibration import Calibration
-from routing.classifiers.local.doubts import in_doubt
+from routing.classifiers.local.doubts import in_doubt, may_not_be_meant
 from routing.classifiers.local.examples import Examples, Followed
 from routing.classifiers.local.library import Library
 from routing.classifiers.local.network import Message, Network
@@ -92,7 +92,8 @@ class Engine:
                 arguments = self._by_example(own, followed)
                 return Routed({followed.action.name: 1}, {"request": 1}, followed.action, arguments)
         first, another, nothing = self._calibration.action(action_signs(look), look.action.effect)
-        if self._in_doubt(look) or look.request < 0.5:
+        unmeant = look.request < 0.5 or may_not_be_meant(look.message, look.action, look.decoded)
+        if unmeant or self._in_doubt(look):
             first = min(first, DOUBTFUL, look.request)
         shares = {look.action.name: first, OTHER: nothing}
         if others := look.candidates[1:]:
@@ -135,9 +136,13 @@ class Engine:
 
 
 def _bears_out(look: Look, followed: Followed) -> bool:
-    """Whether the networks agree enough: "restart failed" follows "restart {service}" too."""
+    """Whether the networks agree enough: "restart took ages" follows "restart {service}" too."""
     if not followed.loose:
         return True
     phrases = {p: words for p, words in followed.loose.items() if " " in words}
     agreed = all(look.decoded.options[p].value == words for p, words in phrases.items())
-    return agreed and look.request > 0.5
+    return (
+        agreed
+        and look.request > 0.5
+        and not may_not_be_meant(look.message, look.action, look.decoded)
+    )

@@ -19,7 +19,8 @@ _MOST_WORDS = 40
 _NO_VALUES = re.compile(
     "it|its|this|that|these|those|them|they|him|her|me|my|us|our|you|your|the|a|an|all|any|some|"
     "everything|everyone|everybody|nothing|nobody|none|not|no|never|something|someone|anything|"
-    "what|which|who|now|later|again|please|too|today|tomorrow|tonight|here|there|one"
+    "what|which|who|now|later|again|please|too|today|tomorrow|tonight|here|there|one|"
+    r"[a-z]{3,}ed|done|works|broke|stuck"  # As in "restart failed".
 )
 
 

@@ -22,8 +22,8 @@ async def test_accuracy_has_not_fallen():
     await classifier.close()
 
     assert found["action"].value >= 0.90
-    assert found["exact"].value >= 0.80
+    assert found["exact"].value >= 0.87
     assert found["reach"].value >= 0.97
-    assert found["settled"].value >= 0.60
+    assert found["settled"].value >= 0.75
     assert found["wrong proposals"].value <= 0.04
     assert found["wrong runs"].count == 0

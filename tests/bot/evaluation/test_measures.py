@@ -124,7 +124,7 @@ async def test_a_failing_classifier_stops_the_run_rather_than_scoring_as_a_refus
 
 
 def test_a_threshold_is_the_lowest_that_is_precise_enough():
-    assert supported_threshold([(0.9, True)] * 100 + [(0.7, False)] * 10, 0.99) == 0.71
+    assert supported_threshold([(0.9, True)] * 100 + [(0.7, False)] * 10, 0.99) == 0.705
 
 
 def test_a_few_right_calls_support_no_threshold():

@@ -116,7 +116,7 @@ async def test_every_kind_of_parameter_is_read(read, text, action, typed):
     [
         ("don't water north-3", "negated"),
         ("I watered north-3 this morning", "mention"),
-        ("how do I water a bed?", "howto"),
+        ("what happens if I water north-3 twice?", "howto"),
         ("water north-3 and order some leek seeds", "two"),
     ],
 )
@@ -143,6 +143,21 @@ async def test_a_request_that_no_action_serves_is_refused(read):
     ids=lambda text: ascii(text[:30]),
 )
 async def test_another_language_another_unit_or_an_unread_end_is_never_settled(read, text):
+    reading = await read(text)
+    assert reading.action is None or reading.confidence < 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hi, how do i list the pumps",
+        "should I water north-3?",
+        "don't give north-3 a drink",
+        "water north-3 - actually no",
+        "water every bed except north-3",
+    ],
+)
+async def test_what_is_weighed_withdrawn_or_qualified_is_never_settled(read, text):
     reading = await read(text)
     assert reading.action is None or reading.confidence < 0.5
 
@@ -183,6 +198,7 @@ async def test_a_message_that_follows_an_example_is_certain(read, text, action, 
     [
         "splosh nothing",
         "splosh pumps",
+        "splosh failed",
         "don't splosh north-3",
         "splosh north-3 and then order kale",
         "splosh north-3 was what I typed yesterday",
