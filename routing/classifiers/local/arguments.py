@@ -83,7 +83,7 @@ def _closed(parameter: Parameter, slots: Array) -> Option:
         chosen = tuple(member for member, logit in zip(members, logits, strict=True) if logit > 0)
         return Option(chosen or None, float(np.prod(1 / (1 + np.exp(-np.abs(logits))))))
     values: list[Value] = [None, *members] if members else [None, True, False]
-    shares = softmax(np.append(slots[0, 0], logits) if members else slots[0])
+    shares = softmax(np.hstack((slots[0, 0], logits)) if members else slots[0])
     best = int(shares.argmax())
     if not members and best != 1 and not parameter.default and not parameter.required:
         return Option(values[best], 1 - shares[1])  # "No" and silence come to the same.
@@ -94,7 +94,7 @@ def _open(
     parameter: Parameter, spans: Sequence[Span], logits: Array, unstated: float
 ) -> list[Option]:
     kept = [n for n, span in enumerate(spans) if fits(parameter.kind, span.text)]
-    *shares, nothing = softmax(np.append(logits[kept], unstated))
+    *shares, nothing = softmax(np.hstack((logits[kept], unstated)))
     best = sorted(zip(shares, (spans[n] for n in kept), strict=True), reverse=True)[:SPANS_WEIGHED]
     options = [Option(None, nothing)]
     for share, span in best:

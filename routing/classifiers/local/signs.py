@@ -76,7 +76,7 @@ def argument_signs(message: Message, decoded: Decoded, judgement: Judgement) -> 
 def action_signs(look: Look) -> Signs:
     best, *others = look.candidates
     ranks = np.array([candidate.judgement.rank for candidate in look.candidates])
-    chosen = softmax(np.append(ranks, 0))
+    chosen = softmax(np.hstack((ranks, 0)))
     enquiry = bool(_ENQUIRY.match(look.message.text))
     # Effects say something only in a catalog that has been given them.
     changes = best.action.effect is not Effect.READ
