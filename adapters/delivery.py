@@ -132,7 +132,9 @@ class Reply:
         if note.edit:  # Or a crash just after the edit would put "interrupted" over it.
             await self.otherwise(card, held)
         if self._timer and not note.edit:  # An action has run, and its result must not be lost.
-            _, address = await asyncio.gather(self.otherwise(card), self._courier.send_noted(note))
+            noting = asyncio.create_task(self.otherwise(card))
+            address = await self._courier.send_noted(note)
+            await noting
         else:
             address = await self._courier.send_noted(note)
         if address:

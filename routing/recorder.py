@@ -1,6 +1,6 @@
 """Each decision, told once to the log, the counters and the audit trail."""
 
-from dataclasses import replace
+from functools import partial
 
 import structlog
 
@@ -27,7 +27,8 @@ class Recorder:
 
     def entry(self, outcome: str, about: Call | Request, *, by: str = "", cause: str = "") -> Entry:
         origin = about.origin
-        entry = Entry(
+        entry = partial(
+            Entry,
             outcome,
             about.id,
             origin.principal,
@@ -37,10 +38,9 @@ class Recorder:
             cause=cause,
         )
         if isinstance(about, Request):
-            return entry
+            return entry()
         changes = about.effect is not Effect.READ
-        return replace(
-            entry,
+        return entry(
             action=about.action,
             approvers=tuple(approver.principal for approver in about.approvers),
             confidence=round(about.confidence, 4),

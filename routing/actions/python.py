@@ -101,7 +101,7 @@ class PythonSource:
 
         async def run(arguments: Mapping[str, Any], context: Context) -> Any:
             given = {**arguments, **dict.fromkeys(contexts, context)}
-            return await self._workers.call(function, given, resources)
+            return await self._workers.call(function, given, resources, to_the_end=True)
 
         return Action(
             description=" ".join((docstring.description or "").split()),

@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 import inspect
-import threading
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -12,11 +11,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from routing import limits
+from routing.actions.lanes import Lanes
 from routing.errors import ActionError, SetupError
 
 T = TypeVar("T")
 _CLOSE_SECONDS = 3
-_BLOCKED_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,7 @@ class Workers:
 
     def __init__(self, *, own_loop: bool = False) -> None:
         self._threads = ThreadPoolExecutor(limits.IN_FLIGHT, thread_name_prefix="action")
-        self._loops = [_start_loop()] if own_loop else []
-        self._search: asyncio.Task[asyncio.AbstractEventLoop] | None = None
+        self._lanes = Lanes() if own_loop else None
         self._resources: dict[Resource, Any] = {}
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
@@ -60,20 +58,24 @@ class Workers:
         self._threads.shutdown(wait=False, cancel_futures=True)
         with suppress(TimeoutError):  # An action may have blocked its loop for good.
             await asyncio.wait_for(self._there(self._stack.aclose()), _CLOSE_SECONDS)
-        for loop in self._loops:
-            loop.call_soon_threadsafe(loop.stop)
+        if self._lanes:
+            self._lanes.stop()
 
     async def call(
         self,
         function: Callable[..., Any],
         arguments: Mapping[str, Any],
         resources: Mapping[str, Resource],
+        *,
+        to_the_end: bool = False,
     ) -> Any:
         shared = {name: await self._there(self._resource(r)) for name, r in resources.items()}
         bound = partial(function, **arguments, **shared)
         if inspect.iscoroutinefunction(function):
-            loop = await self._free_loop() if self._loops and not resources else None
-            return await (_on(loop, _guarded(bound)) if loop else self._there(_guarded(bound)))
+            if self._lanes is None:
+                return await _guarded(bound)
+            lane = self._lanes.first if resources else await self._lanes.free()
+            return await lane.run(_guarded(bound), to_the_end=to_the_end)
         run = partial(contextvars.copy_context().run, _without_exit, bound)
         result = await asyncio.get_running_loop().run_in_executor(self._threads, run)
         # A decorator's plain wrapper hands back the coroutine of the function that it wraps.
@@ -82,26 +84,7 @@ class Workers:
         )
 
     async def _there(self, work: Coroutine[Any, Any, T]) -> T:
-        return await (_on(self._loops[0], work) if self._loops else work)
-
-    async def _free_loop(self) -> asyncio.AbstractEventLoop:
-        # Calls that start together share a search, since each probe wakes another thread.
-        if self._search is None or self._search.done():
-            self._search = asyncio.create_task(self._find_free_loop())
-        return await asyncio.shield(self._search)
-
-    async def _find_free_loop(self) -> asyncio.AbstractEventLoop:
-        probes = {loop: _on(loop, asyncio.sleep(0)) for loop in self._loops}
-        # In steps, so that a pause of the whole process isn't taken for a blocked loop.
-        for _ in range(4):
-            await asyncio.wait([probes[self._loops[0]]], timeout=_BLOCKED_SECONDS / 4)
-            if probes[self._loops[0]].done():
-                break
-        for loop in self._loops:
-            if loop not in probes or probes[loop].done():
-                return loop
-        self._loops.append(_start_loop())
-        return self._loops[-1]
+        return await (self._lanes.first.run(work) if self._lanes else work)
 
     async def _resource(self, resource: Resource) -> Any:
         async with self._opening:
@@ -120,16 +103,6 @@ class Workers:
         if made is not None and hasattr(made, "__enter__"):
             return self._stack.enter_context(made)
         raise ActionError("A resource's function should yield its value, not return it.")
-
-
-def _start_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="actions", daemon=True).start()
-    return loop
-
-
-def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
-    return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
 
 
 # `sys.exit()` in a task stops its whole event loop, and scripts turned into actions do call it.

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import functools
 import sys
@@ -13,7 +14,7 @@ from routing.actions.python import PythonSource
 from routing.actions.workers import Workers
 from routing.errors import SetupError
 from routing.testing import gate_for
-from tests.fakes.office import words
+from tests.fakes.office import until, words
 
 Described = Field(description="A value.")
 
@@ -175,6 +176,26 @@ async def test_a_resource_is_opened_once_shared_and_closed(own_loop):
         await made.run({}, Context("cli:me", "id"))
     await workers.close()
     assert (made.parameters, events) == ((), ["opened", not own_loop, not own_loop, "closed"])
+
+
+async def test_a_blocked_coroutine_counts_as_running_until_it_stops():
+    started, release = threading.Event(), threading.Event()
+
+    @action(effect="write")
+    async def block():
+        """Block."""
+        started.set()
+        return release.wait(20)
+
+    workers = Workers(own_loop=True)
+    run = asyncio.create_task(PythonSource(workers).action(block).run({}, Context("cli:me", "id")))
+    await until(started.is_set)
+    run.cancel()
+    await asyncio.sleep(0.05)
+    assert not run.done()
+    release.set()
+    assert await run is True
+    await workers.close()
 
 
 async def test_a_wrapped_coroutine_is_awaited_and_an_exit_is_a_failure(chat):
