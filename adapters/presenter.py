@@ -65,8 +65,10 @@ class Presenter:
         match outcome:
             case Held(held):
                 await self._hold(turn, held)
-            case NeedsInput(draft, reason) | Refused(_, reason, draft=Draft() as draft):
+            case NeedsInput(draft, reason):
                 await self.ask(turn, draft, reason)
+            case Refused(_, reason, draft=Draft() as draft):
+                await self.ask(turn, draft, f"{reason} If you meant one of these, pick it.")
             case Scheduled(schedule):
                 await turn.reply.show(views.schedule_card(schedule))
             case Executed() | Failed():
