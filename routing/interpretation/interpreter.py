@@ -17,6 +17,7 @@ from routing.interpretation.spans import candidate_spans
 from routing.interpretation.when import TimePhrase, find_time
 
 Strategy = Literal["auto", "single", "two-stage"]
+_SURE = 0.8
 
 
 class Interpreter:
@@ -53,6 +54,11 @@ class Interpreter:
         named = whole and text.endswith("=", 0, phrase.start)
         if cut is None and not named:
             whole = await self._read(text, chosen)
+        if whole and whole.action and whole.action_confidence < _SURE:
+            # A time's words can draw a message to whichever action takes a time.
+            rival = await self._read(phrase.rest, chosen)
+            if rival.action not in (None, whole.action) and rival.action_confidence >= _SURE:
+                whole, cut = None, rival
         action = self._catalog[whole.action] if whole and whole.action else None
         taker = timing.taker(action, whole, text, phrase) if whole and action else None
         if whole and (named or taker == "date" or (taker == "text" and cut is None)):

@@ -275,6 +275,17 @@ async def test_a_date_after_at_is_part_of_the_time(office, time):
     assert planned.call.when.first == "2131-01-15T05:13:00+00:00"
 
 
+async def test_a_time_does_not_draw_a_request_to_an_action_that_takes_one(ask):
+    class Reader(MockClassifier):
+        async def classify(self, message, questions):
+            if "20" in message:
+                return choosing("mute-alerts", 0.5, duration="20 minutes").answers
+            return choosing("close-ticket", 1, ticket_id="7").answers
+
+    report = await ask("shut 7 in 20 minutes", Reader())
+    assert (report["status"], report["action"]) == ("needs_confirmation", "close-ticket")
+
+
 async def test_a_coroutine_is_cancelled_at_its_time_limit(office):
     gate = gate_for(*office.actions, defaults=Rules(timeout_seconds=0.01))
     outcome = await DispatchPipeline(gate, MockClassifier()).dispatch(Request(ME, "slow-job"))
