@@ -1,9 +1,9 @@
-"""Fit the confidence to how often the finished model is right on catalogs it never saw."""
+"""Fit the ranking and the confidence to the finished model, on catalogs it never saw."""
 
 import json
 import random
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from bot.evaluation.measures import supported_threshold
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.classifiers.local.calibration import Calibration
-from routing.classifiers.local.engine import Engine
+from routing.classifiers.local.engine import SHORTLIST, Engine
 from routing.classifiers.local.install import install
 from routing.classifiers.local.signs import Look, Signs, action_signs
 from routing.policy.rules import Rules
@@ -49,6 +49,10 @@ def _has_arguments(look: Look, sample: Sample) -> bool:
     return True
 
 
+def _whole(sources: Iterable[Source]) -> Iterator[Episode]:
+    return (Episode(list(source.actions.values()), source.samples) for source in sources)
+
+
 def _public(public: Sequence[Source], own: Sequence[Source], seed: int) -> Iterator[Episode]:
     rng = random.Random(seed)
     for source in public:
@@ -57,7 +61,7 @@ def _public(public: Sequence[Source], own: Sequence[Source], seed: int) -> Itera
             yield Episode(episode.actions[2:], episode.samples)  # Two are withheld.
 
 
-def trials(engine: Engine, episodes: Iterator[Episode]) -> Iterator[Trial]:
+def trials(engine: Engine, episodes: Iterable[Episode]) -> Iterator[Trial]:
     for episode in episodes:
         names = {action.name for action in episode.actions}
         for sample in episode.samples:
@@ -69,20 +73,49 @@ def trials(engine: Engine, episodes: Iterator[Episode]) -> Iterator[Trial]:
             yield Trial(action_signs(look), look.argument_signs, outcome, exact, best)
 
 
-def _regression(signs: Sequence[Signs], labels: Sequence[int]) -> dict[str, list[float]]:
-    inputs = torch.tensor([[float(value) for value in each.values()] for each in signs]).double()
-    weights = torch.zeros(inputs.shape[1], max(labels) + 1, dtype=torch.double, requires_grad=True)
+def _minimise(
+    logits: Callable[[torch.Tensor], torch.Tensor], labels: Sequence[int], *shape: int
+) -> torch.Tensor:
+    """The weights, of this shape, whose logits best predict the labels."""
+    weights = torch.zeros(shape, dtype=torch.double, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=500, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        total = functional.cross_entropy(inputs @ weights, torch.tensor(labels), reduction="sum")
+        total = functional.cross_entropy(logits(weights), torch.tensor(labels), reduction="sum")
         total = total + PENALTY * weights.square().sum()
         total.backward()
         return total
 
     optimiser.step(loss)
-    return dict(zip(signs[0], weights.detach().round(decimals=4).tolist(), strict=True))
+    return weights.detach().round(decimals=4)
+
+
+def _table(signs: Sequence[Signs]) -> torch.Tensor:
+    return torch.tensor([[float(value) for value in each.values()] for each in signs]).double()
+
+
+def _regression(signs: Sequence[Signs], labels: Sequence[int]) -> dict[str, list[float]]:
+    weights = _minimise(_table(signs).matmul, labels, len(signs[0]), max(labels) + 1)
+    return dict(zip(signs[0], weights.tolist(), strict=True))
+
+
+def _ranking(engine: Engine, episodes: Iterable[Episode]) -> dict[str, float]:
+    """Fitted on the requests whose action is on a full shortlist."""
+    signs, labels = [], []
+    for episode in episodes:
+        actions = {action.name: action for action in episode.actions}
+        for sample in episode.samples:
+            if sample.kind == "request" and sample.about in actions:
+                candidates = engine.look(sample.text, tuple(episode.actions)).candidates
+                names = [candidate.action.name for candidate in candidates]
+                if sample.about in names and len(names) == SHORTLIST:
+                    signs += [candidate.ranking_signs for candidate in candidates]
+                    labels.append(names.index(sample.about))
+    inputs = _table(signs).view(len(labels), SHORTLIST, -1)
+    return dict(
+        zip(signs[0], _minimise(inputs.matmul, labels, len(signs[0])).tolist(), strict=True)
+    )
 
 
 def _calls(calibration: Calibration, tried: Sequence[Trial]) -> list[tuple[float, bool]]:
@@ -101,10 +134,13 @@ def _wrong_reads(calibration: Calibration, tried: Sequence[Trial]) -> int:
     return sum(level >= Rules.min_confidence and not ok for level, ok in _calls(calibration, reads))
 
 
-def fitted(own: Sequence[Trial], public: Sequence[Trial]) -> Calibration:
+def fitted(
+    ranking: Mapping[str, float], own: Sequence[Trial], public: Sequence[Trial]
+) -> Calibration:
     tried = [*own, *public]
     read = [trial for trial in tried if trial.outcome == 0 and trial.action.parameters]
     calibration = Calibration(
+        ranking,
         _regression([t.action_signs for t in tried], [t.outcome for t in tried]),
         _regression([t.argument_signs for t in read], [1 - t.exact for t in read]),
     )
@@ -131,11 +167,16 @@ def calibrate(
 ) -> None:
     """Write `calibration.json`, from the merged and quantised model as users run it."""
     path = weights / "calibration.json"
-    path.write_text(json.dumps(asdict(Calibration({}, {}))))
+    path.write_text(json.dumps(asdict(Calibration({}, {}, {}))))
     with tempfile.TemporaryDirectory() as cache:
-        engine = Engine(install(Path(cache), base, weights), weights)
-        whole = (Episode(list(source.actions.values()), source.samples) for source in own)
-        tried = list(trials(engine, whole)), list(trials(engine, _public(public, own, seed)))
-    calibration = fitted(*tried)
+        installed = install(Path(cache), base, weights)
+        drawn = list(_public(public, own, seed))
+        # The drawn episodes have few examples, so these show what more of them are worth.
+        exemplified = [s for s in public if any(action.examples for action in s.actions.values())]
+        ranking = _ranking(Engine(installed, weights), [*_whole([*own, *exemplified]), *drawn])
+        path.write_text(json.dumps(asdict(Calibration(ranking, {}, {}))))
+        engine = Engine(installed, weights)
+        tried = list(trials(engine, _whole(own))), list(trials(engine, drawn))
+    calibration = fitted(ranking, *tried)
     path.write_text(json.dumps(asdict(calibration), indent=1) + "\n")
     _report(calibration, [*tried[0], *tried[1]])

@@ -14,14 +14,19 @@ Weights = Mapping[str, Sequence[float]]
 
 @dataclass(frozen=True)
 class Calibration:
-    """Two logistic regressions, which `training/calibrate.py` fits."""
+    """Three logistic regressions, which `training/calibrate.py` fits."""
 
+    of_ranking: Mapping[str, float]
     of_action: Weights
     of_arguments: Weights
     read_margin: float = 0
     """Taken off a read's logit, because no card comes between a read and its running."""
     auto_confidence: float = 1
     """Unless a lower level is shown to be safe, only a message that follows an example."""
+
+    def score(self, signs: Signs) -> float:
+        """A candidate's logit among the others on the shortlist."""
+        return sum(signs[sign] * weight for sign, weight in self.of_ranking.items())
 
     def action(self, signs: Signs, effect: Effect) -> list[float]:
         """The probabilities that the best candidate is meant, that another is, that none is."""

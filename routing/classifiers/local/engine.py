@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from routing.classifiers.local.doubts import in_doubt, may_not_be_meant
 from routing.classifiers.local.examples import Examples, Followed
 from routing.classifiers.local.library import Library
 from routing.classifiers.local.network import Message, Network
+from routing.classifiers.local.ranking import ranking_signs
 from routing.classifiers.local.reading import Array
 from routing.classifiers.local.signs import Candidate, Look, action_signs, argument_signs
 from routing.classifiers.local.spelling import Speller
@@ -68,16 +69,28 @@ class Engine:
     def look(self, text: str, actions: tuple[Action, ...]) -> Look:
         index = self._index(actions)
         message = self._network.message(text, index.speller)
-        return self._look(message, actions, index.centres @ message.direction)
+        # With `@`, BLAS would start threads of its own for a large catalog.
+        likeness = np.einsum("ad,d->a", index.centres, message.directions)
+        nearest = np.argsort(-likeness)[:SHORTLIST]
+        return self._look(message, [actions[n] for n in nearest])
 
-    def _look(self, message: Message, actions: Sequence[Action], likeness: Array) -> Look:
-        shortlist = np.argsort(-likeness)[:SHORTLIST]
-        declared = [self._library.declared(actions[n]) for n in shortlist]
-        closest = [float((each.directions @ message.direction).max()) for each in declared]
+    def _candidates(self, message: Message, shortlist: Sequence[Action]) -> Iterator[Candidate]:
+        declared = [self._library.declared(action) for action in shortlist]
         judged = self._network.judge(message, declared)
-        found = zip(shortlist, judged, closest, strict=True)
-        candidates = [Candidate(actions[n], j, float(likeness[n]), near) for n, j, near in found]
-        candidates.sort(key=lambda candidate: -candidate.judgement.rank)
+        ranking = ranking_signs(
+            [judgement.rank for judgement in judged],
+            [each.plain for each in declared],
+            message.plain,
+            [len(action.examples) for action in shortlist],
+        )
+        for action, own, judgement, signs in zip(shortlist, declared, judged, ranking, strict=True):
+            likeness = float(own.centre @ message.direction)
+            closest = float((own.directions @ message.direction).max())
+            score = self._calibration.score(signs)
+            yield Candidate(action, judgement, likeness, closest, signs, score)
+
+    def _look(self, message: Message, shortlist: Sequence[Action]) -> Look:
+        candidates = sorted(self._candidates(message, shortlist), key=lambda each: -each.score)
         best = candidates[0]
         decoded = decode(message, best.action, best.judgement)
         return Look(message, candidates, decoded, argument_signs(message, decoded, best.judgement))
@@ -87,7 +100,7 @@ class Engine:
         if followed := self._index(actions).examples.followed(text):
             own = look
             if look.action is not followed.action:
-                own = self._look(look.message, [followed.action], np.ones(1))
+                own = self._look(look.message, [followed.action])
             if _bears_out(own, followed):
                 arguments = self._by_example(own, followed)
                 return Routed({followed.action.name: 1}, {"request": 1}, followed.action, arguments)
@@ -97,7 +110,7 @@ class Engine:
             first = min(first, DOUBTFUL, look.request)
         shares = {look.action.name: first, OTHER: nothing}
         if others := look.candidates[1:]:
-            rest = another * softmax(np.array([candidate.judgement.rank for candidate in others]))
+            rest = another * softmax(np.array([candidate.score for candidate in others]))
             for candidate, share in zip(others, rest.tolist(), strict=True):
                 shares[candidate.action.name] = min(share, 0.99 * first)
         kinds = softmax(look.candidates[0].judgement.kind).tolist()
@@ -107,7 +120,7 @@ class Engine:
     def read(self, text: str, action: Action) -> Arguments:
         """The arguments, were the message a request for this action."""
         index = self._make_index((action,))
-        look = self._look(self._network.message(text, index.speller), [action], np.ones(1))
+        look = self._look(self._network.message(text, index.speller), [action])
         followed = index.examples.followed(text)
         if followed and _bears_out(look, followed):
             return self._by_example(look, followed)

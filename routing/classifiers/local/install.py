@@ -11,6 +11,8 @@ from routing.classifiers.local.base import GRAPH, REVISION, TOKENIZER, base_fold
 from routing.errors import ClassifierError
 
 ENCODER = "encoder.onnx"
+PLAIN = "plain.onnx"
+"""The base model without our weights."""
 
 
 @cache
@@ -23,7 +25,7 @@ def version(weights: Path) -> str:
 
 
 def install(cache_dir: Path, model_folder: Path | None, weights: Path) -> Path:
-    """Return a folder with the encoder and the tokenizer. Once it exists, nothing is fetched."""
+    """Return a folder with the encoders and the tokenizer. Once it exists, nothing is fetched."""
     folder = cache_dir / f"local-{version(weights)}"
     try:
         if not (folder / ENCODER).exists():
@@ -35,7 +37,7 @@ def install(cache_dir: Path, model_folder: Path | None, weights: Path) -> Path:
                     _build(base_folder(model_folder), weights, folder)
     except OSError as error:
         reason = f"Can't keep the model in {cache_dir}: {error.strerror}."
-        raise ClassifierError(f"{reason} It needs about 30 MB there.") from None
+        raise ClassifierError(f"{reason} It needs about 50 MB there.") from None
     return folder
 
 
@@ -43,7 +45,7 @@ def _build(base: Path, weights: Path, folder: Path) -> None:
     shutil.copyfile(base / TOKENIZER, folder / TOKENIZER)
     partial = folder / f"partial-{ENCODER}"
     script = Path(__file__).with_name("merge.py")
-    paths = script, base / GRAPH, weights / "encoder.npz", partial
+    paths = script, base / GRAPH, weights / "encoder.npz", folder / PLAIN, partial
     command = [sys.executable, "-P", *map(str, paths)]
     merged = subprocess.run(command, capture_output=True, text=True, check=False)
     if merged.returncode:

@@ -29,7 +29,7 @@ class Library:
     def centres(self, actions: Sequence[Action]) -> Array:
         for action in actions:
             if action not in self._centres:
-                self._centres[action] = self._stored(action).centre
+                self._centres[action] = self._stored(action).centres
         return np.stack([self._centres[action] for action in actions])
 
     def tidy(self) -> None:

@@ -1,4 +1,4 @@
-"""Add our weights to the base model and quantise it.
+"""Quantise the base model, as it is and with our weights added.
 
 This runs as a script of its own, because it needs several times the memory that serving does,
 and a process keeps what it once used.
@@ -26,7 +26,7 @@ def named_weights(model: onnx.ModelProto) -> dict[str, onnx.TensorProto]:
     return {names.get(tensor.name, tensor.name): tensor for tensor in model.graph.initializer}
 
 
-def merge(base: Path, trained: Path, target: Path) -> None:
+def merged(base: Path, trained: Path) -> onnx.ModelProto:
     model = onnx.load(base)
     weights = named_weights(model)
     with np.load(trained) as file:
@@ -36,6 +36,10 @@ def merge(base: Path, trained: Path, target: Path) -> None:
             ours[name] = numpy_helper.to_array(tensor) + ours[f"{name}.down"] @ ours[f"{name}.up"]
         if name in ours:
             tensor.CopyFrom(numpy_helper.from_array(ours.pop(name), tensor.name))
+    return model
+
+
+def quantise(model: onnx.ModelProto, target: Path) -> None:
     # Few and small as the types are, quantising them would save nothing and lose accuracy.
     exact = [node.name for node in model.graph.node if TYPES in node.input]
     logging.disable(logging.WARNING)  # It advises steps that this graph doesn't need.
@@ -50,4 +54,6 @@ def merge(base: Path, trained: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    merge(*map(Path, sys.argv[1:]))
+    base, trained, plain, tuned = map(Path, sys.argv[1:])
+    quantise(onnx.load(base), plain)
+    quantise(merged(base, trained), tuned)

@@ -1,4 +1,4 @@
-"""The two networks: the encoder, which reads one text, and the head, which compares them."""
+"""The networks: the tuned and the plain encoder read one text, and the head compares texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import onnxruntime
 
 from routing.actions.model import Action
 from routing.classifiers.local.base import TOKENIZER
-from routing.classifiers.local.install import ENCODER
+from routing.classifiers.local.install import ENCODER, PLAIN
 from routing.classifiers.local.reading import (
     Array,
     Reader,
@@ -29,6 +29,8 @@ class Declared(NamedTuple):
 
     directions: Array
     """Of its name, its description and each example."""
+    plain: Array
+    """The same from the base model."""
     states: Array
     words: Array
     layout: Array
@@ -37,16 +39,28 @@ class Declared(NamedTuple):
     def centre(self) -> Array:
         return _direction(self.directions)
 
+    @property
+    def centres(self) -> Array:
+        """Both encoders' centres, end to end."""
+        return np.concatenate([self.centre, _direction(self.plain)])
+
 
 @dataclass(frozen=True)
 class Message:
     text: str
     tokens: Tokens
     states: Array
+    plain: Array
+    """Its direction in the base model."""
 
     @property
     def direction(self) -> Array:
         return _direction(self.states)
+
+    @property
+    def directions(self) -> Array:
+        """Both encoders' directions, end to end."""
+        return np.concatenate([self.direction, self.plain])
 
 
 class Judgement(NamedTuple):
@@ -79,30 +93,38 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
+def _states(encoder: onnxruntime.InferenceSession, ids: Array, types: Array) -> Array:
+    # One text a pass: quantisation is scaled by the whole batch, so neighbours would matter.
+    inputs = {"input_ids": ids, "token_type_ids": types, "attention_mask": np.ones_like(ids)}
+    return np.asarray(encoder.run(None, {name: row[None] for name, row in inputs.items()})[0][0])
+
+
 class Network:
     def __init__(self, installed: Path, weights: Path) -> None:
         self.reader = Reader(installed / TOKENIZER)
         self._encoder = _session(installed / ENCODER)
+        self._plain = _session(installed / PLAIN)
         self._head = _session(weights / "head.onnx")
 
     def _encode(self, tokens: Tokens) -> Array:
-        # One text a pass: quantisation is scaled by the whole batch, so neighbours would matter.
-        ids = tokens.ids[None]
-        inputs = {"input_ids": ids, "token_type_ids": tokens.types[None]}
-        states: Array = self._encoder.run(None, {**inputs, "attention_mask": np.ones_like(ids)})[0]
-        return states.reshape(len(tokens), -1)
+        return _states(self._encoder, tokens.ids, tokens.types)
+
+    def _plain_direction(self, tokens: Tokens) -> Array:
+        return _direction(_states(self._plain, tokens.ids, np.zeros_like(tokens.types)))
 
     def message(self, text: str, spell: Spell) -> Message:
         tokens = self.reader.message(text, spell)
-        return Message(text, tokens, self._encode(tokens))
+        return Message(text, tokens, self._encode(tokens), self._plain_direction(tokens))
 
     def declare(self, action: Action) -> Declared:
         items = items_of(action)
         tokens = [self.reader.item(item) for item in items]
         states = [self._encode(each) for each in tokens]
-        own = [_direction(s) for s, i in zip(states, items, strict=True) if i.role <= Role.EXAMPLE]
+        own = [n for n, item in enumerate(items) if item.role <= Role.EXAMPLE]
+        directions = np.stack([_direction(states[n]) for n in own])
+        plain = np.stack([self._plain_direction(tokens[n]) for n in own])
         layout, words = describe(items, tokens)
-        return Declared(np.stack(own), np.vstack(states, dtype="f2"), words, layout)
+        return Declared(directions, plain, np.vstack(states, dtype="f2"), words, layout)
 
     def judge(self, message: Message, actions: Sequence[Declared]) -> list[Judgement]:
         inputs = {

@@ -26,6 +26,9 @@ class Candidate:
     """The cosine of the message and the action's texts together."""
     closest: float
     """The same for the nearest of those texts."""
+    ranking_signs: Signs
+    score: float
+    """What those signs add up to."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ def action_signs(look: Look) -> Signs:
         "joint": min(look.argument_signs["joint"], 4),
         "whole": _odds(chosen[0] * look.request),
         "among": _odds(softmax(ranks)[0]),
+        "ranked": _odds(softmax(np.array([candidate.score for candidate in look.candidates]))[0]),
         "any": _odds(1 - chosen[-1]),
         "request": _odds(look.request),
         "log_request": math.log(look.request + 1e-3),

@@ -51,7 +51,7 @@ def test_processes_that_start_together_prepare_a_folders_model_and_keep_no_tools
     command = [sys.executable, "-c", WARM, tmp_path, base_folder()]
     processes = [subprocess.Popen(command) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
-    assert [path.name for path in tmp_path.glob("*/*.onnx")] == ["encoder.onnx"]
+    assert {path.name for path in tmp_path.glob("*/*.onnx")} == {"encoder.onnx", "plain.onnx"}
 
 
 def test_once_prepared_the_hub_is_not_even_imported(installed):
