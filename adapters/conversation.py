@@ -42,10 +42,9 @@ class Conversation:
         store: Store,
         platforms: Mapping[str, Platform],
         *,
-        claims: Claims | None = None,
         requests_per_minute: int = 600,
     ) -> None:
-        self.claims = claims or Claims(store)
+        self.claims = Claims(store)
         self.presenter = Presenter(pipeline, store, Courier(platforms, self.claims))
         self.handlers = Handlers(self.presenter)
         self._pipeline = pipeline

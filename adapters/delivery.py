@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from adapters import views
 from adapters.cards import Card
 from adapters.platform import DeliveryError, Platform
+from routing import limits
 from routing.calls import Call
 from routing.errors import StoreError
 from routing.people import platform_of
@@ -75,7 +76,7 @@ class Courier:
             return await self.send_noted(note)
         # Noted first, so that it outlives a crash and no older edit is retried on top of it.
         claim = Claim(new_id(), platform_of(note.address))
-        await self.claims.leave(claim, NOTE.dump_json(note), note.edits, self.claims.lease_seconds)
+        await self.claims.leave(claim, NOTE.dump_json(note), note.edits, limits.LEASE_SECONDS)
         address = await self.send_noted(note)
         await self.claims.close(claim)
         return address

@@ -11,14 +11,11 @@ from routing.confirmation.held import HeldCall
 from routing.interpretation.values import show
 from routing.people import Origin
 from routing.store.schedules import Schedule
+from routing.text import clip
 
 PAGE = 8
 T = TypeVar("T")
 Row = tuple[Line, Button | None]
-
-
-def _clip(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _paged(
@@ -41,8 +38,8 @@ def _example(text: str) -> str:
 
 def help_card(actions: Sequence[Action], page: int) -> Card:
     def row(action: Action) -> Row:
-        example = f' Try "{_clip(_example(action.examples[0]), 70)}".' if action.examples else ""
-        return (Code(action.name), f" {_clip(action.description, 130)}{example}"), None
+        example = f' Try "{clip(_example(action.examples[0]), 70)}".' if action.examples else ""
+        return (Code(action.name), f" {clip(action.description, 130)}{example}"), None
 
     footer = (
         *("Ask in your own words. ", Code("help <action>"), " says more; "),
@@ -73,12 +70,12 @@ def action_card(action: Action, asks_first: bool) -> Card:
         f"{action.effect.capitalize()} action{'; always confirmed first' if asks_first else ''}."
     )
     lines: list[Line] = [
-        (_clip(action.description, 400),),
+        (clip(action.description, 400),),
         (effect,),
-        (Code(_clip(usage(action), 300)),),
+        (Code(clip(usage(action), 300)),),
     ]
-    lines += [(Code(p.name), _clip(_explain(p), room)) for p in action.parameters]
-    lines += [(f'Try "{_clip(_example(text), 100)}".',) for text in action.examples[:3]]
+    lines += [(Code(p.name), clip(_explain(p), room)) for p in action.parameters]
+    lines += [(f'Try "{clip(_example(text), 100)}".',) for text in action.examples[:3]]
     return Card(action.name, lines=tuple(lines))
 
 
@@ -86,7 +83,7 @@ def _summary(call: Call, viewer: Origin) -> Line:
     """Arguments are repeated only in private: a thread's readers aren't its channel's."""
     here = viewer.channel in {"dm", "cli"}
     values = ", ".join(f"{name}: {value}" for name, value in call.shown) if here else ""
-    return Code(call.action), f" {_clip(values, 100)} " if values else " "
+    return Code(call.action), f" {clip(values, 100)} " if values else " "
 
 
 def pending_card(calls: Sequence[HeldCall], viewer: Origin, page: int) -> Card:

@@ -11,6 +11,7 @@ from adapters.cards import Card
 from adapters.conversation import Conversation
 from adapters.delivery import NOTE, Note, Reply
 from adapters.platform import DeliveryError
+from routing import limits
 from routing.calls import Request
 from routing.errors import StoreError
 from routing.store.audit import ENTRY
@@ -72,7 +73,7 @@ class Sweeps:
 
     def _distrust_leases(self) -> None:
         # Nobody can renew while Redis is away, so the living get one lease to show themselves.
-        self._trust_leases_from = time.monotonic() + self._claims.lease_seconds
+        self._trust_leases_from = time.monotonic() + limits.LEASE_SECONDS
 
     async def _recover(self, lapsed: Lapsed) -> None:
         note = decode(NOTE, lapsed.note)

@@ -82,11 +82,11 @@ def load(chosen: Path | None) -> Config:
     return config
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise SetupError(f"{path} can't be read: {error.strerror}.") from None
+        raise SetupError(f"Can't read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SetupError(
@@ -95,7 +95,7 @@ def _read(path: Path) -> str:
 
 
 def _variables(path: Path) -> Iterator[tuple[str, str]]:
-    for binding in parse_stream(io.StringIO(_read(path))):
+    for binding in parse_stream(io.StringIO(read_text(path))):
         written = binding.original.string
         line = binding.original.line + written.count("\n", 0, len(written) - len(written.lstrip()))
         if binding.error or (binding.key and binding.value is None):
@@ -107,7 +107,7 @@ def _variables(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _settings(path: Path) -> Settings:
-    text = _read(path)
+    text = read_text(path)
     try:
         return Settings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:

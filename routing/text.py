@@ -39,3 +39,7 @@ def is_hidden(character: str) -> bool:
 def visible(text: str) -> str:
     """Spell out hidden characters as `<U+202E>`. Line breaks and tabs stay."""
     return _UNUSUAL.sub(lambda m: f"<U+{ord(m[0]):04X}>" if is_hidden(m[0]) else m[0], text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -11,7 +11,7 @@ from itertools import accumulate
 from adapters.cards import Button, Card, Code, Form, Input, Moment, Select, Who
 from adapters.slack.api import Json
 from adapters.slack.directory import GROUP, MEMBERS
-from routing.text import visible
+from routing.text import clip, visible
 
 # With the fields, these keep a card well under the 12,000 or so characters at which Slack
 # answers `msg_blocks_too_long`.
@@ -44,7 +44,7 @@ def overflows(card: Card) -> bool:
 def message(card: Card, names: Mapping[str, str], file_note: str = "") -> Json:
     """A card as a message. `file_note` says where output that `overflows` went."""
     pings = {who: mention for who in card.ping if (mention := _mention(who))}
-    title = _text(_cut(visible(card.title), TITLE_CHARACTERS), "bold")
+    title = _text(clip(visible(card.title), TITLE_CHARACTERS), "bold")
     body = [title]
     for name, value in card.fields:
         body += [_text(f"\n{visible(name)}: "), _text(visible(value) or '""', "code")]
@@ -115,10 +115,6 @@ def _section(kind: str, elements: list[Json]) -> Json:
     return {"type": f"rich_text_{kind}", "elements": elements}
 
 
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def _mention(who: str) -> Json | None:
     if not (id := slack_id(who)):
         return None
@@ -131,7 +127,7 @@ def _lines(card: Card, names: Mapping[str, str], pings: Mapping[str, Json]) -> I
     for part in (part for line in card.lines for part in ("\n", *line) if part):
         element = _part(part, names, pings)
         if "text" in element:
-            element["text"] = _cut(element["text"], room)
+            element["text"] = clip(element["text"], room)
             room -= len(element["text"])
         yield element
         if not room:
@@ -166,7 +162,7 @@ def _output(card: Card, file_note: str) -> Iterator[Json]:
     shown = visible(card.output[:OUTPUT_CHARACTERS])
     # Set apart, so that what an action returns can't pass for a line of the card.
     kind = "preformatted" if card.monospace else "quote"
-    yield _section(kind, [_text(_cut(shown, PREVIEW_CHARACTERS) if file_note else shown)])
+    yield _section(kind, [_text(clip(shown, PREVIEW_CHARACTERS) if file_note else shown)])
     if file_note:
         yield _section("section", [_text(file_note, "italic")])
 
@@ -178,7 +174,7 @@ def _notification(card: Card, body: list[Json], pings: Mapping[str, Json]) -> st
         f"<@{mention['user_id']}>" if "user_id" in mention else f"<!subteam^{slack_id(who)}>"
         for who, mention in pings.items()
     ]
-    summary = _cut(text.strip().replace("\n", " · "), NOTIFICATION_CHARACTERS)
+    summary = clip(text.strip().replace("\n", " · "), NOTIFICATION_CHARACTERS)
     return " ".join([*mentions, summary.translate(_ESCAPES)])
 
 

@@ -184,10 +184,11 @@ def audit(
         Open and show the arguments of calls that change things.
     """
     from bot.cli import trail
+    from routing.interpretation.exact import canonical
 
     equal = {
         "principal": principal,
-        "action": action and action.lower().replace("_", "-"),
+        "action": action and canonical(action),
         "outcome": outcome,
         "request": request,
     }

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 
+from bot.config import read_text
 from routing.actions.model import Action, Context, Effect
 from routing.actions.parameters import REQUIRED, Parameter, parameter
 from routing.errors import ActionError, SetupError
@@ -80,14 +81,14 @@ def _build(catalog: _Catalog) -> dict[str, Action]:
 
 def load_catalog(path: Path) -> dict[str, Action]:
     try:
-        return _build(_Catalog.model_validate_json(_read(path)))
+        return _build(_Catalog.model_validate_json(read_text(path)))
     except ValidationError as error:
         raise SetupError(f"{path}: {_fault(error)}") from None
 
 
 def load_cases(path: Path) -> list[Case]:
     cases = []
-    for number, line in enumerate(_read(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if line.strip():
                 cases.append(Case.model_validate_json(line))
@@ -96,15 +97,6 @@ def load_cases(path: Path) -> list[Case]:
     if not cases:
         raise SetupError(f"{path} holds no cases.")
     return cases
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SetupError(f"Can't read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} isn't UTF-8. Save it as that.") from None
 
 
 def _fault(error: ValidationError) -> str:

@@ -54,6 +54,7 @@ class Interpreter:
         named = whole and text.endswith("=", 0, phrase.start)
         if cut is None and not named:
             whole = await self._read(text, chosen)
+        rival = None
         if whole and whole.action and whole.action_confidence < _SURE:
             # A time's words can draw a message to whichever action takes a time.
             rival = await self._read(phrase.rest, chosen)
@@ -65,7 +66,7 @@ class Interpreter:
             if other := find_time(timing.without_values(text, whole), now):
                 return timing.in_doubt(whole, whole, other)
             return replace(whole, needs_click=taker == "text" and not named)
-        later = cut or await self._read(phrase.rest, chosen)
+        later = cut or rival or await self._read(phrase.rest, chosen)
         if later.action is None and action is None:
             return later
         if later.action and phrase.when and (cut or not taker):

@@ -101,9 +101,8 @@ class UnsureClaimError(StoreError):
 
 
 class Claims:
-    def __init__(self, store: Store, lease_seconds: float = limits.LEASE_SECONDS) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self.lease_seconds = lease_seconds
         self._held: dict[str, str] = {}
         self._owed: dict[str, tuple[str, list[str], tuple[Argument, ...]]] = {}
 
@@ -115,7 +114,7 @@ class Claims:
                 count = await self._store.script(
                     _CLAIM,
                     [*claim.names, f"claim:{key}", f"rate:{account}"],
-                    *(claim.id, claim.id, self._seal(claim, note), self.lease_seconds),
+                    *(claim.id, claim.id, self._seal(claim, note), limits.LEASE_SECONDS),
                     *(WORK_SECONDS, limits.CLAIM_SECONDS),
                     durable=True,
                 )
@@ -162,7 +161,7 @@ class Claims:
         self._held.clear()
 
     async def renew(self) -> None:
-        await self._extend(self.lease_seconds)
+        await self._extend(limits.LEASE_SECONDS)
         await asyncio.gather(*map(self._repay, list(self._owed)))
 
     async def _repay(self, work: str) -> None:
@@ -192,7 +191,7 @@ class Claims:
         return [lapsed for lapsed in await asyncio.gather(*map(self._adopt, claims)) if lapsed]
 
     async def _adopt(self, claim: Claim) -> Lapsed | None:
-        work = await self._store.script(_ADOPT, claim.names, claim.id, self.lease_seconds)
+        work = await self._store.script(_ADOPT, claim.names, claim.id, limits.LEASE_SECONDS)
         if not work:
             return None
         try:
