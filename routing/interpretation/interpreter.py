@@ -41,7 +41,9 @@ class Interpreter:
         """Read a message sent at `now`; as the action `chosen`, if its sender has chosen."""
         if phrase := find_time(text, now):
             return await self._with_time(text, phrase, now, chosen)
-        reading = await self._read(text, chosen)
+        return self._for_now(text, await self._read(text, chosen))
+
+    def _for_now(self, text: str, reading: Reading) -> Reading:
         if reading.model and reading.action and self._catalog[reading.action].effect != Effect.READ:
             return replace(reading, needs_click=timing.may_wait(text, reading))
         return reading
@@ -65,7 +67,8 @@ class Interpreter:
         if whole and (named or taker == "date" or (taker == "text" and cut is None)):
             if other := find_time(timing.without_values(text, whole), now):
                 return timing.in_doubt(whole, whole, other)
-            return replace(whole, needs_click=taker == "text" and not named)
+            unsure = taker == "text" and not named
+            return replace(whole, needs_click=True) if unsure else self._for_now(text, whole)
         later = cut or rival or await self._read(phrase.rest, chosen)
         if later.action is None and action is None:
             return later

@@ -257,7 +257,11 @@ async def test_a_write_that_may_be_meant_for_later_waits_for_a_click(ask, hint):
 
 @pytest.mark.parametrize(
     ("tail", "status"),
-    [("due tomorrow", "would_execute"), ("due tomorrow, but do it in 2 hours", "needs_input")],
+    [
+        ("due tomorrow", "would_execute"),
+        ("due tomorrow, when CI passes", "needs_confirmation"),
+        ("due tomorrow, but do it in 2 hours", "needs_input"),
+    ],
 )
 async def test_a_date_argument_does_not_swallow_a_schedule(ask, tail, status):
     classifier = choosing(
