@@ -29,8 +29,8 @@ class Source:
     actions: dict[str, Action]
     samples: list[Sample]
     offers: list[list[str]] = field(default_factory=list)
-    late: bool = False
-    """Whether it joins only in the second round."""
+    twins: bool = False
+    """Whether its actions come in families that differ only in what is wanted of one thing."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,8 @@ def own_catalogs() -> list[Source]:
     for path in sorted(DATA.rglob("*.txt")):
         actions, cases = corpus.read(path)
         catalog = suite_actions({"actions": actions})
-        sources.append(
-            Source(
-                path.stem,
-                catalog,
-                [_sample(case) for case in cases],
-                late=path.parent.name == "more",
-            )
-        )
+        samples = [_sample(case) for case in cases]
+        sources.append(Source(path.stem, catalog, samples, twins=path.parent.name == "twins"))
     return sources
 
 
@@ -186,12 +180,36 @@ def _own_episodes(
         yield Episode(actions, varied + _strays(far, 1, rng))
 
 
+def _twin_episodes(source: Source, rng: random.Random) -> Iterator[Episode]:
+    """Runs of neighbours, whose examples and requests are dealt anew."""
+    names = list(source.actions)
+    turn = rng.randrange(len(names))
+    names = names[turn:] + names[:turn]
+    for part in (names[: len(names) // 2], names[len(names) // 2 :]):
+        actions, samples = [], []
+        usual = rng.choice([0, 1, 2, 3, 4, 5, 5, 5])
+        for action in map(source.actions.__getitem__, part):
+            own = [s for s in source.samples if s.about == action.name]
+            texts = [*action.examples, *(s.text for s in own if s.kind == "request")]
+            examples = rng.sample(texts, min(len(texts), usual))
+            if not action.parameters:  # An example's values have no marks.
+                own += [Sample(example, action.name, "request") for example in action.examples]
+            samples += [sample for sample in own if sample.text not in examples]
+            actions.append(_with_some_examples(replace(action, examples=tuple(examples)), 5, rng))
+        samples = rng.sample(samples, min(len(samples), MESSAGES + 6))
+        yield Episode(actions, [vary(s, source.actions, source.samples, (), rng) for s in samples])
+
+
 def episodes(own: Sequence[Source], public: Sequence[Source], seed: int) -> list[Episode]:
     """One pass over our own catalogs, with a share of the public sets, shuffled."""
     rng = random.Random(seed)
     far = [source for source in public if source.name in {"sgd", "banking77", "metatool"}]
     values = _short_values([*own, *(source for source in public if source.name == "seal-tools")])
-    made = [episode for source in own for episode in _own_episodes(source, far, values, rng)]
+    made: list[Episode] = []
+    for source in own:
+        made += (
+            _twin_episodes(source, rng) if source.twins else _own_episodes(source, far, values, rng)
+        )
     hundreds = len(made) / 100
     for source in public:
         count = round(PUBLIC[source.name] * hundreds)

@@ -31,28 +31,19 @@ def _pace(step: int, steps: int) -> float:
     return min((step + 1) / 40, 1.0, (steps - step) / (0.7 * steps))
 
 
-def new_model(base: Path, seed: int) -> Model:
+def fit(
+    base: Path, own: Sequence[Source], public: Sequence[Source], steps: int, seed: int
+) -> Model:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    return Model(Encoder(base / GRAPH), Reader(base / TOKENIZER))
-
-
-def fit(
-    model: Model,
-    own: Sequence[Source],
-    public: Sequence[Source],
-    steps: int,
-    rate: float,
-    seed: int,
-) -> None:
-    """One round: the learning rates rise to `rate` times their full size, then fall to zero."""
+    model = Model(Encoder(base / GRAPH), Reader(base / TOKENIZER))
     weights = list(model.parameters())
     groups = [
         {"params": model.encoder.parameters(), "lr": ENCODER_RATE, "weight_decay": 0.0},
         {"params": model.head.parameters(), "lr": HEAD_RATE, "weight_decay": 0.05},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate * _pace(step, steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace(step, steps))
 
     def learn(numbered: tuple[int, Episode]) -> tuple[dict[str, float], Sequence[Tensor]]:
         number, episode = numbered
@@ -77,3 +68,4 @@ def fit(
                 means = (f"{n} {total / REPORT_STEPS / THREADS:.3f}" for n, total in totals.items())
                 print(f"step {step}, {time.monotonic() - started:.0f} s:", *means, flush=True)
                 totals.clear()
+    return model

@@ -66,7 +66,7 @@ def _swap_values(
                 if (v[0].isdigit(), v[0] == "@") == (old[0].isdigit(), old[0] == "@")
             ]
             if IDENTIFIER.fullmatch(old) and rng.random() < 0.35:
-                alike = names
+                alike = names or alike
             new = re.sub(r"[1-9]", lambda _: rng.choice("123456789"), rng.choice(alike))
             sample = _edit(sample, start, end, new)
     return sample
