@@ -22,7 +22,7 @@ _NOTHING = {
 
 async def about_nothing(gate: Gate, request: Request, reading: Reading) -> NeedsInput | Refused:
     """For a message to which no action applies: say why, and offer the nearest."""
-    nearest = () if reading.why in {"negated", "two"} else await _offer(gate, request, reading)
+    nearest = await _offer(gate, request, reading)
     draft = draft_of(request, "action", reading, options=nearest) if nearest else None
     unsure = reading.confidence < gate.policy.defaults.min_confidence
     if draft and unsure and reading.why == "request":

@@ -113,12 +113,15 @@ class Interpreter:
         options = ranked(answers, self._opening[0])
         name, confidence = options[0]
         kinds = answers.get(WHY) or {"request": 1.0}
+        why = max(kinds, key=kinds.__getitem__)
+        if name == OTHER and why in {"negated", "two"} and kinds[why] >= _SURE:
+            options = []  # A button would do what was forbidden, or half of what was asked.
         return Reading(
             None if name == OTHER else name,
             confidence=confidence,
             action_confidence=confidence,
             candidates=tuple(option for option, p in options if option != OTHER and p > 0)[:3],
-            why=max(kinds, key=kinds.__getitem__),
+            why=why,
             model=self._classifier.model,
         )
 

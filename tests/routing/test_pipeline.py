@@ -138,6 +138,14 @@ async def test_a_refusal_says_why(ask):
     assert "not to do" in report["reason"]
 
 
+@pytest.mark.parametrize("why", ["negated", "two"])
+@pytest.mark.parametrize(("sureness", "offered"), [(0.6, ["echo"]), (0.9, [])])
+async def test_only_a_clear_negation_or_pair_gets_no_buttons(ask, why, sureness, offered):
+    classifier = choosing("__other__", 0.6).choose("__tool__", "echo", 0.4)
+    report = await ask("hm", classifier.choose("__why__", why, sureness))
+    assert (report["status"], report["candidates"]) == ("rejected", offered)
+
+
 async def test_nothing_is_routable_by_default(ask):
     classifier = creating()
     for text in ("make John an admin", "create-user John"):
