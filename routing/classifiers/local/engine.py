@@ -23,7 +23,7 @@ from routing.classifiers.local.signs import Candidate, Look, action_signs, argum
 from routing.classifiers.local.spelling import Speller
 from routing.interpretation.questions import OTHER, WHY_QUESTION
 
-SHORTLIST = 5
+SHORTLIST = 8
 DOUBTFUL = 0.45
 """The most that a reading gets when there is a reason to ask."""
 
@@ -77,12 +77,8 @@ class Engine:
     def _candidates(self, message: Message, shortlist: Sequence[Action]) -> Iterator[Candidate]:
         declared = [self._library.declared(action) for action in shortlist]
         judged = self._network.judge(message, declared)
-        ranking = ranking_signs(
-            [judgement.rank for judgement in judged],
-            [each.plain for each in declared],
-            message.plain,
-            [len(action.examples) for action in shortlist],
-        )
+        ranks = [judgement.rank for judgement in judged]
+        ranking = ranking_signs(message, declared, ranks, [len(a.examples) for a in shortlist])
         for action, own, judgement, signs in zip(shortlist, declared, judged, ranking, strict=True):
             likeness = float(own.centre @ message.direction)
             closest = float((own.directions @ message.direction).max())

@@ -41,7 +41,10 @@ class Library:
 
     def _declared(self, action: Action) -> Declared:
         stored = self._stored(action)
-        return stored._replace(states=stored.states.astype(np.float32))
+        return stored._replace(
+            states=stored.states.astype(np.float32),
+            plain_tokens=stored.plain_tokens.astype(np.float32),
+        )
 
     def _stored(self, action: Action) -> Declared:
         texts = [(i.role, i.text, i.parameter and i.parameter.required) for i in items_of(action)]

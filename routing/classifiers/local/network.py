@@ -31,6 +31,8 @@ class Declared(NamedTuple):
     """Of its name, its description and each example."""
     plain: Array
     """The same from the base model."""
+    plain_tokens: Array
+    """The base model's state for each token of those texts."""
     states: Array
     words: Array
     layout: Array
@@ -38,6 +40,11 @@ class Declared(NamedTuple):
     @property
     def centre(self) -> Array:
         return _direction(self.directions)
+
+    @property
+    def both(self) -> Array:
+        """For each text, both encoders' directions, end to end."""
+        return np.hstack([self.directions, self.plain])
 
     @property
     def centres(self) -> Array:
@@ -50,8 +57,8 @@ class Message:
     text: str
     tokens: Tokens
     states: Array
-    plain: Array
-    """Its direction in the base model."""
+    plain_tokens: Array
+    """The base model's states."""
 
     @property
     def direction(self) -> Array:
@@ -60,7 +67,7 @@ class Message:
     @property
     def directions(self) -> Array:
         """Both encoders' directions, end to end."""
-        return np.concatenate([self.direction, self.plain])
+        return np.concatenate([self.direction, _direction(self.plain_tokens)])
 
 
 class Judgement(NamedTuple):
@@ -78,9 +85,12 @@ class Judgement(NamedTuple):
     """For each item, the logits of unstated, yes and no."""
 
 
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
 def _direction(states: Array) -> Array:
-    total = states.sum(0)
-    return np.asarray(total / np.linalg.norm(total))
+    return unit(states.sum(0))
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:
@@ -109,12 +119,12 @@ class Network:
     def _encode(self, tokens: Tokens) -> Array:
         return _states(self._encoder, tokens.ids, tokens.types)
 
-    def _plain_direction(self, tokens: Tokens) -> Array:
-        return _direction(_states(self._plain, tokens.ids, np.zeros_like(tokens.types)))
+    def _encode_plain(self, tokens: Tokens) -> Array:
+        return _states(self._plain, tokens.ids, np.zeros_like(tokens.types))
 
     def message(self, text: str, spell: Spell) -> Message:
         tokens = self.reader.message(text, spell)
-        return Message(text, tokens, self._encode(tokens), self._plain_direction(tokens))
+        return Message(text, tokens, self._encode(tokens), self._encode_plain(tokens))
 
     def declare(self, action: Action) -> Declared:
         items = items_of(action)
@@ -122,9 +132,16 @@ class Network:
         states = [self._encode(each) for each in tokens]
         own = [n for n, item in enumerate(items) if item.role <= Role.EXAMPLE]
         directions = np.stack([_direction(states[n]) for n in own])
-        plain = np.stack([self._plain_direction(tokens[n]) for n in own])
+        plain = [self._encode_plain(tokens[n]) for n in own]
         layout, words = describe(items, tokens)
-        return Declared(directions, plain, np.vstack(states, dtype="f2"), words, layout)
+        return Declared(
+            directions,
+            np.stack([_direction(each) for each in plain]),
+            np.vstack(plain, dtype="f2"),
+            np.vstack(states, dtype="f2"),
+            words,
+            layout,
+        )
 
     def judge(self, message: Message, actions: Sequence[Declared]) -> list[Judgement]:
         inputs = {

@@ -1,40 +1,58 @@
 """The signs by which a shortlist is put in order.
 
-Training bends the encoder toward our catalogs, and it forgets some of what the base model knew of
-other domains. So the base model has a say, and the more so the more examples there are to go by.
+The head judges each action alone. These signs compare the actions, so that what twins share counts
+for little. They also give the base model a say: training bends the encoder toward our catalogs,
+and it forgets some of what it knew of other domains.
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from routing.classifiers.local.network import Declared, Message, unit
 from routing.classifiers.local.reading import Array
 
-RIDGE = 1.0
+RIDGE = 0.1
 MOST_TEXTS = 64
 """Of one action, since the regression's cost grows with the cube of their number."""
+SHARPNESS = 10.0
+LEAST_VOTE = 0.05
+"""So that no single word rules an action out."""
 
 
 def ranking_signs(
-    ranks: Sequence[float], texts: Sequence[Array], message: Array, examples: Sequence[int]
+    message: Message, actions: Sequence[Declared], ranks: Sequence[float], examples: Sequence[int]
 ) -> list[Mapping[str, float]]:
-    """For each action, from the head's ranks and the base model's directions."""
+    """For each action. How much a sign counts depends on how many examples there are to go by."""
+    columns: dict[str, Sequence[float] | Array] = {
+        "rank": ranks,
+        "likeness": [10 * action.centre @ message.direction for action in actions],
+        "share": 10 * shares(message.directions, [action.both for action in actions]),
+        "votes": votes(message.plain_tokens, [action.plain_tokens for action in actions]),
+    }
     plenty = min(sum(examples) / len(examples), 5) / 5
-    closest = [float((each @ message).max()) for each in texts]
-    signs = [
-        {"rank": float(rank), "closest": 10 * near, "share": 10 * share}
-        for rank, near, share in zip(ranks, closest, _shares(texts, message), strict=True)
-    ]
+    rows = np.column_stack(list(columns.values())).tolist()
+    signs = [dict(zip(columns, row, strict=True)) for row in rows]
     return [each | {f"{name}_by_examples": plenty * each[name] for name in each} for each in signs]
 
 
-def _shares(texts: Sequence[Array], message: Array) -> list[float]:
-    """Each action's weight when a ridge regression builds the message from all of their texts.
-
-    Unlike a cosine, it gives little for what the actions have in common.
-    """
+def shares(message: Array, texts: Sequence[Array]) -> Array:
+    """Each action's weight when a kernel ridge regression builds the message from their texts."""
     texts = [each[:MOST_TEXTS] for each in texts]
-    rows = np.vstack(texts)
-    weights = np.linalg.solve(rows @ rows.T + RIDGE * np.eye(len(rows)), rows @ message)
-    owners = np.repeat(np.arange(len(texts)), [len(each) for each in texts])
-    return [float(share) for share in np.bincount(owners, weights)]
+    rows = np.vstack([*texts, message])
+    kernel = np.exp(cosines(rows, rows) - 1)
+    weights = np.linalg.solve(kernel[:-1, :-1] + RIDGE * np.eye(len(rows) - 1), kernel[-1, :-1])
+    return np.bincount(np.repeat(np.arange(len(texts)), [len(each) for each in texts]), weights)
+
+
+def votes(message: Array, tokens: Sequence[Array]) -> Array:
+    """Each token of the message splits a vote among the actions, by their nearest tokens to it."""
+    nearest = np.stack([cosines(message, each).max(1) for each in tokens])
+    weights = np.exp(SHARPNESS * nearest)
+    split = np.log(weights / weights.sum(0) + LEAST_VOTE)
+    return np.asarray(split.sum(1) / np.sqrt(len(message)))
+
+
+def cosines(left: Array, right: Array) -> Array:
+    """Of each row and each row. With `@`, BLAS would start threads of its own."""
+    return np.asarray(np.einsum("ld,rd->lr", unit(left), unit(right)))
