@@ -10,7 +10,6 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from bot.evaluation.measures import supported_threshold
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.classifiers.local.calibration import Calibration
@@ -146,8 +145,7 @@ def fitted(
     )
     while _wrong_reads(calibration, own) > WRONG_READS * len(own):
         calibration = replace(calibration, read_margin=round(calibration.read_margin + 0.05, 2))
-    auto = supported_threshold(_calls(calibration, tried), 0.99)
-    return replace(calibration, auto_confidence=auto) if auto else calibration
+    return calibration
 
 
 def _report(calibration: Calibration, tried: Sequence[Trial]) -> None:
@@ -157,7 +155,7 @@ def _report(calibration: Calibration, tried: Sequence[Trial]) -> None:
         f"action {sum(t.outcome == 0 for t in requests) / len(requests):.1%},",
         f"exact {sum(t.exact for t in requests) / len(requests):.1%}",
     )
-    for level in (0.8, 0.9, 0.95, 0.98):
+    for level in (0.8, 0.9, 0.95, 0.98, 0.99):
         kept = [exact for confidence, exact in _calls(calibration, tried) if confidence >= level]
         print(f"from {level:g}: {sum(kept)} of {len(kept)} calls exact")
 

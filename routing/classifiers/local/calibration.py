@@ -21,8 +21,6 @@ class Calibration:
     of_arguments: Weights
     read_margin: float = 0
     """Taken off a read's logit, because no card comes between a read and its running."""
-    auto_confidence: float = 1
-    """Unless a lower level is shown to be safe, only a message that follows an example."""
 
     def score(self, signs: Signs) -> float:
         """A candidate's logit among the others on the shortlist."""

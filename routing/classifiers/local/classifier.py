@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -25,6 +24,9 @@ T = TypeVar("T")
 
 
 class LocalClassifier:
+    auto_confidence = 1.0
+    """Only a message that follows an example: "refund half of 7" can score as "refund 7" does."""
+
     def __init__(
         self, cache_dir: Path, model_folder: Path | None = None, weights: Path = WEIGHTS
     ) -> None:
@@ -38,11 +40,6 @@ class LocalClassifier:
     @property
     def model(self) -> str:
         return f"local-{version(self._weights)}"
-
-    @cached_property
-    def auto_confidence(self) -> float:
-        calibration = json.loads((self._weights / "calibration.json").read_bytes())
-        return float(calibration["auto_confidence"])
 
     def takes_at_once(self, message: str, questions: Iterator[Question]) -> bool:
         return False

@@ -27,9 +27,10 @@ _NEGATED = re.compile(
 )
 _WITHDRAWN = re.compile(
     r"\b(?:(?:actually|wait),? (?:no|don'?t)|no,? wait|never ?mind|nvm|just kidding|jk"
-    r"|(?:scratch|forget|ignore) (?:that|it))\W*$",
+    r"|(?:scratch|forget|ignore) (?:that|it)|(?<=[-.…—] )not?)\W*$",
     re.IGNORECASE,
 )
+_REPORTED = re.compile(r"(?:(?:i|we)(?:'ve| have)? )?(?:just |already )?((\w+?)ed)\b")
 _QUALIFIED = re.compile(r"\b(?:unless|except|apart from|other than|all but)\b", re.IGNORECASE)
 _UNITS = [
     {
@@ -61,7 +62,7 @@ def in_doubt(reader: Reader, message: Message, action: Action, decoded: Decoded)
 
 
 def may_not_be_meant(message: Message, action: Action, decoded: Decoded) -> bool:
-    """Whether the wording forbids, withdraws or only weighs the action.
+    """Whether the wording forbids, withdraws, reports or only weighs the action.
 
     The networks miss some of these when the rest of the message is very like an example. Wording
     that the action's own examples use is the author's way of asking for it.
@@ -70,7 +71,9 @@ def may_not_be_meant(message: Message, action: Action, decoded: Decoded) -> bool
     phrases = [words_of(action.name), action.description, *action.examples]
     verbs = {phrase.partition(" ")[0].lower() for phrase in phrases}
     negated = any(verbs & set(found[1].lower().split()) for found in _NEGATED.finditer(text))
-    return negated or any(
+    past = _REPORTED.match(text.lower())
+    reported = past and past[1] not in verbs and verbs & {past[2], f"{past[2]}e", past[2][:-1]}
+    return bool(negated or reported) or any(
         wording.search(text) and not any(map(wording.search, action.examples))
         for wording in (_HOW, _WITHDRAWN, _QUALIFIED)
     )

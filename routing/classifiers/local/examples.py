@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from routing.actions.model import EXAMPLE_MARK, Action
+from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.classifiers.local.arguments import Value
 from routing.classifiers.local.reading import words_of
@@ -64,6 +64,8 @@ def _value(parameter: Parameter, typed: str) -> Value:
 
 
 def follow(action: Action, example: str, message: str) -> Followed | None:
+    if action.effect is not Effect.READ and "?" in message[-3:] and "?" not in example:
+        return None  # "restart api?" may only be a suggestion.
     message = _bare(message)
     if message.count(" ") > _MOST_WORDS:
         return None

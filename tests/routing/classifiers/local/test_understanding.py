@@ -241,3 +241,24 @@ async def test_asking_everything_at_once_gives_the_same_reading(read, classifier
 async def test_any_text_gets_a_well_formed_answer(read, text):
     for reading in await read(text), await read(text, chosen="move-tray"):
         assert 0 <= reading.confidence <= 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "watered north-3",
+        "we just moved tray 7 from A1 to B2",
+        "water north-3 - no",
+        "water north-3... not",
+    ],
+)
+async def test_a_terse_report_or_a_last_word_of_no_is_never_settled(read, text):
+    reading = await read(text)
+    assert reading.action is None or reading.confidence < 0.5
+
+
+@pytest.mark.parametrize("text", ["splosh north-3?", "dry run water north-3", "half water north-3"])
+async def test_a_write_that_is_a_word_from_a_request_needs_a_click(read, classifier, text):
+    assert (await read("splosh north-3")).confidence >= classifier.auto_confidence
+    reading = await read(text)
+    assert reading.action is None or reading.confidence < classifier.auto_confidence
