@@ -78,10 +78,13 @@ class Engine:
         declared = [self._library.declared(action) for action in shortlist]
         judged = self._network.judge(message, declared)
         ranks = [judgement.rank for judgement in judged]
-        ranking = ranking_signs(message, declared, ranks, [len(a.examples) for a in shortlist])
-        for action, own, judgement, signs in zip(shortlist, declared, judged, ranking, strict=True):
-            likeness = float(own.centre @ message.direction)
-            closest = float((own.directions @ message.direction).max())
+        direction = message.direction
+        likenesses = [float(own.centre @ direction) for own in declared]
+        examples = [len(action.examples) for action in shortlist]
+        ranking = ranking_signs(message, declared, ranks, likenesses, examples)
+        each = zip(shortlist, declared, judged, likenesses, ranking, strict=True)
+        for action, own, judgement, likeness, signs in each:
+            closest = float((own.directions @ direction).max())
             score = self._calibration.score(signs)
             yield Candidate(action, judgement, likeness, closest, signs, score)
 

@@ -21,12 +21,16 @@ LEAST_VOTE = 0.05
 
 
 def ranking_signs(
-    message: Message, actions: Sequence[Declared], ranks: Sequence[float], examples: Sequence[int]
+    message: Message,
+    actions: Sequence[Declared],
+    ranks: Sequence[float],
+    likenesses: Sequence[float],
+    examples: Sequence[int],
 ) -> list[Mapping[str, float]]:
     """For each action. How much a sign counts depends on how many examples there are to go by."""
     columns: dict[str, Sequence[float] | Array] = {
         "rank": ranks,
-        "likeness": [10 * action.centre @ message.direction for action in actions],
+        "likeness": [10 * likeness for likeness in likenesses],
         "share": 10 * shares(message.directions, [action.both for action in actions]),
         "votes": votes(message.plain_tokens, [action.plain_tokens for action in actions]),
     }

@@ -33,7 +33,7 @@ def test_no_single_word_rules_an_action_out():
 def test_examples_count_by_the_shortlists_mean_up_to_five(examples, weight):
     actions = [Declared(*[own[None]] * len(Declared._fields)) for own in (FIRST, SECOND)]
     message = Message("", None, FIRST[None], FIRST[None])
-    signs = ranking_signs(message, actions, [2, 2], examples)
+    signs = ranking_signs(message, actions, [2, 2], [1, 0], examples)
     assert [each["rank_by_examples"] for each in signs] == [2 * weight] * 2
 
 

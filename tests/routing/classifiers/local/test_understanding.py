@@ -154,10 +154,14 @@ async def test_another_language_another_unit_or_an_unread_end_is_never_settled(r
         "should I water north-3?",
         "don't give north-3 a drink",
         "water north-3 - actually no",
+        "water north-3 - no",
+        "water north-3... not",
         "water every bed except north-3",
+        "watered north-3",
+        "we just moved tray 7 from A1 to B2",
     ],
 )
-async def test_what_is_weighed_withdrawn_or_qualified_is_never_settled(read, text):
+async def test_what_is_weighed_withdrawn_qualified_or_reported_is_never_settled(read, text):
     reading = await read(text)
     assert reading.action is None or reading.confidence < 0.5
 
@@ -241,20 +245,6 @@ async def test_asking_everything_at_once_gives_the_same_reading(read, classifier
 async def test_any_text_gets_a_well_formed_answer(read, text):
     for reading in await read(text), await read(text, chosen="move-tray"):
         assert 0 <= reading.confidence <= 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "watered north-3",
-        "we just moved tray 7 from A1 to B2",
-        "water north-3 - no",
-        "water north-3... not",
-    ],
-)
-async def test_a_terse_report_or_a_last_word_of_no_is_never_settled(read, text):
-    reading = await read(text)
-    assert reading.action is None or reading.confidence < 0.5
 
 
 @pytest.mark.parametrize("text", ["splosh north-3?", "dry run water north-3", "half water north-3"])
