@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from adapters.cards import Card, Form
+from adapters.cards.model import Card, Form
 from routing.errors import SaysoError
 from routing.people import ChatUser, Directory, Origin
 

@@ -11,10 +11,10 @@ from bot.plugins import load_module
 from bot.policy import check_names
 from routing.actions.catalog import Catalog, build_catalog
 from routing.actions.python import PythonSource, functions_in
-from routing.actions.sources import open_sources
-from routing.actions.sources.spec import ActionSpec
 from routing.actions.workers import Workers
 from routing.errors import SetupError
+from routing.sources import open_sources
+from routing.sources.settings import ActionSpec
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from adapters.conversation import Conversation
+from adapters.conversation.events import Conversation
+from adapters.conversation.sweeps import Sweeps
 from adapters.platform import Platform
-from adapters.sweeps import Sweeps
 from bot.actions import Loaded, open_actions
 from bot.classifiers import Provider, make_classifier, with_cache
 from bot.config import Config

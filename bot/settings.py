@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from routing.actions.sources.spec import ActionSpec, McpSpec, Section
+from routing.sources.settings import ActionSpec, McpSpec, Section
 
 
 def _zone(name: str) -> str:

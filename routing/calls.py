@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from routing.actions.model import Effect
-from routing.interpretation.when import When
 from routing.people import ChatUser, Origin
 from routing.store.claims import new_id
+from routing.times.phrases import When
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,7 @@ from routing.interpretation.exact import assign, canonical
 from routing.interpretation.interpreter import Interpreter, Strategy
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
-from routing.interpretation.time_words import may_name_time
 from routing.interpretation.values import TEMPORAL, Situation
-from routing.interpretation.when import TimePhrase, find_time
 from routing.outcomes import Held, Outcome, Planned, Refused
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
@@ -38,6 +36,8 @@ from routing.scheduler import Scheduler
 from routing.store.runs import Runs
 from routing.store.schedules import Schedules, next_run
 from routing.text import normalise, unquote
+from routing.times.phrases import TimePhrase, find_time
+from routing.times.pieces import may_name_time
 
 log = structlog.get_logger()
 

@@ -12,12 +12,12 @@ import structlog
 from routing.actions.model import Action, Context, Effect
 from routing.calls import Call, Request
 from routing.errors import ActionError, InvalidValueError, RefusedError, StoreError
-from routing.interpretation.times import show_duration
 from routing.outcomes import Executed, Failed, Interrupted, Refused
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
 from routing.store.audit import Entry
 from routing.store.runs import Runs
+from routing.times.moments import show_duration
 
 log = structlog.get_logger()
 

@@ -11,7 +11,7 @@ import pytest
 
 from bot.cli import app
 from bot.settings import ActionSettings, Settings
-from routing.actions.sources.spec import SECRETS, ActionSpec
+from routing.sources.settings import SECRETS, ActionSpec
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -14,8 +14,8 @@ from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.engine import SHORTLIST, Engine
+from routing.classifiers.local.features import Assessment, Features, action_features
 from routing.classifiers.local.install import install
-from routing.classifiers.local.signs import Look, Signs, action_signs
 from routing.policy.rules import Rules
 from training.episodes import Episode, Source, public_episode
 from training.variety import Sample
@@ -28,15 +28,15 @@ WRONG_READS = 0.004
 
 @dataclass(frozen=True)
 class Trial:
-    action_signs: Signs
-    argument_signs: Signs
+    action_features: Features
+    argument_features: Features
     outcome: int
     """0 if the best candidate was meant, 1 if another action was, 2 if none was."""
     exact: bool
     action: Action
 
 
-def _has_arguments(look: Look, sample: Sample) -> bool:
+def _has_arguments(look: Assessment, sample: Sample) -> bool:
     for parameter, option in look.decoded.options.items():
         meant, found = sample.values.get(parameter.name), option.value
         if parameter.kind is Kind.SET:
@@ -69,7 +69,7 @@ def trials(engine: Engine, episodes: Iterable[Episode]) -> Iterator[Trial]:
             asked = sample.kind == "request" and sample.about in names
             outcome = int(best.name != sample.about) if asked else 2
             exact = outcome == 0 and _has_arguments(look, sample)
-            yield Trial(action_signs(look), look.argument_signs, outcome, exact, best)
+            yield Trial(action_features(look), look.argument_features, outcome, exact, best)
 
 
 def _minimise(
@@ -90,18 +90,18 @@ def _minimise(
     return weights.detach().round(decimals=4)
 
 
-def _table(signs: Sequence[Signs]) -> torch.Tensor:
-    return torch.tensor([[float(value) for value in each.values()] for each in signs]).double()
+def _table(features: Sequence[Features]) -> torch.Tensor:
+    return torch.tensor([[float(value) for value in each.values()] for each in features]).double()
 
 
-def _regression(signs: Sequence[Signs], labels: Sequence[int]) -> dict[str, list[float]]:
-    weights = _minimise(_table(signs).matmul, labels, len(signs[0]), max(labels) + 1)
-    return dict(zip(signs[0], weights.tolist(), strict=True))
+def _regression(features: Sequence[Features], labels: Sequence[int]) -> dict[str, list[float]]:
+    weights = _minimise(_table(features).matmul, labels, len(features[0]), max(labels) + 1)
+    return dict(zip(features[0], weights.tolist(), strict=True))
 
 
 def _ranking(engine: Engine, episodes: Iterable[Episode]) -> dict[str, float]:
     """Fitted on the requests whose action is on a full shortlist."""
-    signs, labels = [], []
+    features, labels = [], []
     for episode in episodes:
         actions = {action.name: action for action in episode.actions}
         for sample in episode.samples:
@@ -109,11 +109,11 @@ def _ranking(engine: Engine, episodes: Iterable[Episode]) -> dict[str, float]:
                 candidates = engine.look(sample.text, tuple(episode.actions)).candidates
                 names = [candidate.action.name for candidate in candidates]
                 if sample.about in names and len(names) == SHORTLIST:
-                    signs += [candidate.ranking_signs for candidate in candidates]
+                    features += [candidate.ranking_features for candidate in candidates]
                     labels.append(names.index(sample.about))
-    inputs = _table(signs).view(len(labels), SHORTLIST, -1)
+    inputs = _table(features).view(len(labels), SHORTLIST, -1)
     return dict(
-        zip(signs[0], _minimise(inputs.matmul, labels, len(signs[0])).tolist(), strict=True)
+        zip(features[0], _minimise(inputs.matmul, labels, len(features[0])).tolist(), strict=True)
     )
 
 
@@ -122,14 +122,16 @@ def _calls(calibration: Calibration, tried: Sequence[Trial]) -> list[tuple[float
     calls = []
     for trial in tried:
         effect = trial.action.effect
-        of_action = calibration.action(trial.action_signs, effect)[0]
-        of_arguments = calibration.arguments(trial.argument_signs, effect)
+        of_action = calibration.action(trial.action_features, effect)[0]
+        of_arguments = calibration.arguments(trial.argument_features, effect)
         calls.append((min(of_action, of_arguments if trial.action.parameters else 1), trial.exact))
     return calls
 
 
 def _wrong_reads(calibration: Calibration, tried: Sequence[Trial]) -> int:
-    reads = [t for t in tried if t.action.effect is Effect.READ and not t.argument_signs["missing"]]
+    reads = [
+        t for t in tried if t.action.effect is Effect.READ and not t.argument_features["missing"]
+    ]
     return sum(level >= Rules.min_confidence and not ok for level, ok in _calls(calibration, reads))
 
 
@@ -140,8 +142,8 @@ def fitted(
     read = [trial for trial in tried if trial.outcome == 0 and trial.action.parameters]
     calibration = Calibration(
         ranking,
-        _regression([t.action_signs for t in tried], [t.outcome for t in tried]),
-        _regression([t.argument_signs for t in read], [1 - t.exact for t in read]),
+        _regression([t.action_features for t in tried], [t.outcome for t in tried]),
+        _regression([t.argument_features for t in read], [1 - t.exact for t in read]),
     )
     while _wrong_reads(calibration, own) > WRONG_READS * len(own):
         calibration = replace(calibration, read_margin=round(calibration.read_margin + 0.05, 2))

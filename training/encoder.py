@@ -10,8 +10,8 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
+from routing.classifiers.local.inputs import SHAPES, VOICES, Array, Tokens
 from routing.classifiers.local.merge import TYPES, named_weights
-from routing.classifiers.local.reading import SHAPES, VOICES, Array, Tokens
 
 WIDTH = 384
 LAYERS = 6

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from routing.classifiers.local.base import GRAPH, TOKENIZER
-from routing.classifiers.local.reading import Reader
+from routing.classifiers.local.inputs import Reader
 from training.encoder import Encoder
 from training.episodes import Episode, Source, episodes
 from training.losses import Model

@@ -14,7 +14,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from routing.classifiers.local.reading import KEYS, SHAPES, Role
+from routing.classifiers.local.inputs import KEYS, SHAPES, Role
 from routing.interpretation.questions import WHY_QUESTION
 from training.encoder import WIDTH, dropped
 from training.likeness import GROUPS, LIKENESSES, SUMMARIES, Batch, Pairs, compare, pick, pool, unit

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from routing.classifiers.local.reading import KEYS, Role
+from routing.classifiers.local.inputs import KEYS, Role
 
 LIKENESSES = 3 + KEYS
 SUMMARIES = 2 * LIKENESSES + 2
@@ -26,7 +26,7 @@ def pick(tensor: Tensor, rows: Tensor) -> Tensor:
 
 
 class Batch(NamedTuple):
-    """The head's inputs, as `routing.classifiers.local.reading` lays them out."""
+    """The head's inputs, as `routing.classifiers.local.inputs` lays them out."""
 
     message: Tensor
     message_words: Tensor

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from routing.classifiers.local.reading import (
+from routing.classifiers.local.inputs import (
     Item,
     Reader,
     Role,

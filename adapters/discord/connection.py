@@ -8,7 +8,7 @@ from typing import Any
 import discord
 import structlog
 
-from adapters.cards import Card
+from adapters.cards.model import Card
 from adapters.discord import checks, render
 from adapters.discord.address import Address
 from adapters.discord.api import Api, DiscordError

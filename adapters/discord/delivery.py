@@ -9,7 +9,7 @@ import discord
 from discord.http import handle_message_parameters
 from discord.webhook.async_ import async_context
 
-from adapters.cards import Card
+from adapters.cards.model import Card
 from adapters.discord.address import Address
 from adapters.discord.api import ARCHIVED, MISSING_PERMISSION, NO_HISTORY, Api, DiscordError
 from adapters.discord.render import Rendered, render

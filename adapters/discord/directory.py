@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 import discord
 
-from adapters.cache import Cache
+from adapters.common.cache import Cache
 from adapters.discord.address import Address
 from adapters.discord.api import Api
 from adapters.platform import DeliveryError

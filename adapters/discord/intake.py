@@ -9,14 +9,14 @@ from typing import Any
 
 import discord
 
-from adapters.cards import opens_form
+from adapters.cards.model import opens_form
+from adapters.common.formatting import without_mention
 from adapters.discord import markup
 from adapters.discord.address import Address
 from adapters.discord.api import Api
 from adapters.discord.delivery import Delivery
 from adapters.discord.install import COMMAND
 from adapters.discord.responder import Responder
-from adapters.formatting import without_mention
 from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
 from routing.people import ChatUser, Origin
 

@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.cards import Code, Line, Moment, Who
+from adapters.cards.model import Code, Line, Moment, Who
 from routing.text import visible
 
 # An escaped colon stops links and emoji; the second half stops lists, headings and quotes.

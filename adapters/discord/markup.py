@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import discord
 
-from adapters.formatting import unformatted, with_hyphens
+from adapters.common.formatting import unformatted, with_hyphens
 from routing.people import ChatUser
 
 USER = re.compile(r"<@!?([0-9]{1,20})>")

@@ -13,7 +13,7 @@ from typing import Any
 import discord
 from discord import ui
 
-from adapters.cards import Card, Code, Form, Input, Line, Moment, Who
+from adapters.cards.model import Card, Code, Form, Input, Line, Moment, Who
 from adapters.discord import markdown
 from adapters.discord.markdown import escape, label, size
 from routing.text import visible

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import discord
 import structlog
 
-from adapters.cards import Card, Form
+from adapters.cards.model import Card, Form
 from adapters.discord.api import Api
 from adapters.discord.render import modal, render
 from adapters.platform import DeliveryError

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from adapters.cards import Button, Card, Code, Form, Input, Moment, Select, Who
+from adapters.cards.model import Button, Card, Code, Form, Input, Moment, Select, Who
 from adapters.slack.api import Json
 from adapters.slack.directory import GROUP, MEMBERS
 from routing.text import clip, visible

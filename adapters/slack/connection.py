@@ -5,7 +5,7 @@ from itertools import count
 
 import structlog
 
-from adapters.cards import Card
+from adapters.cards.model import Card
 from adapters.platform import DeliveryError, Receiver
 from adapters.slack import tokens
 from adapters.slack.address import Address

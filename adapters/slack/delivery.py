@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import structlog
 
-from adapters.cache import Cache
-from adapters.cards import Card, Who
+from adapters.cards.model import Card, Who
+from adapters.common.cache import Cache
 from adapters.platform import DeliveryError
 from adapters.slack import blocks
 from adapters.slack.address import Address

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from adapters.cache import Cache
+from adapters.common.cache import Cache
 from adapters.platform import DeliveryError
 from adapters.slack.address import Address
 from adapters.slack.api import Api, Json, RefusedError

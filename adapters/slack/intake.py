@@ -12,8 +12,8 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
 
-from adapters.cards import Card, Form
-from adapters.formatting import without_mention
+from adapters.cards.model import Card, Form
+from adapters.common.formatting import without_mention
 from adapters.platform import Click, Message, Receiver, Submission
 from adapters.slack import blocks, markup
 from adapters.slack.address import Address

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from adapters.formatting import unformatted, with_hyphens
+from adapters.common.formatting import unformatted, with_hyphens
 from routing.people import ChatUser
 
 LOOK_UPS = 20

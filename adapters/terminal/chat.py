@@ -14,7 +14,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
-from adapters.cards import Card, Code, Form, Input
+from adapters.cards.model import Card, Code, Form, Input
 from adapters.platform import Click, Event, Message, Receiver, Submission
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator

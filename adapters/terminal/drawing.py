@@ -6,7 +6,7 @@ from datetime import datetime
 from rich.console import Console
 from rich.text import Text
 
-from adapters.cards import Card, Code, Line, Moment, Who
+from adapters.cards.model import Card, Code, Line, Moment, Who
 from routing.text import visible
 
 _COLOURS = {"info": "blue", "waiting": "yellow", "success": "green", "failure": "red"}

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from adapters import lists, views
-from adapters.cards import Card, Code
-from adapters.delivery import NOTE, Note
+from adapters.cards import lists, views
+from adapters.cards.model import Card, Code
+from adapters.conversation.outbox import NOTE, Note
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator
 from bot.app import Bot, open_bot

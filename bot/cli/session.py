@@ -13,13 +13,13 @@ from typing import Any, TextIO
 
 from rich.console import Console
 
-from adapters.results import lay_out
+from adapters.cards.results import lay_out
 from bot import logs
 from bot.config import Config, load, variable
 from bot.storage import secret_keys
-from routing.actions.sources.spec import SECRETS
 from routing.errors import ConfirmationError, RefusedError, SaysoError, SetupError
 from routing.report import Report, plain
+from routing.sources.settings import SECRETS
 from routing.text import visible
 
 

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 from bot.app import open_bot
 from bot.cli.session import Session
 from routing.errors import InvalidValueError, SetupError, UnreadableRecordError, did_you_mean
-from routing.interpretation.times import parse_duration
 from routing.store.audit import OUTCOMES, Audit, Entry
+from routing.times.moments import parse_duration
 
 _COLUMNS = (
     "time",

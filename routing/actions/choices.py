@@ -22,7 +22,7 @@ class Choices:
     cache_seconds: float = 30
 
 
-class Roster:
+class ValueList:
     """One reading of a live list."""
 
     def __init__(self, values: Iterable[Any]) -> None:
@@ -57,17 +57,17 @@ class LiveValues:
     def __init__(self, fetch: Callable[[], Awaitable[Iterable[Any]]], cache_seconds: float) -> None:
         self._fetch = fetch
         self._cache_seconds = cache_seconds
-        self._lookup: asyncio.Task[Roster | None] | None = None
+        self._lookup: asyncio.Task[ValueList | None] | None = None
         self._good_until = 0.0
 
-    async def get(self, *, fresh: bool = False) -> Roster:
+    async def get(self, *, fresh: bool = False) -> ValueList:
         stale = fresh or time.monotonic() >= self._good_until
         if self._lookup is None or (self._lookup.done() and stale):
             self._lookup = asyncio.create_task(self._look_up())
-        roster = await asyncio.shield(self._lookup)
-        if roster is None:
+        listed = await asyncio.shield(self._lookup)
+        if listed is None:
             raise InvalidValueError("its valid values couldn't be looked up; try again")
-        return roster
+        return listed
 
     async def close(self) -> None:
         """End a look-up that nobody waits for any more, and any process that it started."""
@@ -75,11 +75,11 @@ class LiveValues:
             self._lookup.cancel()
             await asyncio.wait([self._lookup])
 
-    async def _look_up(self) -> Roster | None:
+    async def _look_up(self) -> ValueList | None:
         self._good_until = 0.0
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                roster = await asyncio.to_thread(Roster, await self._fetch())
+                listed = await asyncio.to_thread(ValueList, await self._fetch())
         except ActionError as error:
             log.warning("choices.failed", reason=str(error))
             return None
@@ -87,4 +87,4 @@ class LiveValues:
             log.exception("choices.failed")
             return None
         self._good_until = time.monotonic() + self._cache_seconds
-        return roster
+        return listed

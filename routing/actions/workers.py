@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from routing import limits
-from routing.actions.lanes import Lanes
+from routing.actions.loops import LoopThreads
 from routing.errors import ActionError, SetupError
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Workers:
 
     def __init__(self, *, own_loop: bool = False) -> None:
         self._threads = ThreadPoolExecutor(limits.IN_FLIGHT, thread_name_prefix="action")
-        self._lanes = Lanes() if own_loop else None
+        self._loops = LoopThreads() if own_loop else None
         self._resources: dict[Resource, Any] = {}
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
@@ -58,8 +58,8 @@ class Workers:
         self._threads.shutdown(wait=False, cancel_futures=True)
         with suppress(TimeoutError):  # An action may have blocked its loop for good.
             await asyncio.wait_for(self._there(self._stack.aclose()), _CLOSE_SECONDS)
-        if self._lanes:
-            self._lanes.stop()
+        if self._loops:
+            self._loops.stop()
 
     async def call(
         self,
@@ -72,10 +72,10 @@ class Workers:
         shared = {name: await self._there(self._resource(r)) for name, r in resources.items()}
         bound = partial(function, **arguments, **shared)
         if inspect.iscoroutinefunction(function):
-            if self._lanes is None:
+            if self._loops is None:
                 return await _guarded(bound)
-            lane = self._lanes.first if resources else await self._lanes.free()
-            return await lane.run(_guarded(bound), to_the_end=to_the_end)
+            thread = self._loops.first if resources else await self._loops.free()
+            return await thread.run(_guarded(bound), to_the_end=to_the_end)
         run = partial(contextvars.copy_context().run, _without_exit, bound)
         result = await asyncio.get_running_loop().run_in_executor(self._threads, run)
         # A decorator's plain wrapper hands back the coroutine of the function that it wraps.
@@ -84,7 +84,7 @@ class Workers:
         )
 
     async def _there(self, work: Coroutine[Any, Any, T]) -> T:
-        return await (self._lanes.first.run(work) if self._lanes else work)
+        return await (self._loops.first.run(work) if self._loops else work)
 
     async def _resource(self, resource: Resource) -> Any:
         async with self._opening:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from routing import limits
-from routing.actions.choices import Roster
+from routing.actions.choices import ValueList
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
@@ -56,20 +56,20 @@ async def _value(
 ) -> JsonValue:
     if typed is None and not parameter.required:
         return parameter.default
-    roster = await parameter.live.get() if parameter.live else None
+    listed = await parameter.live.get() if parameter.live else None
     if typed is None:
-        if roster and len(roster.values) <= 25:
-            binding.options[parameter.name] = roster.values
+        if listed and len(listed.values) <= 25:
+            binding.options[parameter.name] = listed.values
         raise InvalidValueError(MISSING)
     value = parse(parameter, typed, situation)
-    if roster and value not in roster and value != parameter.default:
-        value = await _nearest(binding, parameter.name, str(value), roster)
+    if listed and value not in listed and value != parameter.default:
+        value = await _nearest(binding, parameter.name, str(value), listed)
     parameter.load(value)
     return value
 
 
-async def _nearest(binding: Binding, name: str, text: str, roster: Roster) -> str:
-    nearest = await asyncio.to_thread(roster.nearest, text[:100])
+async def _nearest(binding: Binding, name: str, text: str, listed: ValueList) -> str:
+    nearest = await asyncio.to_thread(listed.nearest, text[:100])
     best, second, *_ = [likeness for _, likeness in nearest] + [0, 0]
     if best < _LIKELY or best - second < _LEAD:
         binding.options[name] = tuple(value for value, _ in nearest)

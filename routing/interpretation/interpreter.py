@@ -14,7 +14,7 @@ from routing.interpretation.exact import named_action, read_exact
 from routing.interpretation.questions import OTHER, WHY, WHY_QUESTION, Answers, Classifier, Question
 from routing.interpretation.reading import Reading
 from routing.interpretation.spans import candidate_spans
-from routing.interpretation.when import TimePhrase, find_time
+from routing.times.phrases import TimePhrase, find_time
 
 Strategy = Literal["auto", "single", "two-stage"]
 _SURE = 0.8

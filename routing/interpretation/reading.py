@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from routing.interpretation.when import When
+from routing.times.phrases import When
 
 Typed = str | tuple[str, ...]
 """A value in a person's words; for a set, the members chosen."""

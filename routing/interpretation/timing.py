@@ -7,9 +7,9 @@ from typing import Literal
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.interpretation.reading import Reading
-from routing.interpretation.time_words import may_name_time
 from routing.interpretation.values import TEMPORAL
-from routing.interpretation.when import TimePhrase
+from routing.times.phrases import TimePhrase
+from routing.times.pieces import may_name_time
 
 _CONDITION = re.compile(r"\b(?:when(?:ever)?|if|unless|as soon as|until)\b", re.IGNORECASE)
 

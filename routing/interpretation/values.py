@@ -10,10 +10,10 @@ from pydantic_core import to_jsonable_python
 
 from routing.actions.parameters import Kind, Parameter
 from routing.errors import InvalidValueError
-from routing.interpretation import times
-from routing.interpretation.numbers import parse_number
 from routing.interpretation.reading import Typed
+from routing.numbers import parse_number
 from routing.people import ChatUser
+from routing.times import moments
 
 TEMPORAL = (Kind.DATE, Kind.TIME, Kind.DATETIME)
 _FLAGS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
@@ -61,13 +61,13 @@ def _parse_one(parameter: Parameter, text: str, situation: Situation) -> object:
         case Kind.NUMBER:
             return parse_number(text)
         case Kind.DATE:
-            return times.parse_date(text, situation.now)
+            return moments.parse_date(text, situation.now)
         case Kind.TIME:
-            return times.parse_time(text)
+            return moments.parse_time(text)
         case Kind.DATETIME:
-            return times.parse_datetime(text, situation.now)
+            return moments.parse_datetime(text, situation.now)
         case Kind.DURATION:
-            return times.parse_duration(text)
+            return moments.parse_duration(text)
         case Kind.USER:
             return _user(text, situation)
     return text
@@ -125,7 +125,7 @@ def retype(parameter: Parameter, stored: JsonValue) -> Typed:
         case dict():
             return str(stored["account"])
         case _ if parameter.kind is Kind.DURATION:
-            return times.show_duration(parameter.load(stored))
+            return moments.show_duration(parameter.load(stored))
         case str() if parameter.kind is Kind.DATETIME:
             return stored.replace("T", " ").replace("Z", "+00:00")
     return str(stored)

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.conversation import Conversation
+from adapters.conversation.events import Conversation
 from adapters.testing import CHANNEL, USER
 from routing import limits
 from routing.errors import DirectoryError

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from pydantic import BaseModel, SecretStr
 
-from adapters.results import lay_out
+from adapters.cards.results import lay_out
 from routing import action, limits
 from tests.fakes.office import words
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from adapters.cards import Moment
+from adapters.cards.model import Moment
 from adapters.testing import CHANNEL, USER
 from routing.policy.rules import Rules
 from routing.store.records import Records

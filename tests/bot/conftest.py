@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import execute
-from routing.actions.sources.spec import SECRETS
+from routing.sources.settings import SECRETS
 
 ACTIONS = '''
 from pathlib import Path

@@ -14,8 +14,8 @@ from typing import Literal
 import pytest
 from pydantic import TypeAdapter
 
-from adapters.cards import Card
-from adapters.delivery import NOTE, Note
+from adapters.cards.model import Card
+from adapters.conversation.outbox import NOTE, Note
 from adapters.platform import Submission
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import ChatUser, action

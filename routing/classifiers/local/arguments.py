@@ -9,8 +9,8 @@ import numpy as np
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.classifiers.local.network import Judgement, Message
-from routing.classifiers.local.reading import Array, Role, items_of
+from routing.classifiers.local.inputs import Array, Role, items_of
+from routing.classifiers.local.network import EncodedMessage, Judgement
 from routing.classifiers.local.scores import NUMBERS, fits, span_logits
 from routing.interpretation.spans import Span, candidate_spans
 from routing.interpretation.values import could_be
@@ -44,7 +44,7 @@ def softmax(logits: Array) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def decode(message: Message, action: Action, judgement: Judgement) -> Decoded:
+def decode(message: EncodedMessage, action: Action, judgement: Judgement) -> Decoded:
     items = items_of(action)
     read_to = message.tokens.offsets[:, 1].max()
     spans = [span for span in candidate_spans(message.text) if span.start < read_to]

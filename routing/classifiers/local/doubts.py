@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from routing.actions.model import Action
 from routing.classifiers.local.arguments import Decoded
-from routing.classifiers.local.network import Message
-from routing.classifiers.local.reading import MESSAGE_TOKENS, Reader, items_of, words_of
+from routing.classifiers.local.inputs import MESSAGE_TOKENS, Reader, items_of, words_of
+from routing.classifiers.local.network import EncodedMessage
 from routing.classifiers.local.scores import NUMBERS
 
 _LETTERS = re.compile(r"(?<![\w'./@:#-])[^\W\d_]+(?![\w/@-]|[.:']\w)")
@@ -52,7 +52,7 @@ _UNITS = [
 ]
 
 
-def in_doubt(reader: Reader, message: Message, action: Action, decoded: Decoded) -> bool:
+def in_doubt(reader: Reader, message: EncodedMessage, action: Action, decoded: Decoded) -> bool:
     """Whether the call's arguments, and so the call, are not to be trusted."""
     return (
         len(message.tokens) == MESSAGE_TOKENS  # Its end went unread.
@@ -61,7 +61,7 @@ def in_doubt(reader: Reader, message: Message, action: Action, decoded: Decoded)
     )
 
 
-def may_not_be_meant(message: Message, action: Action, decoded: Decoded) -> bool:
+def may_not_be_meant(message: EncodedMessage, action: Action, decoded: Decoded) -> bool:
     """Whether the wording forbids, withdraws, reports or only weighs the action.
 
     The networks miss some of these when the rest of the message is very like an example. Wording
@@ -79,7 +79,7 @@ def may_not_be_meant(message: Message, action: Action, decoded: Decoded) -> bool
     )
 
 
-def _around_values(message: Message, decoded: Decoded) -> str:
+def _around_values(message: EncodedMessage, decoded: Decoded) -> str:
     """The message with its values blanked out."""
     text = message.text
     for span in filter(None, (option.span for option in decoded.options.values())):

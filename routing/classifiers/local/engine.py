@@ -15,11 +15,16 @@ from routing.classifiers.local.arguments import Value, decode, softmax
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.doubts import in_doubt, may_not_be_meant
 from routing.classifiers.local.examples import Examples, Followed
+from routing.classifiers.local.features import (
+    Assessment,
+    Candidate,
+    action_features,
+    argument_features,
+)
+from routing.classifiers.local.inputs import Array
 from routing.classifiers.local.library import Library
-from routing.classifiers.local.network import Message, Network
-from routing.classifiers.local.ranking import ranking_signs
-from routing.classifiers.local.reading import Array
-from routing.classifiers.local.signs import Candidate, Look, action_signs, argument_signs
+from routing.classifiers.local.network import EncodedMessage, Network
+from routing.classifiers.local.ranking import ranking_features
 from routing.classifiers.local.spelling import Speller
 from routing.interpretation.questions import OTHER, WHY_QUESTION
 
@@ -66,7 +71,7 @@ class Engine:
             self._index(actions)
         self._library.tidy()
 
-    def look(self, text: str, actions: tuple[Action, ...]) -> Look:
+    def look(self, text: str, actions: tuple[Action, ...]) -> Assessment:
         index = self._index(actions)
         message = self._network.message(text, index.speller)
         # With `@`, BLAS would start threads of its own for a large catalog.
@@ -74,25 +79,29 @@ class Engine:
         nearest = np.argsort(-likeness)[:SHORTLIST]
         return self._look(message, [actions[n] for n in nearest])
 
-    def _candidates(self, message: Message, shortlist: Sequence[Action]) -> Iterator[Candidate]:
+    def _candidates(
+        self, message: EncodedMessage, shortlist: Sequence[Action]
+    ) -> Iterator[Candidate]:
         declared = [self._library.declared(action) for action in shortlist]
         judged = self._network.judge(message, declared)
         ranks = [judgement.rank for judgement in judged]
         direction = message.direction
         likenesses = [float(own.centre @ direction) for own in declared]
         examples = [len(action.examples) for action in shortlist]
-        ranking = ranking_signs(message, declared, ranks, likenesses, examples)
+        ranking = ranking_features(message, declared, ranks, likenesses, examples)
         each = zip(shortlist, declared, judged, likenesses, ranking, strict=True)
-        for action, own, judgement, likeness, signs in each:
+        for action, own, judgement, likeness, features in each:
             closest = float((own.directions @ direction).max())
-            score = self._calibration.score(signs)
-            yield Candidate(action, judgement, likeness, closest, signs, score)
+            score = self._calibration.score(features)
+            yield Candidate(action, judgement, likeness, closest, features, score)
 
-    def _look(self, message: Message, shortlist: Sequence[Action]) -> Look:
+    def _look(self, message: EncodedMessage, shortlist: Sequence[Action]) -> Assessment:
         candidates = sorted(self._candidates(message, shortlist), key=lambda each: -each.score)
         best = candidates[0]
         decoded = decode(message, best.action, best.judgement)
-        return Look(message, candidates, decoded, argument_signs(message, decoded, best.judgement))
+        return Assessment(
+            message, candidates, decoded, argument_features(message, decoded, best.judgement)
+        )
 
     def route(self, text: str, actions: tuple[Action, ...]) -> Routed:
         look = self.look(text, actions)
@@ -103,7 +112,9 @@ class Engine:
             if _bears_out(own, followed):
                 arguments = self._by_example(own, followed)
                 return Routed({followed.action.name: 1}, {"request": 1}, followed.action, arguments)
-        first, another, nothing = self._calibration.action(action_signs(look), look.action.effect)
+        first, another, nothing = self._calibration.action(
+            action_features(look), look.action.effect
+        )
         unmeant = look.request < 0.5 or may_not_be_meant(look.message, look.action, look.decoded)
         if unmeant or self._in_doubt(look):
             first = min(first, DOUBTFUL, look.request)
@@ -125,17 +136,17 @@ class Engine:
             return self._by_example(look, followed)
         return self._arguments(look)
 
-    def _in_doubt(self, look: Look) -> bool:
+    def _in_doubt(self, look: Assessment) -> bool:
         return in_doubt(self._network.reader, look.message, look.action, look.decoded)
 
-    def _arguments(self, look: Look) -> Arguments:
-        probability = self._calibration.arguments(look.argument_signs, look.action.effect)
+    def _arguments(self, look: Assessment) -> Arguments:
+        probability = self._calibration.arguments(look.argument_features, look.action.effect)
         values = {parameter: option.value for parameter, option in look.decoded.options.items()}
         return Arguments(
             values, min(probability, DOUBTFUL) if self._in_doubt(look) else probability
         )
 
-    def _by_example(self, look: Look, followed: Followed) -> Arguments:
+    def _by_example(self, look: Assessment, followed: Followed) -> Arguments:
         """An example's own words may state more than its marks do, as "in production" would."""
         if not followed.values:
             return self._arguments(look)
@@ -147,7 +158,7 @@ class Engine:
         return Arguments(values, 1.0 if sure > 0.9 else float(sure))
 
 
-def _bears_out(look: Look, followed: Followed) -> bool:
+def _bears_out(look: Assessment, followed: Followed) -> bool:
     """Whether the networks agree enough: "restart took ages" follows "restart {service}" too."""
     if not followed.loose:
         return True

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.classifiers.local.arguments import Value
-from routing.classifiers.local.reading import words_of
+from routing.classifiers.local.inputs import words_of
 from routing.interpretation.values import could_be
 from routing.text import QUOTED, normalise, unquote
 

@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from routing.actions.model import Action
+from routing.classifiers.local.inputs import Array, items_of
 from routing.classifiers.local.network import Declared, Network
-from routing.classifiers.local.reading import Array, items_of
 
 IN_MEMORY = 64
 UNUSED_SECONDS = 30 * 24 * 3600

@@ -10,8 +10,7 @@ import onnxruntime
 
 from routing.actions.model import Action
 from routing.classifiers.local.base import TOKENIZER
-from routing.classifiers.local.install import ENCODER, PLAIN
-from routing.classifiers.local.reading import (
+from routing.classifiers.local.inputs import (
     Array,
     Reader,
     Role,
@@ -22,6 +21,7 @@ from routing.classifiers.local.reading import (
     message_words,
     padded,
 )
+from routing.classifiers.local.install import ENCODER, PLAIN
 
 
 class Declared(NamedTuple):
@@ -53,7 +53,7 @@ class Declared(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Message:
+class EncodedMessage:
     text: str
     tokens: Tokens
     states: Array
@@ -122,9 +122,9 @@ class Network:
     def _encode_plain(self, tokens: Tokens) -> Array:
         return _states(self._plain, tokens.ids, np.zeros_like(tokens.types))
 
-    def message(self, text: str, spell: Spell) -> Message:
+    def message(self, text: str, spell: Spell) -> EncodedMessage:
         tokens = self.reader.message(text, spell)
-        return Message(text, tokens, self._encode(tokens), self._encode_plain(tokens))
+        return EncodedMessage(text, tokens, self._encode(tokens), self._encode_plain(tokens))
 
     def declare(self, action: Action) -> Declared:
         items = items_of(action)
@@ -143,7 +143,7 @@ class Network:
             layout,
         )
 
-    def judge(self, message: Message, actions: Sequence[Declared]) -> list[Judgement]:
+    def judge(self, message: EncodedMessage, actions: Sequence[Declared]) -> list[Judgement]:
         inputs = {
             "message": message.states[None],
             "message_words": message_words(message.tokens)[None],

@@ -1,16 +1,16 @@
-"""The signs by which a shortlist is put in order.
+"""The features by which a shortlist is put in order.
 
-The head judges each action alone. These signs compare the actions, so that what twins share counts
-for little. They also give the base model a say: training bends the encoder toward our catalogs,
-and it forgets some of what it knew of other domains.
+The head judges each action alone. These features compare the actions, so that what twins share
+counts for little. They also give the base model a say: training bends the encoder toward our
+catalogs, and it forgets some of what it knew of other domains.
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from routing.classifiers.local.network import Declared, Message, unit
-from routing.classifiers.local.reading import Array
+from routing.classifiers.local.inputs import Array
+from routing.classifiers.local.network import Declared, EncodedMessage, unit
 
 RIDGE = 0.1
 MOST_TEXTS = 64
@@ -20,8 +20,8 @@ LEAST_VOTE = 0.05
 """So that no single word rules an action out."""
 
 
-def ranking_signs(
-    message: Message,
+def ranking_features(
+    message: EncodedMessage,
     actions: Sequence[Declared],
     ranks: Sequence[float],
     likenesses: Sequence[float],
@@ -36,8 +36,10 @@ def ranking_signs(
     }
     plenty = min(sum(examples) / len(examples), 5) / 5
     rows = np.column_stack(list(columns.values())).tolist()
-    signs = [dict(zip(columns, row, strict=True)) for row in rows]
-    return [each | {f"{name}_by_examples": plenty * each[name] for name in each} for each in signs]
+    features = [dict(zip(columns, row, strict=True)) for row in rows]
+    return [
+        each | {f"{name}_by_examples": plenty * each[name] for name in each} for each in features
+    ]
 
 
 def shares(message: Array, texts: Sequence[Array]) -> Array:

@@ -4,8 +4,8 @@ import re
 from typing import TypeVar
 
 from routing.actions.parameters import Kind
-from routing.classifiers.local.reading import Array
-from routing.interpretation.numbers import NUMBER_WORD
+from routing.classifiers.local.inputs import Array
+from routing.numbers import NUMBER_WORD
 
 A = TypeVar("A", bound=Array)
 

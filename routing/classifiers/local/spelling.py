@@ -7,7 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from routing.actions.model import Action
-from routing.classifiers.local.reading import Reader, Role, items_of
+from routing.classifiers.local.inputs import Reader, Role, items_of
 
 _WORD = re.compile(r"[a-z]{4,}")
 _LETTERS_TO_REPLACE_ONE = 6

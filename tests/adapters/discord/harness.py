@@ -10,10 +10,10 @@ from unittest.mock import patch
 import discord
 import simcord
 
-from adapters.conversation import Conversation
+from adapters.conversation.events import Conversation
+from adapters.conversation.sweeps import Sweeps
 from adapters.discord import Discord
 from adapters.discord.gateway import Gateway
-from adapters.sweeps import Sweeps
 from routing.confirmation.service import RedisConfirmationService
 from routing.pipeline import DispatchPipeline
 from routing.recorder import Recorder

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters.cards import Card
+from adapters.cards.model import Card
 from routing.policy.rules import Rules
 from tests.adapters.discord.harness import labels, text
 from tests.fakes.office import until

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from discord.utils import time_snowflake, utcnow
 
-from adapters.cards import Card
-from adapters.conversation import Conversation
+from adapters.cards.model import Card
+from adapters.conversation.events import Conversation
 from adapters.discord.address import Address
 from adapters.discord.gateway import RESERVED_LOGINS, login_delay
 from adapters.platform import DeliveryError

@@ -3,8 +3,8 @@ import asyncio
 import discord
 import pytest
 
-from adapters.cards import Button, Card
-from adapters.delivery import Note
+from adapters.cards.model import Button, Card
+from adapters.conversation.outbox import Note
 from adapters.platform import DeliveryError
 from tests.adapters.discord.harness import labels, text
 

@@ -3,7 +3,7 @@ import time
 import discord
 import pytest
 
-from adapters import cache
+from adapters.common import cache
 from adapters.discord import Discord, install
 from routing.errors import DirectoryError, SetupError
 from routing.people import Origin

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from simcord.components import validate_components, validate_embeds, validate_modal
 
-from adapters.cards import Button, Card, Code, Form, Input, Moment, Select, Who
+from adapters.cards.model import Button, Card, Code, Form, Input, Moment, Select, Who
 from adapters.discord.markdown import size
 from adapters.discord.render import modal, render
 from routing.limits import CALL_CHARACTERS

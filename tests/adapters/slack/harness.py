@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from adapters.conversation import Conversation
+from adapters.conversation.events import Conversation
+from adapters.conversation.sweeps import Sweeps
 from adapters.slack import Slack
-from adapters.sweeps import Sweeps
 from routing.confirmation.service import RedisConfirmationService
 from routing.pipeline import DispatchPipeline
 from routing.recorder import Recorder

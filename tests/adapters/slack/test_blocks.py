@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.cards import Button, Card, Code, Form, Input, Moment, Select, Who
+from adapters.cards.model import Button, Card, Code, Form, Input, Moment, Select, Who
 from adapters.slack import blocks
 from routing.limits import CALL_CHARACTERS
 from routing.text import is_hidden, visible

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.cards import Card, Who
+from adapters.cards.model import Card, Who
 from adapters.platform import DeliveryError
 from tests.fakes.slack_workspace import DANA, LEE, OPS, PRIVATE, SRE, UNJOINED
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from adapters import cache
+from adapters.common import cache
 from routing.errors import DirectoryError
 from tests.fakes.slack_workspace import (
     BOT,

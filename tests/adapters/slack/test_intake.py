@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.cards import Button, Card, Form, Input, Select
+from adapters.cards.model import Button, Card, Form, Input, Select
 from adapters.platform import DeliveryError
 from adapters.slack import intake
 from tests.fakes.office import until

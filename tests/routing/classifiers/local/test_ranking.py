@@ -1,10 +1,10 @@
-"""The signs that order a shortlist."""
+"""The features that order a shortlist."""
 
 import numpy as np
 import pytest
 
-from routing.classifiers.local.network import Declared, Message
-from routing.classifiers.local.ranking import MOST_TEXTS, ranking_signs, shares, votes
+from routing.classifiers.local.network import Declared, EncodedMessage
+from routing.classifiers.local.ranking import MOST_TEXTS, ranking_features, shares, votes
 
 COMMON, FIRST, SECOND = np.eye(3)
 
@@ -32,9 +32,9 @@ def test_no_single_word_rules_an_action_out():
 @pytest.mark.parametrize(("examples", "weight"), [([0, 0], 0), ([4, 1], 0.5), ([50, 50], 1)])
 def test_examples_count_by_the_shortlists_mean_up_to_five(examples, weight):
     actions = [Declared(*[own[None]] * len(Declared._fields)) for own in (FIRST, SECOND)]
-    message = Message("", None, FIRST[None], FIRST[None])
-    signs = ranking_signs(message, actions, [2, 2], [1, 0], examples)
-    assert [each["rank_by_examples"] for each in signs] == [2 * weight] * 2
+    message = EncodedMessage("", None, FIRST[None], FIRST[None])
+    features = ranking_features(message, actions, [2, 2], [1, 0], examples)
+    assert [each["rank_by_examples"] for each in features] == [2 * weight] * 2
 
 
 def test_the_regression_takes_only_an_actions_first_texts():

@@ -1,0 +1,1 @@
+"""What the bot says: the model of a card, and the card for each occasion."""

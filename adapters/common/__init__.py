@@ -1,0 +1,1 @@
+"""What Slack and Discord both need."""

@@ -1,0 +1,173 @@
+"""The conversation: each event is claimed, handed to its handler, and answered."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import structlog
+
+from adapters.cards import views
+from adapters.cards.model import Card
+from adapters.conversation.handlers import Handlers
+from adapters.conversation.outbox import NOTE, Note, Outbox, Reply
+from adapters.conversation.presenter import Presenter
+from adapters.platform import Click, DeliveryError, Event, Message, Platform, Submission
+from routing import limits
+from routing.calls import Request
+from routing.errors import (
+    ConfirmationError,
+    ConfirmationExpiredError,
+    PrincipalMismatchError,
+    RefusedError,
+    SaysoError,
+    StoreError,
+)
+from routing.people import Origin
+from routing.pipeline import DispatchPipeline
+from routing.store.claims import Claim, Claims, UnsureClaimError
+from routing.store.connection import TIMEOUT_SECONDS, Store
+
+log = structlog.get_logger()
+STRANGER_SECONDS = 60
+_RATE_WARNINGS = 3
+Read = Callable[[], Awaitable[Event]]
+
+
+class Conversation:
+    def __init__(
+        self,
+        pipeline: DispatchPipeline,
+        store: Store,
+        platforms: Mapping[str, Platform],
+        *,
+        requests_per_minute: int = 600,
+    ) -> None:
+        self.claims = Claims(store)
+        self.presenter = Presenter(pipeline, store, Outbox(platforms, self.claims))
+        self.handlers = Handlers(self.presenter)
+        self._pipeline = pipeline
+        self._rate = requests_per_minute
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._tasks)
+
+    async def receive(self, key: str, origin: Origin, read: Read) -> asyncio.Task[None] | None:
+        """The `Receiver` that platforms call."""
+        try:
+            note = NOTE.dump_json(Note(origin.address))
+            claim = await self.claims.claim(f"{origin.mode}:{key}", origin.account, note)
+        except UnsureClaimError as unsure:
+            self._pipeline.recorder.metrics.count("unclaimed")
+            return self.spawn(unsure.claim, self._turn_away(origin, read, unsure))
+        return self.spawn(claim, self._answer(claim, read)) if claim else None
+
+    def spawn(self, claim: Claim | None, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Do a claim's work in the background, and close the claim once it is answered."""
+        task = asyncio.create_task(self._see_through(claim, work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def drain(self, seconds: float) -> None:
+        """Let work in flight finish, then cancel what is left and give its claims to the sweep."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
+        if unfinished := list(self._tasks):
+            for task in unfinished:
+                task.cancel()
+            await asyncio.wait(unfinished, timeout=TIMEOUT_SECONDS)
+            with suppress(StoreError):
+                await self.claims.abandon()
+
+    async def _see_through(self, claim: Claim | None, work: Coroutine[Any, Any, None]) -> None:
+        structlog.contextvars.bind_contextvars(event_id=claim and claim.id)
+        try:
+            await work
+        except Exception as error:
+            # Unanswered, so left for the sweep, which tells the person once the lease lapses.
+            if isinstance(error, SaysoError):
+                log.warning("request.unanswered", reason=str(error))
+            else:
+                log.exception("request.crashed")
+            if claim:
+                self.claims.release(claim)
+        else:
+            if claim:
+                await self.claims.close(claim)
+
+    async def _turn_away(self, origin: Origin, read: Read, error: StoreError) -> None:
+        reason = f"{error} I can't run anything for now, and will recover when it's back."
+        reply = Reply(self.presenter.outbox, None, origin.address)
+        await _tell(await read(), reply, views.notice(reason, "Unavailable"))
+
+    async def _answer(self, claim: Claim, read: Read) -> None:
+        event = await read()
+        if claim.this_minute > self._rate + _RATE_WARNINGS:
+            self._pipeline.recorder.metrics.count("dropped")
+            return
+        reply = Reply(self.presenter.outbox, claim, event.origin.address)
+        request, thread = Request(event.origin, id=claim.id), ""
+        if isinstance(event, Message):
+            request = Request(event.origin, event.text, claim.id, event.sent_at, event.mentions)
+            thread = event.thread
+        elif isinstance(event, Submission):
+            request = replace(request, mentions=event.mentions)
+        try:
+            self._check_load(claim)
+            request = replace(request, origin=await self._pipeline.gate.identify(event.origin))
+            await self._pipeline.gate.admit(request.origin)
+            await self.handlers.handle(self.presenter.turn(request, reply, thread), event)
+        except DeliveryError as error:
+            log.warning("interaction.undelivered", reason=str(error))
+        except SaysoError as error:
+            await self._refuse(event, request, reply, error)
+            if reply.is_settling and isinstance(error, StoreError):
+                raise  # Redis may have taken the step all the same, so a sweep checks the card.
+        finally:
+            await reply.stop_progress()
+
+    def _check_load(self, claim: Claim) -> None:
+        if claim.this_minute > self._rate:
+            reason = (
+                f"That is over {self._rate} requests in a minute. I'll ignore more until it ends."
+            )
+            raise RefusedError("rate", reason)
+        if self.in_flight > limits.IN_FLIGHT:
+            raise RefusedError("load", "I have too much running. Try again in a moment.")
+
+    async def _refuse(
+        self, event: Event, request: Request, reply: Reply, error: SaysoError
+    ) -> None:
+        if isinstance(error, PrincipalMismatchError):
+            reason = f"{error} You are {request.origin.principal}."
+            error = RefusedError("principal", reason).about(error.action, error.call_id)
+        if isinstance(error, RefusedError):
+            await self._pipeline.refuse(request, error)
+            if error.cause == "stranger" and isinstance(event, Message):
+                name = f"told:{request.origin.account}"
+                if not await self.presenter.store.once(name, STRANGER_SECONDS):
+                    return
+        elif not isinstance(error, ConfirmationError):
+            log.error("request.failed", reason=str(error))
+        if isinstance(error, ConfirmationExpiredError) and isinstance(event, Click):
+            # Buttons that look live and aren't are taken away.
+            reply.take_over(event.origin.address)
+            await reply.show(views.notice(str(error), "Expired"))
+        await _tell(event, reply, views.notice(str(error), "I couldn't do that"))
+
+
+async def _tell(event: Event, reply: Reply, card: Card) -> None:
+    """Answer a message with a card; answer a click or a form privately."""
+    if isinstance(event, Message):
+        await reply.show(card)
+        return
+    with suppress(DeliveryError):
+        if isinstance(event, Submission):
+            await event.interaction.review({})
+        await event.interaction.notify(card)

@@ -1,0 +1,102 @@
+"""What the networks make of a message, and the features in that of being right or wrong."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from routing.actions.model import Action, Effect
+from routing.classifiers.local.arguments import Decoded, softmax
+from routing.classifiers.local.network import EncodedMessage, Judgement
+
+Features = Mapping[str, float]
+
+_ENQUIRY = re.compile(
+    r"(?:why|who|whose|when|where|which|what|how|did|does|is|are|was|were|has|should)\b", re.I
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    action: Action
+    judgement: Judgement
+    likeness: float
+    """The cosine of the message and the action's texts together."""
+    closest: float
+    """The same for the nearest of those texts."""
+    ranking_features: Features
+    score: float
+    """What those features add up to."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    message: EncodedMessage
+    candidates: Sequence[Candidate]
+    """Best first. The arguments are the first one's."""
+    decoded: Decoded
+    argument_features: Features
+
+    @property
+    def action(self) -> Action:
+        return self.candidates[0].action
+
+    @property
+    def request(self) -> float:
+        """The probability that the message asks for one thing."""
+        return float(softmax(self.candidates[0].judgement.kind)[0])
+
+
+def _odds(probability: float) -> float:
+    probability = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(probability / (1 - probability))
+
+
+def argument_features(message: EncodedMessage, decoded: Decoded, judgement: Judgement) -> Features:
+    types = message.tokens.types
+    starts = types // 6 % 2 == 0
+    valued = (types % 6 >= 3) | (types >= 12)
+    words = np.cumsum(starts)
+    unexplained = set(words[valued]) - set(words[decoded.explained > 0.4])
+    options = decoded.options
+    widest = max((o.span.text.count(" ") for o in options.values() if o.span), default=0)
+    return {
+        "bias": 1.0,
+        "joint": _odds(math.prod(option.probability for option in options.values())),
+        "unexplained": min(len(unexplained), 2),
+        "unused": float((decoded.claimed - decoded.explained).max()),
+        "missing": any(p.required and o.value is None for p, o in options.items()),
+        "stated": sum(option.value is not None for option in options.values()) ** 0.5,
+        "parameters": len(options) ** 0.5,
+        "widest": math.log1p(widest),
+        "length": math.log(len(types) / 16),
+        "rank": math.tanh(judgement.rank / 6),
+    }
+
+
+def action_features(look: Assessment) -> Features:
+    best, *others = look.candidates
+    ranks = np.array([candidate.judgement.rank for candidate in look.candidates])
+    chosen = softmax(np.hstack((ranks, 0)))
+    enquiry = bool(_ENQUIRY.match(look.message.text))
+    # Effects say something only in a catalog that has been given them.
+    changes = best.action.effect is not Effect.READ
+    can_read = any(candidate.action.effect is Effect.READ for candidate in look.candidates)
+    return {
+        **look.argument_features,
+        "joint": min(look.argument_features["joint"], 4),
+        "whole": _odds(chosen[0] * look.request),
+        "among": _odds(softmax(ranks)[0]),
+        "ranked": _odds(softmax(np.array([candidate.score for candidate in look.candidates]))[0]),
+        "any": _odds(1 - chosen[-1]),
+        "request": _odds(look.request),
+        "log_request": math.log(look.request + 1e-3),
+        "likeness": 5 * best.likeness,
+        "closest": 5 * best.closest,
+        "lead": 5 * min(best.likeness - max((other.likeness for other in others), default=0), 0.3),
+        "examples": min(len(best.action.examples), 5) ** 0.5,
+        "enquiry_of_read": enquiry and not changes,
+        "enquiry_of_change": enquiry and changes and can_read,
+    }

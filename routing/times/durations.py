@@ -1,0 +1,84 @@
+"""Lengths of time, read and written."""
+
+import re
+from datetime import timedelta
+from fractions import Fraction
+
+from pydantic import TypeAdapter, ValidationError
+
+from routing.errors import InvalidValueError
+from routing.numbers import NUMBER_WORD, parse_number
+
+_SECONDS = {
+    name: seconds
+    for names, seconds in {
+        "ms millisecond milliseconds": Fraction(1, 1000),
+        "s sec secs second seconds": Fraction(1),
+        "m min mins minute minutes": Fraction(60),
+        "h hr hrs hour hours": Fraction(3600),
+        "d day days": Fraction(86_400),
+        "w wk wks week weeks": Fraction(7 * 86_400),
+        "fortnight fortnights": Fraction(14 * 86_400),
+    }.items()
+    for name in names.split()
+}
+_UNEVEN = "months?|mos?|years?|yrs?|y"
+UNIT = rf"(?:{'|'.join(_SECONDS)}|{_UNEVEN})(?![a-z])"
+_WORDS = rf"(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD})){{0,3}}"
+_AMOUNT = (
+    r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
+    rf"|(?:{_WORDS}|half(?: an?)?|(?:a )?quarter(?: of an)?|an?)(?=[ -](?:a |[a-z]{{2}})))"
+)
+_HALF = " and a half"
+_TERM = rf"({_AMOUNT})({_HALF})?[ -]?({UNIT})({_HALF})?"
+DURATION = rf"{_TERM}(?:,? ?(?:and )?{_TERM}){{0,5}}"
+"""A pattern for lower-case text."""
+
+_LEAD = re.compile(r"^(?:(?:for|by|in|after|every|over|within|the|next|last|past|another) )+")
+
+
+def parse_duration(text: str) -> timedelta:
+    """Read "20 minutes", "1h30m", "an hour and a half", "1:30:00" or ISO 8601's "PT90M"."""
+    if re.fullmatch(r"\d+ ?M", text.strip()):
+        raise InvalidValueError("it could be minutes or months; write it like 5 minutes or 30 days")
+    text = _LEAD.sub("", " ".join(text.lower().split()).rstrip("."))
+    try:
+        return -_unsigned(text[1:]) if text.startswith("-") else _unsigned(text)
+    except OverflowError:
+        raise InvalidValueError("it is too long; use a shorter time") from None
+
+
+def _unsigned(text: str) -> timedelta:
+    if re.search(r"^p[\dy]*\dm" if text[:1] == "p" else rf"(?<![a-z])(?:{_UNEVEN})(?![a-z])", text):
+        raise InvalidValueError("months and years vary in length; write it in days, like 30 days")
+    if re.fullmatch(r"pt?\d[\d.ywdthms]*|\d+:\d\d:\d\d", text):
+        try:
+            return TypeAdapter(timedelta).validate_python(text.upper().zfill(8 * (":" in text)))
+        except ValidationError:
+            pass
+    if text in ("minute", "hour", "day", "week", "fortnight"):
+        text = f"1 {text}"
+    if re.fullmatch(DURATION, text):
+        seconds = sum(_seconds(*term) for term in re.findall(_TERM, text))
+        return timedelta(microseconds=round(seconds * 10**6))
+    if re.fullmatch(rf"(?:{DURATION} ?)?(?:[\d.,:]+|{_WORDS})", text):
+        raise InvalidValueError("a number in it has no unit; write it like 20 minutes or 1h 30m")
+    raise InvalidValueError("it isn't a length of time; write it like 20 minutes or 1h 30m")
+
+
+def _seconds(amount: str, half_before: str, unit: str, half_after: str) -> Fraction:
+    if "half" in amount or "quarter" in amount:
+        count = Fraction(1, 2 if "half" in amount else 4)
+    else:
+        count = Fraction(1 if amount in ("a", "an") else str(parse_number(amount)))
+    return (count + Fraction(bool(half_before or half_after), 2)) * _SECONDS[unit]
+
+
+def show_duration(duration: timedelta) -> str:
+    """Write a duration like "1h 30m", in a form that `parse_duration` reads back exactly."""
+    if duration < timedelta(0):
+        return f"-{show_duration(-duration)}"
+    minutes, seconds = divmod(duration.seconds, 60)
+    exact = f"{seconds}.{duration.microseconds:06}".rstrip("0").rstrip(".")
+    parts = zip((duration.days, *divmod(minutes, 60), exact), "dhms", strict=True)
+    return " ".join(f"{amount}{unit}" for amount, unit in parts if str(amount) != "0") or "0s"
