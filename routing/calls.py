@@ -31,6 +31,8 @@ class Call:
     when: When | None = None
     confirmed: bool = False
     approvers: tuple[Origin, ...] = ()
+    unused: tuple[str, ...] = field(default=(), repr=False)
+    """Words of the request that may matter, and that the call doesn't reflect."""
 
 
 @dataclass(frozen=True)

@@ -220,6 +220,7 @@ def _call(request: Request, action: Action, reading: Reading, binding: Binding) 
         reading.model,
         request.sent_at,
         reading.when,
+        unused=reading.unused,
     )
     if call.when and next_run(call, request.sent_at) is None:
         raise RefusedError("invalid", "That time has already passed.")

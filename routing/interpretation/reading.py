@@ -33,3 +33,7 @@ class Reading:
     """The same request as one for later, when it is unclear whether or when it is."""
     time_words: str = field(default="", repr=False)
     time_problem: str = field(default="", repr=False)
+    unused: tuple[str, ...] = field(default=(), repr=False)
+    """The stretches of the message that may matter, and that no value or time accounts for."""
+    guessed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The members chosen by meaning alone: by parameter, the words they were taken from, if any."""

@@ -52,7 +52,7 @@ class Policy:
             return True
         if reading.filled_in:
             return False
-        if reading.needs_click:
+        if reading.needs_click or reading.unused or reading.guessed:
             return True
         if action.effect is Effect.READ or not reading.model:
             return False
