@@ -34,8 +34,9 @@ def _tidy(text: str) -> tuple[str, bool]:
     return bare, "since" in text.removesuffix(bare)
 
 
-def parse_date(text: str, now: datetime) -> date:
-    text, past = _tidy(text)
+def parse_date(text: str, now: datetime, *, past: bool = False) -> date:
+    text, since = _tidy(text)
+    past = past or since
     if re.fullmatch(DAY_AND_PART, text):
         return _day(text, now, past)
     if text == "now":
@@ -62,9 +63,10 @@ def parse_time(text: str) -> time:
     return read_clock(match["clock"]).replace(tzinfo=zone)
 
 
-def parse_datetime(text: str, now: datetime) -> datetime:
+def parse_datetime(text: str, now: datetime, *, past: bool = False) -> datetime:
     """An aware moment. A time of day alone is its next occurrence, or after "since" its last."""
-    text, past = _tidy(text)
+    text, since = _tidy(text)
+    past = past or since
     if re.fullmatch(rf"{ISO_MOMENT}|\d{{4}}-\d\d-\d\d", text):
         try:
             moment = datetime.fromisoformat(text.upper())

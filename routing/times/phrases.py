@@ -10,10 +10,10 @@ from routing.times.clocks import PART, read_clock, read_zone
 from routing.times.days import WEEKDAY, WEEKDAYS, weekday_number
 from routing.times.durations import parse_duration
 from routing.times.moments import parse_date, parse_datetime, read_moment, shifted
-from routing.times.pieces import Piece, later_pieces, may_name_time
+from routing.times.pieces import Piece, later_pieces, may_name_time, time_stretches
 from routing.times.when import WORKING_DAYS, When
 
-__all__ = ["TimePhrase", "When", "find_time"]
+__all__ = ["TimePhrase", "When", "find_time", "may_name_time", "time_stretches"]
 
 _LIMITED = re.compile(
     r"\b(?:until|till|except|excluding|but not|unless|between|starting|during|for the next"
@@ -36,6 +36,8 @@ class TimePhrase:
     when: When | None
     problem: str
     """If `when` is `None`, a clause that says why and what would work."""
+    stretches: tuple[tuple[int, int], ...] = ()
+    """The offsets of all that was cut to make `rest`, with the words that lead into the time."""
 
 
 def find_time(message: str, now: datetime) -> TimePhrase | None:
@@ -50,6 +52,7 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
         return None
     cuts = _cuts(message, pieces)
     words, rest = " ".join(message[start:end] for start, end in cuts), _without(message, cuts)
+    stretches = tuple((_led_from(message, start), end) for start, end in cuts)
     try:
         when = _when(pieces, now)
         if any(piece.stated for piece in pieces):
@@ -63,8 +66,8 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
                 "it when it's done"
             )
     except InvalidValueError as error:
-        return TimePhrase(*cuts[0], words, rest, None, str(error))
-    return TimePhrase(*cuts[0], words, rest, when, "")
+        return TimePhrase(*cuts[0], words, rest, None, str(error), stretches)
+    return TimePhrase(*cuts[0], words, rest, when, "", stretches)
 
 
 def _is_over(piece: Piece, now: datetime) -> bool:
@@ -88,11 +91,15 @@ def _cuts(message: str, pieces: list[Piece]) -> list[tuple[int, int]]:
     return cuts
 
 
+def _led_from(message: str, start: int) -> int:
+    lead = _LEADS_IN.search(message, max(0, start - len("wait until ")), start)
+    return lead.start() if lead else start
+
+
 def _without(message: str, cuts: list[tuple[int, int]]) -> str:
     """Only the seams are tidied: the rest may hold values, which stay as typed."""
     for start, end in reversed(cuts):
-        lead = _LEADS_IN.search(message, max(0, start - len("wait until ")), start)
-        before, after = message[: lead.start() if lead else start], message[end:]
+        before, after = message[: _led_from(message, start)], message[end:]
         if before.endswith("(") and after.startswith(")"):
             before, after = before[:-1], after[1:]
         before = before.rstrip(", \t\n")

@@ -124,12 +124,27 @@ def _pattern() -> re.Pattern[str]:
     return re.compile(_PIECE, re.ASCII)
 
 
-def later_pieces(message: str) -> list[Piece]:
-    """The pieces that say when to act, in order."""
+def _plain(message: str) -> tuple[str, list[int]]:
     masked = QUOTED.sub(lambda match: "\0" * len(match[0]), message)
     # One character for each that is kept, so that offsets lead back to the message.
     kept = [m.start() for m in re.finditer(r"\S|\s+", masked)]
-    text = "".join(" " if masked[at].isspace() else masked[at].lower()[0] for at in kept)
+    return "".join(" " if masked[at].isspace() else masked[at].lower()[0] for at in kept), kept
+
+
+def time_stretches(message: str) -> list[tuple[int, int]]:
+    """The offsets of all that speaks of a time or a length of time, past ones and bounds too."""
+    text, kept = _plain(message)
+    spans = [(run[0].start, run[-1].end) for run in _runs(text) if _is_time(run, text)]
+    lengths = rf"\b(?:(?:for|last|past) )*{DURATION}(?: ago)?\b|\blast {UNIT}"
+    for match in re.finditer(lengths, text):
+        if not any(start < match.end() and match.start() < end for start, end in spans):
+            spans.append(match.span())
+    return [(kept[start], kept[end - 1] + 1) for start, end in sorted(spans)]
+
+
+def later_pieces(message: str) -> list[Piece]:
+    """The pieces that say when to act, in order."""
+    text, kept = _plain(message)
     runs = [run for run in _runs(text) if not _describes(run, text)]
     kinds = {piece.kind for run in runs if _is_time(run, text) for piece in run}
     return [
