@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
-from adapters.conversation.events import Conversation
 from adapters.conversation.sweeps import Sweeps
 from adapters.platform import Platform
+from adapters.wiring import Wiring
 from bot.actions import Loaded, open_actions
 from bot.classifiers import Provider, make_classifier, with_cache
 from bot.config import Config
@@ -18,34 +17,47 @@ from bot.storage import check_server, open_store
 from bot.totals import Totals
 from routing import limits
 from routing.actions.workers import Workers
-from routing.confirmation.service import ConfirmationService, RedisConfirmationService
+from routing.confirmation.service import ConfirmationService
 from routing.errors import StoreError
 from routing.metrics import Metrics
 from routing.people import PrincipalResolver
-from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
-from routing.recorder import Recorder
+from routing.policy.rules import Policy
 from routing.store.audit import Audit
 from routing.store.connection import Store
-from routing.store.runs import Runs
-from routing.store.schedules import Schedules
 
 
-@dataclass(frozen=True)
-class Bot:
-    config: Config
-    actions: Loaded
-    classifier: Provider
-    store: Store
-    audit: Audit
-    runs: Runs
-    totals: Totals
-    pipeline: DispatchPipeline
-    platforms: dict[str, Platform]
-    """Empty until a command adds those that it connects to."""
-    conversation: Conversation
-    sweeps: Sweeps
-    warnings: list[str]
+class Bot(Wiring):
+    def __init__(
+        self,
+        config: Config,
+        policy: Policy,
+        actions: Loaded,
+        classifier: Provider,
+        store: Store,
+        metrics: Metrics,
+    ) -> None:
+        settings = config.settings
+        self.config = config
+        self.actions = actions
+        self.classifier = classifier
+        self.totals = Totals(store, metrics)
+        self.warnings: list[str] = []
+        self.platforms: dict[str, Platform] = {}
+        """Empty until a command adds those that it connects to."""
+        resolver = _plugin(config, settings.principal.resolver, PrincipalResolver)
+        super().__init__(
+            Gate(actions.catalog, policy, self.platforms, resolver),
+            with_cache(config, classifier, store, metrics),
+            store,
+            self.platforms,
+            strategy=settings.routing.strategy,
+            confirmations=_plugin(config, settings.confirmation.service, ConfirmationService),
+            audit=Audit(store, **settings.audit.model_dump()),
+            metrics=metrics,
+            log_arguments=settings.logging.log_arguments,
+            requests_per_minute=settings.access.requests_per_minute,
+        )
 
     async def tidy(self) -> None:
         """Bring the books up to date, in case no bot is running to do so."""
@@ -57,8 +69,8 @@ class Bot:
 @asynccontextmanager
 async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterator[Bot]:
     """Commands that run nothing go without actions, so that they work when actions are broken."""
-    settings, metrics = config.settings, Metrics()
-    policy = policy_from(settings)
+    policy = policy_from(config.settings)
+    metrics = Metrics()
     async with AsyncExitStack() as stack:
         actions = Loaded({}, Workers(), {})
         if with_actions:
@@ -67,27 +79,10 @@ async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterato
         stack.push_async_callback(classifier.close)
         store = await stack.enter_async_context(open_store(config))
         warnings = await check_server(store)
-        audit = Audit(store, **settings.audit.model_dump())
-        runs, totals, platforms = Runs(store), Totals(store, metrics), dict[str, Platform]()
-        service = _plugin(config, settings.confirmation.service, ConfirmationService)
-        resolver = _plugin(config, settings.principal.resolver, PrincipalResolver)
-        pipeline = DispatchPipeline(
-            Gate(actions.catalog, policy, platforms, resolver),
-            with_cache(config, classifier, store, metrics),
-            strategy=settings.routing.strategy,
-            confirmations=RedisConfirmationService(store) if service is None else service,
-            schedules=Schedules(store),
-            runs=runs,
-            recorder=Recorder(audit, metrics, log_arguments=settings.logging.log_arguments),
-        )
-        rate = settings.access.requests_per_minute
-        conversation = Conversation(pipeline, store, platforms, requests_per_minute=rate)
-        sweeps = Sweeps(conversation, runs)
-        await stack.enter_async_context(_beating(sweeps, totals))
-        yield Bot(
-            *(config, actions, classifier, store, audit, runs, totals, pipeline, platforms),
-            *(conversation, sweeps, warnings),
-        )
+        bot = Bot(config, policy, actions, classifier, store, metrics)
+        bot.warnings += warnings
+        await stack.enter_async_context(_beating(bot.sweeps, bot.totals))
+        yield bot
 
 
 def _plugin(config: Config, reference: str | None, protocol: type) -> Any:
