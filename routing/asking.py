@@ -36,7 +36,8 @@ async def about_call(
     """The first thing that is unclear: the action, the time, or values."""
     # When values must be asked for anyway, that card shows the others for checking.
     sureness = reading.action_confidence if binding.problems else reading.confidence
-    if not reading.picked and sureness < gate.policy.rules(action.name).min_confidence:
+    known = reading.picked or reading.by_example
+    if not known and sureness < gate.policy.rules(action.name).min_confidence:
         draft = draft_of(request, "action", reading, binding, await _offer(gate, request, reading))
         return NeedsInput(draft, "I'm not sure that I understood. Is it one of these?")
     if reading.later:

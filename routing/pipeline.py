@@ -35,11 +35,12 @@ from routing.runner import Runner
 from routing.scheduler import Scheduler
 from routing.store.runs import Runs
 from routing.store.schedules import Schedules, next_run
-from routing.text import normalise, unquote
+from routing.text import clip, normalise, unquote
 from routing.times.phrases import TimePhrase, find_time
 from routing.times.pieces import may_name_time
 
 log = structlog.get_logger()
+_GUESS_CHARACTERS = 120
 
 
 class DispatchPipeline:
@@ -131,9 +132,12 @@ class DispatchPipeline:
         dated = any(p.kind in TEMPORAL and p.name in reading.typed for p in action.parameters)
         zone = await self.gate.zone(request.origin) if dated else UTC
         now = datetime.fromtimestamp(request.sent_at, zone)
-        return await bind(
-            action, reading.typed, Situation(now, request.origin.account, request.mentions)
-        )
+        situation = Situation(now, request.origin.account, request.mentions)
+        binding = await bind(action, reading.typed, situation)
+        for name in binding.shown.keys() & reading.guessed.keys():
+            words = clip(reading.guessed[name], _GUESS_CHARACTERS // len(reading.guessed))
+            binding.shown[name] += f' (from "{words}")' if words else " (my guess)"
+        return binding
 
     async def _settle(self, request: Request, work: Awaitable[Outcome]) -> Outcome:
         try:

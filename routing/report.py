@@ -2,7 +2,9 @@
 
 from collections.abc import KeysView, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, assert_never
+from zoneinfo import ZoneInfo
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
@@ -20,6 +22,7 @@ from routing.outcomes import (
     Refused,
     Scheduled,
 )
+from routing.times.when import When
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,49 @@ class Report:
     pending_id: str | None = None
     reason: str | None = None
     result: Any = None
+    calls: Sequence[Mapping[str, Any]] = ()
+    unused: Sequence[str] = ()
+    next_run: str | None = None
 
 
 def _of_call(status: str, call: Call | None, **more: Any) -> Report:
     if call is None:
         return Report(status, **more)
-    return Report(status, call.action, call.arguments, call.confidence, [call.action], **more)
+    return Report(
+        status,
+        action=call.action,
+        arguments=call.arguments,
+        confidence=call.confidence,
+        candidates=[call.action],
+        calls=[{"action": call.action, "arguments": call.arguments}],
+        unused=call.unused,
+        next_run=_first_run(call.when, call.asked_at),
+        **more,
+    )
 
 
 def _of_draft(status: str, draft: Draft, reason: str) -> Report:
     reading = draft.reading
     offered = draft.options if draft.asking == "action" else [reading.action or ""]
     action = reading.action or (offered[0] if status == "needs_input" else None)
-    return Report(status, action, draft.arguments, reading.confidence, offered, reason=reason)
+    return Report(
+        status,
+        action=action,
+        arguments=draft.arguments,
+        confidence=reading.confidence,
+        candidates=offered,
+        reason=reason,
+        calls=[{"action": action, "arguments": draft.arguments}] if action else [],
+        unused=reading.unused,
+        next_run=None if reading.later else _first_run(reading.when, draft.asked_at),
+    )
+
+
+def _first_run(when: When | None, asked_at: float) -> str | None:
+    if when is None:
+        return None
+    moment = when.next_after(datetime.fromtimestamp(asked_at, UTC))
+    return moment.astimezone(ZoneInfo(when.zone)).isoformat() if moment else None
 
 
 def report(outcome: Outcome) -> Report:
@@ -63,8 +96,9 @@ def report(outcome: Outcome) -> Report:
             return _of_draft("needs_input", draft, reason)
         case Refused(_, reason, draft=Draft() as draft):
             return _of_draft("rejected", draft, reason)
-        case Refused(_, reason, None, action):
-            return Report("rejected", action, candidates=[action] if action else [], reason=reason)
+        case Refused(_, reason, None, str(action)):
+            calls = [{"action": action, "arguments": {}}]
+            return Report("rejected", action, candidates=[action], reason=reason, calls=calls)
         case Refused(_, reason, call):
             return _of_call("rejected", call, reason=reason)
         case Failed(call, reason) | Interrupted(call, reason):

@@ -1,6 +1,7 @@
 """The card for each state of a call or a draft. Pure functions."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
@@ -13,7 +14,9 @@ from routing.confirmation.drafts import Draft
 from routing.confirmation.held import HeldCall, State
 from routing.outcomes import Executed, Failed, Interrupted, Refused
 from routing.store.schedules import Schedule, next_run
+from routing.text import clip
 
+_UNUSED_SHOWN = 5
 UNKNOWN = "The bot stopped while handling this. It may have taken effect, and won't be run again."
 NOT_STARTED = "I was interrupted while handling this, before it had started anything. Try again."
 _ENDINGS = {
@@ -38,10 +41,24 @@ def _people(call: Call) -> Line:
     return line
 
 
+def not_used(stretches: Sequence[str]) -> tuple[Line, ...]:
+    """The line, if any, that opens a card whose request said more than its call does."""
+    if not stretches:
+        return ()
+    line: Line = ()
+    for stretch in stretches[:_UNUSED_SHOWN]:
+        line += (", " if line else "Not used: ", Code(clip(" ".join(stretch.split()), 60)))
+    if len(stretches) > _UNUSED_SHOWN:
+        line += (f" and {len(stretches) - _UNUSED_SHOWN} more",)
+    return (line,)
+
+
 def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
     # A call that ran at once is a reply to the message above it, so it needs no byline.
     byline = (_people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
-    return Card(f"{title}: {call.action}", tone, call.shown, (*byline, *lines))
+    return Card(
+        f"{title}: {call.action}", tone, call.shown, (*not_used(call.unused), *byline, *lines)
+    )
 
 
 def _timetable(call: Call) -> tuple[Line, ...]:
@@ -77,9 +94,8 @@ def held_card(held: HeldCall, *, for_approvers: bool = False, why: str = "") -> 
     ending: Line = (f"{why or 'Nobody settled it in time.'} Nothing ran.",)
     if held.state in _ENDINGS:
         ending = (_ENDINGS[held.state], Who(held.settled_by), ". Nothing ran.")
-    return Card(
-        f"{held.state.capitalize()}: {call.action}", "failure", call.shown, (_people(call), ending)
-    )
+    lines = (*not_used(call.unused), _people(call), ending)
+    return Card(f"{held.state.capitalize()}: {call.action}", "failure", call.shown, lines)
 
 
 def _approvals(count: int) -> str:
@@ -149,6 +165,11 @@ def hidden_card(card: Card, call: Call) -> Card:
 
 
 def draft_card(draft: Draft, reason: str) -> Card:
+    card = _question_card(draft, reason)
+    return replace(card, lines=(*not_used(draft.reading.unused), *card.lines))
+
+
+def _question_card(draft: Draft, reason: str) -> Card:
     id, reading = draft.id, draft.reading
     fields = tuple(draft.shown.items())
     cancel = Button("Cancel", f"dismiss:{id}")

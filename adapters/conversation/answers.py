@@ -33,8 +33,15 @@ def resumed(turn: Turn, draft: Draft) -> Turn:
 
 
 def _with_value(draft: Draft, value: str) -> Reading:
-    typed = {**draft.reading.typed, next(iter(draft.problems)): value}
-    return replace(draft.reading, typed=typed, picked=True, filled_in=False)
+    reading, name = draft.reading, next(iter(draft.problems))
+    return replace(
+        reading,
+        typed={**reading.typed, name: value},
+        guessed={other: words for other, words in reading.guessed.items() if other != name},
+        unused=tuple(words for words in reading.unused if words.casefold() != value.casefold()),
+        picked=True,
+        filled_in=False,
+    )
 
 
 class Answers:

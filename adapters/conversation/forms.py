@@ -77,7 +77,10 @@ class Forms:
         given = forms.submitted(form, submission.values)
         words = normalise(str(given.pop(forms.WHEN, None) or ""))
         typed = {name: v for name, v in {**before.typed, **given}.items() if v is not None}
-        reading = replace(before, typed=typed, picked=True, needs_click=True)
+        guessed = {name: words for name, words in before.guessed.items() if name not in given}
+        reading = replace(
+            before, typed=typed, picked=True, needs_click=True, guessed=guessed, unused=()
+        )
         if not words:
             return reading, {}
         if words.lower() == "now":

@@ -81,7 +81,7 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
         case Planned(call, needs_confirmation):
             title = "Would ask to confirm" if needs_confirmation else "Would run"
             when = f"; runs {call.when.describe()}" if call.when else ""
-            lines = ((f"Confidence {call.confidence:.2f}{when}.",),)
+            lines = (*views.not_used(call.unused), (f"Confidence {call.confidence:.2f}{when}.",))
             return Card(f"{title}: {call.action}", fields=call.shown, lines=lines)
         case Held(held):
             card, id = views.held_card(held), held.call.id
@@ -97,7 +97,8 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
             usages = [(Code(f"sayso run {lists.usage(bot.actions.catalog[n])}"),) for n in names]
             values = ", ".join(draft.options) if draft.asking == "values" else ""
             offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
-            return replace(views.draft_card(draft, reason), lines=((reason,), *offer, *usages))
+            lines = (*views.not_used(draft.reading.unused), (reason,), *offer, *usages)
+            return replace(views.draft_card(draft, reason), lines=lines)
         case Refused("no action", reason):
             return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
         case _:

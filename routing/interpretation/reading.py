@@ -37,3 +37,5 @@ class Reading:
     """The stretches of the message that may matter, and that no value or time accounts for."""
     guessed: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The members chosen by meaning alone: by parameter, the words they were taken from, if any."""
+    by_example: bool = False
+    """Whether the message follows one of the action's examples, so the action isn't asked about."""

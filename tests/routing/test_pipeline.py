@@ -53,6 +53,8 @@ async def test_a_sure_write_runs_with_typed_arguments(ask, office, strategy, tri
         **{"status": "executed", "action": "create-user", "confidence": 0.96},
         **{"arguments": {"name": "John", "role": "admin"}, "candidates": ["create-user"]},
         **{"pending_id": None, "reason": None, "result": "Created John."},
+        "calls": [{"action": "create-user", "arguments": {"name": "John", "role": "admin"}}],
+        **{"unused": [], "next_run": None},
     }
 
 
