@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-import hiredis
 import structlog
 from redis import exceptions
-from redis.asyncio import ConnectionPool, Redis
+from redis.asyncio import Redis
 
 from routing.errors import StoreError
 from routing.store.sealing import Sealer
@@ -19,19 +19,32 @@ TIMEOUT_SECONDS = 2.0
 """Inside the platforms' three seconds."""
 UNREACHABLE = "Redis can't be reached."
 _WAIT_MS = 1000
-_pack: Callable[[Any], bytes] = hiredis.pack_command
+_REFUSALS = {
+    "OOM": "Redis is full. Raise its maxmemory, or lower audit.retention-days.",
+    "MISCONF": "Redis can't write to its disk, which may be full.",
+    "READONLY": "Redis is a read-only replica. Point REDIS_URL at the primary.",
+    "NOREPLICAS": "Redis has fewer replicas than its own min-replicas-to-write.",
+    "NOPERM": "The Redis user may not run scripts, or lacks another command or key that is needed.",
+    "CROSSSLOT": 'Redis is sharded. Keep the keys together with redis.namespace = "{sayso}".',
+}
 
 NOW = "local t = redis.call('TIME') local now = t[1] + t[2] / 1e6\n"
 """Opens a script that needs the server's clock."""
+_CLOCK = """
+local function now()
+  local time = redis.call('TIME')
+  return time[1] + time[2] / 1e6
+end
+"""
 _ONCE = """
-local holder = redis.call('GET', KEYS[1])
-if holder and holder ~= ARGV[1] then return 0 end
-return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+local holder = redis.call('GET', keys.turn)
+if holder and holder ~= args.token then return 0 end
+return redis.call('SET', keys.turn, args.token, 'PX', args.milliseconds)
 """
 
 
 class _Queued(NamedTuple):
-    packed: bytes
+    command: tuple[Argument, ...]
     durable: bool
     reply: asyncio.Future[Any]
 
@@ -52,6 +65,8 @@ class Store:
         self.sealer = sealer
         self.min_replicas = min_replicas
         self.reachable = True
+        self.remembered_since: Callable[[], Awaitable[float]] | None = None
+        """Asks from when on the server has forgotten nothing, if it is one that could."""
         self._namespace = namespace
         self._revive = revive
         self._queue: list[_Queued] = []
@@ -63,7 +78,7 @@ class Store:
     async def call(self, *command: Argument, durable: bool = False) -> Any:
         """Run a command. A durable one fails unless `min_replicas` replicas have its writes."""
         reply = asyncio.get_running_loop().create_future()
-        self._queue.append(_Queued(_pack(command), durable, reply))
+        self._queue.append(_Queued(command, durable, reply))
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_queued())
         return await reply
@@ -73,6 +88,24 @@ class Store:
     ) -> Any:
         keys = map(self.key, names)
         return await self.call("EVAL", source, len(names), *keys, *arguments, durable=durable)
+
+    async def lua(
+        self,
+        source: str,
+        keys: Mapping[str, str],
+        args: Mapping[str, Argument] | None = None,
+        *,
+        durable: bool = False,
+    ) -> Any:
+        """Run a script. It has `keys.NAME`, `args.NAME` as text, and Redis's clock, `now()`."""
+        args = args or {}
+        script = _with_names(source, tuple(keys), tuple(args))
+        names = map(self.key, keys.values())
+        return await self.call("EVAL", script, len(keys), *names, *args.values(), durable=durable)
+
+    async def remembers(self, moment: float) -> bool:
+        """False if the server may have forgotten steps taken since then, as after a restart."""
+        return self.remembered_since is None or moment >= await self.remembered_since()
 
     async def now(self) -> float:
         seconds, microseconds = await self.call("TIME")
@@ -91,8 +124,8 @@ class Store:
 
     async def once(self, name: str, seconds: float) -> bool:
         """True for the first caller in that many seconds."""
-        token = os.urandom(8)
-        return bool(await self.script(_ONCE, [name], token, int(seconds * 1000), durable=True))
+        turn: dict[str, Argument] = {"token": os.urandom(8), "milliseconds": int(seconds * 1000)}
+        return bool(await self.lua(_ONCE, {"turn": name}, turn, durable=True))
 
     async def aclose(self) -> None:
         if self._sender:
@@ -125,12 +158,15 @@ class Store:
             return await self._exchange(batch)
 
     async def _exchange(self, batch: list[_Queued]) -> list[Any]:
-        commands = [queued.packed for queued in batch]
-        # WAIT covers the writes of its own connection.
-        if waits := self.min_replicas and any(queued.durable for queued in batch):
-            commands.append(_pack(("WAIT", self.min_replicas, _WAIT_MS)))
+        pipeline = self.redis.pipeline(transaction=False)
+        pipeline.response_callbacks = {}  # Replies as the server sends them, from scripts or not.
+        for queued in batch:
+            pipeline.execute_command(*queued.command)
+        waits = self.min_replicas and any(queued.durable for queued in batch)
+        if waits:  # WAIT covers the writes of its own connection.
+            pipeline.wait(self.min_replicas, _WAIT_MS)
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            replies = await _round_trip(self.redis.connection_pool, commands)
+            replies = await pipeline.execute(raise_on_error=False)
         copies = replies.pop() if waits else self.min_replicas
         copied = isinstance(copies, int) and copies >= self.min_replicas
         if not copied or any(isinstance(reply, exceptions.ReadOnlyError) for reply in replies):
@@ -143,23 +179,24 @@ class Store:
         return [StoreError(short) if q.durable else r for q, r in zip(batch, replies, strict=True)]
 
 
-async def _round_trip(pool: ConnectionPool, commands: list[bytes]) -> list[Any]:
-    """Replies as the server sends them. redis-py's own pipeline costs far more CPU."""
-    connection, replies = await pool.get_connection(), []  # type: ignore[no-untyped-call]
-    try:
-        await connection.send_packed_command(b"".join(commands))
-        for _ in commands:
-            try:
-                replies.append(await connection.read_response())
-            except exceptions.ResponseError as error:
-                replies.append(error)
-    finally:
-        await pool.release(connection)  # If it failed or was cancelled, it has closed itself.
-    return replies
+@cache
+def _with_names(source: str, keys: tuple[str, ...], args: tuple[str, ...]) -> bytes:
+    """A script, below the lines that name what Redis only numbers."""
+
+    def table(names: tuple[str, ...], numbered: str) -> str:
+        return ", ".join(f"['{name}'] = {numbered}[{n}]" for n, name in enumerate(names, 1))
+
+    names = f"local keys, args = {{{table(keys, 'KEYS')}}}, {{{table(args, 'ARGV')}}}"
+    return (names + _CLOCK + source).encode()
 
 
 def _refusal(error: Exception) -> StoreError:
+    """Never in Redis's own words, which can quote the command."""
     if isinstance(error, StoreError):
         return error
-    log.warning("redis.refused", error=type(error).__name__)
-    return StoreError("Redis refused a command; it may be full, read-only or still loading.")
+    code = getattr(error, "status_code", None) or ""
+    if code in ("", "ERR"):  # Inside a script, and on older servers, the code is in the text.
+        text = str(error).replace("ACL failure", "NOPERM")
+        code = next((known for known in _REFUSALS if known in text), code)
+    log.warning("redis.refused", error=type(error).__name__, code=code)
+    return StoreError(_REFUSALS.get(code, "Redis refused a command."))
