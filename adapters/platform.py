@@ -1,13 +1,15 @@
-"""The seam between the conversation and a platform: events in, cards out."""
+"""The seam between the bot and a platform: what it declares, events in, and cards out."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from adapters.cards.model import Card, Form
 from routing.errors import SaysoError
-from routing.people import ChatUser, Directory, Origin
+from routing.people import ChatUser, Directory, Origin, is_group, platform_of
+from routing.store.connection import Store
 
 
 class DeliveryError(SaysoError):
@@ -48,6 +50,12 @@ class Message:
     """The people in `text`, by their `@name`."""
     hint: str = ""
     """How to ask, where the platform withheld the text. It is the whole answer."""
+    exchange: str = ""
+    """Whose context a follow-up may borrow, if that is narrower than `thread`; else empty.
+
+    In a Discord channel a typed answer may come anywhere, so `thread` is the channel, while an
+    exchange is one request and the replies under it. Key context by `exchange or thread`.
+    """
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,9 @@ class Click:
     origin: Origin
     control: str
     interaction: Interaction
+    thread: str = ""
+    """As for a `Message` typed in reply to the card, and so is `exchange`."""
+    exchange: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +81,9 @@ class Submission:
     interaction: Interaction
     mentions: Mapping[str, ChatUser] = field(default_factory=dict)
     """The people chosen, by their `@name`, so that a card can name them."""
+    thread: str = ""
+    """As for a `Message` typed in reply to the card, and so is `exchange`."""
+    exchange: str = ""
 
 
 Event = Message | Click | Submission
@@ -121,10 +135,10 @@ class Connection(Platform, Protocol):
         """Whether events are arriving now."""
 
     async def check(self) -> list[str]:
-        """Verify tokens and permissions, without taking events, and return warnings.
+        """Verify tokens, and that the bot can post in `Setup.channels`; return warnings.
 
         Raises `SetupError`, naming the fix, for what is wrong and `DeliveryError` when the
-        platform can't be reached.
+        platform can't be reached. It takes no events.
         """
 
     async def listen(self, receive: Receiver) -> None:
@@ -134,3 +148,54 @@ class Connection(Platform, Protocol):
         """
 
     async def close(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What the environment and the settings say about one platform."""
+
+    variable: Callable[[str], str | None]
+    """Reads an environment variable. A blank one is unset."""
+    store: Store
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The table of the settings that has the platform's name, if there is one."""
+    groups: Sequence[str] = ()
+    approvers: Sequence[str] = ()
+    channels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where the bot posts unasked, each with the accounts and groups that must read it there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """All that the bot knows of a platform before it connects: its package's `PLATFORM`.
+
+    Every command reads this, so the platform's library is imported only inside `connect`.
+    """
+
+    name: str
+    accounts: Mapping[str, str]
+    """Each form of id: an example for error messages, and its regular expression."""
+    groups: Mapping[str, str]
+    channels: Mapping[str, str]
+    secrets: Sequence[str]
+    """The variables that hold its tokens, the main one first. Masked, and never passed on."""
+    connect: Callable[[Setup], Connection | None]
+    """Makes no request yet. Returns `None` if the environment has no token for the platform."""
+    secret_forms: Sequence[str] = ()
+    """Regular expressions for secrets that arrive later, such as reply URLs. Masked in logs."""
+    libraries: Sequence[str] = ()
+    """The names of loggers that quote payloads, whose lines are cut short."""
+    steps: Callable[[], Sequence[str]] = tuple
+    """How to set it up, for `sayso init`."""
+    admits_everyone: Callable[[str, Sequence[str]], bool] = lambda entry, groups: False
+    """Whether an entry is too wide to be an approver, given all the groups in the settings."""
+
+    def __post_init__(self) -> None:
+        for example, form in (*self.accounts.items(), *self.groups.items(), *self.channels.items()):
+            if platform_of(example) != self.name or not re.fullmatch(form, example):
+                raise ValueError(f"{example} must start with {self.name}: and match {form}.")
+            if is_group(example) != (example in self.groups):
+                raise ValueError(
+                    f"{example}: groups, and only groups, are written {self.name}:<kind>:<id> "
+                    f"or {self.name}:members."
+                )

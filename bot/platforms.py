@@ -35,7 +35,7 @@ def _slack(bot: Bot) -> Connection | None:
 def _discord(bot: Bot) -> Connection | None:
     if not (token := variable("DISCORD_TOKEN")):
         return None
-    from adapters.discord import Discord
+    from adapters.discord.connection import Discord
 
     groups = [group for group in groups_in(bot.config.settings) if group.startswith("discord:")]
     approvers = [who for own in bot.config.settings.actions.values() for who in own.approvers]

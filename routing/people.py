@@ -1,15 +1,33 @@
-"""Who is asking, from where, and what the platforms can say about them."""
+"""Who is asking, from where, and what the platforms can say about them.
 
+On every platform an account or a channel is written `<platform>:<id>`, a group
+`<platform>:<kind>:<id>`, and the group of everyone `<platform>:members`.
+"""
+
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 MODES = ("slack", "discord", "cli")
+TERMINAL = "cli"
+ANY_ACCOUNT = re.compile(r"cli:\S+|[a-z]+:(?!members$)[\w.-]+")
+"""Stands in for the platforms' own id forms where none are given, as in a test."""
 
 
 def platform_of(name: str) -> str:
     """The platform of an account, a group, a channel or an address."""
     return name.partition(":")[0]
+
+
+def is_everyone(entry: str) -> bool:
+    return entry.partition(":")[2] == "members"
+
+
+def is_group(entry: str) -> bool:
+    if platform_of(entry) == TERMINAL:
+        return False
+    return is_everyone(entry) or entry.count(":") > 1
 
 
 @dataclass(frozen=True)
@@ -32,9 +50,9 @@ class Origin:
     """Who sent something and where, taken from the platform's verified envelope."""
 
     account: str
-    """`slack:<user id>`, `discord:<user id>` or `cli:<account>`."""
+    """`<platform>:<user id>`, or `cli:<account>` in the terminal."""
     channel: str = "dm"
-    """`slack:<channel id>`, `discord:<channel id>` (a thread's parent) or `dm`."""
+    """`<platform>:<channel id>` (for a thread, its parent's), `dm` or `cli`."""
     address: str = ""
     """`<platform>:<anything>`: lets that platform post beside the message, or edit the card."""
     link: str = ""

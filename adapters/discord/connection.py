@@ -1,6 +1,6 @@
 """Discord as a `Connection`."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from typing import Any
@@ -9,12 +9,13 @@ import discord
 import structlog
 
 from adapters.cards.model import Card
+from adapters.common.backoff import back_off
 from adapters.discord import checks, render
 from adapters.discord.address import Address
 from adapters.discord.api import Api, DiscordError
 from adapters.discord.delivery import Delivery
 from adapters.discord.directory import DiscordDirectory, fetch_servers, parse_entry
-from adapters.discord.gateway import Gateway, back_off
+from adapters.discord.gateway import Gateway
 from adapters.discord.install import COMMAND
 from adapters.discord.intake import Intake
 from adapters.platform import DeliveryError, Receiver
@@ -26,18 +27,25 @@ log = structlog.get_logger()
 
 
 class Discord:
-    """`groups` is every `discord:server:` and `discord:role:` entry in the settings."""
+    """`groups`, `approvers` and `channels` are those of `Setup`, for `check` to try."""
 
     name = "discord"
     max_inputs = render.MAX_INPUTS
     max_options = render.MAX_OPTIONS
 
     def __init__(
-        self, *, token: str, store: Store, groups: Sequence[str], approvers: Sequence[str] = ()
+        self,
+        *,
+        token: str,
+        store: Store,
+        groups: Sequence[str],
+        approvers: Sequence[str] = (),
+        channels: Iterable[str] = (),
     ) -> None:
         self._api = Api(token)
         self._groups = tuple(dict.fromkeys(groups))
         self._approvers = approvers
+        self._channels = tuple(channels)
         self._delivery = Delivery(self._api, store)
         self._directory = DiscordDirectory(self._api)
         self._gateway = Gateway(self._api)
@@ -55,7 +63,7 @@ class Discord:
             return await checks.warnings(application, servers, me, self._approvers)
 
     async def listen(self, receive: Receiver) -> None:
-        for failures in count():
+        for failures in count(1):
             try:
                 async with self._inspecting() as (application, servers):
                     # A role that has been deleted lets nobody in, and needn't stop the others.

@@ -5,7 +5,6 @@ when it gives up, so the loop around discord.py's socket is ours.
 """
 
 import asyncio
-import random
 from typing import Any
 
 import discord
@@ -14,13 +13,13 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from discord.http import Route
 from yarl import URL
 
+from adapters.common.backoff import back_off
 from adapters.discord.api import UNREACHABLE, Api, DiscordError
 from adapters.discord.checks import BAD_TOKEN
 from adapters.platform import DeliveryError
 from routing.errors import SetupError
 
 log = structlog.get_logger()
-BACKOFF_SECONDS = 1.0
 RESERVED_LOGINS = 50
 """Never spent, so that replicas that ask at the same moment can't pass the limit together."""
 _STEADY_SECONDS = 60
@@ -31,10 +30,6 @@ _FATAL = {
     4013: "Discord refused the bot's intents. Upgrade Sayso.",
     4014: "Discord refused the bot's intents. Upgrade Sayso.",
 }
-
-
-async def back_off(failures: int) -> None:
-    await asyncio.sleep(BACKOFF_SECONDS * min(2 ** min(failures, 6), 60) * random.uniform(0.5, 1))
 
 
 def login_delay(remaining: int, total: int, reset_seconds: float) -> float:
@@ -66,7 +61,7 @@ class Gateway:
             failures = 0 if clock() - started > _STEADY_SECONDS else failures + 1
             if failures > _RESUME_ATTEMPTS:
                 self._resume = {}
-            await back_off(failures)
+            await back_off(failures + 1)  # Discord asks for a pause before any new login.
 
     async def _new_session(self) -> dict[str, Any]:
         async with self._api.calling() as client:

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.discord import gateway
+from adapters.common import backoff
 from tests.adapters.discord.harness import simulated
 from tests.adapters.discord.wire import serving
 
@@ -13,6 +13,6 @@ async def world(store, office):
 
 @pytest.fixture
 async def wire(store, monkeypatch):
-    monkeypatch.setattr(gateway, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(backoff, "FIRST_SECONDS", 0.001)
     async with serving(store, monkeypatch) as wire:
         yield wire

@@ -12,7 +12,7 @@ import simcord
 
 from adapters.conversation.events import Conversation
 from adapters.conversation.sweeps import Sweeps
-from adapters.discord import Discord
+from adapters.discord.connection import Discord
 from adapters.discord.gateway import Gateway
 from routing.confirmation.service import RedisConfirmationService
 from routing.pipeline import DispatchPipeline

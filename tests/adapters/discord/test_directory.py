@@ -4,7 +4,8 @@ import discord
 import pytest
 
 from adapters.common import cache
-from adapters.discord import Discord, install
+from adapters.discord import install
+from adapters.discord.connection import Discord
 from routing.errors import DirectoryError, SetupError
 from routing.people import Origin
 from tests.adapters.discord.harness import TOKEN, account, role, text

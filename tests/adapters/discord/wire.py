@@ -8,7 +8,7 @@ import discord
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from adapters.discord import Discord
+from adapters.discord.connection import Discord
 
 TOKEN = "wire.token"
 BOT = {"id": "1", "username": "sayso", "discriminator": "0", "avatar": None, "bot": True}
