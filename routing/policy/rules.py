@@ -7,6 +7,7 @@ from routing.actions.model import Action, Effect
 from routing.errors import RefusedError
 from routing.interpretation.reading import Reading
 from routing.people import Origin, platform_of
+from routing.policy.conditions import Condition
 
 
 def is_group(entry: str) -> bool:
@@ -25,6 +26,11 @@ class Rules:
     approvers: tuple[str, ...] = ()
     approval_channels: tuple[str, ...] = ()
     approval_seconds: float = 3600
+    confirm: bool | None = None
+    """Whether to confirm every call; `None` leaves it to `Policy.confirm_actions`."""
+    exceptions: tuple["Rules", ...] = ()
+    """Rules for some of its calls. The first whose `when` holds applies in place of these."""
+    when: Mapping[str, Condition] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,12 @@ class Policy:
     def rules(self, action: str) -> Rules:
         return self.by_action.get(action, self.defaults)
 
-    def always_confirms(self, action: Action) -> bool:
-        marked = action.effect is Effect.DESTRUCTIVE or action.name in self.confirm_actions
-        return marked or self.rules(action.name).approvals > 0
+    def always_confirms(self, action: Action, rules: Rules | None = None) -> bool:
+        """Under these rules, or else the action's own."""
+        rules = rules or self.rules(action.name)
+        if action.effect is Effect.DESTRUCTIVE or rules.approvals:
+            return True
+        return action.name in self.confirm_actions if rules.confirm is None else rules.confirm
 
     def needs_click(self, action: Action, reading: Reading, default_auto: float) -> bool:
         """Whether a complete call, sure enough to be proposed, has to be confirmed."""

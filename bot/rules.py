@@ -1,0 +1,159 @@
+"""`[[actions.NAME.except]]`: rules that depend on a call's arguments. See `docs/rules.md`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from routing.actions.catalog import Catalog
+from routing.actions.model import Action, Effect
+from routing.actions.parameters import Kind, Parameter
+from routing.errors import InvalidValueError, did_you_mean
+from routing.policy.conditions import Between, Condition, OneOf, Value
+from routing.policy.rules import Policy, Rules
+from routing.sources.settings import Section
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Table = TypeVar("Table", bound=Section)
+_NUMBERS = (Kind.INTEGER, Kind.NUMBER)
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float) and value == value  # TOML has nan.
+
+
+def _condition(written: Any) -> Condition:
+    if isinstance(written, dict):
+        if not written or written.keys() - {"minimum", "maximum"}:
+            raise ValueError("a range takes minimum, maximum or both")
+        if not all(map(_is_number, written.values())):
+            raise ValueError("minimum and maximum should be numbers")
+        if len(written) == 2 and written["minimum"] > written["maximum"]:
+            raise ValueError("minimum should not be above maximum")
+        return Between(**written)
+    values = written if isinstance(written, list) else [written]
+    if not values or not all(isinstance(v, str | bool) or _is_number(v) for v in values):
+        raise ValueError("it should be a value, a list of values, or { minimum, maximum }")
+    return OneOf(tuple(values))
+
+
+class ExceptionSettings(Section):
+    """What is left out stays as the action has it."""
+
+    when: Annotated[dict[str, Annotated[Any, PlainValidator(_condition)]], Field(min_length=1)]
+    allow: Names | None = None
+    channels: Names | None = None
+    approvals: Annotated[int, Field(strict=True, ge=0, le=10)] | None = None
+    approvers: Names | None = None
+    confirm: Annotated[bool, Field(strict=True)] | None = None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        changes = self.model_dump(exclude={"when"}, exclude_none=True)
+        if self.approvals == 0:
+            changes.setdefault("approvers", ())
+        return changes
+
+
+def with_exceptions(rules: Rules, exceptions: Sequence[ExceptionSettings]) -> Rules:
+    made = tuple(replace(rules, when=each.when, **each.changes) for each in exceptions)
+    return replace(rules, exceptions=made)
+
+
+def variants(
+    place: str, table: Table, exceptions: Sequence[ExceptionSettings]
+) -> Iterator[tuple[str, Table]]:
+    """An action's table, then the same as each exception leaves it, so that all are checked."""
+    yield place, table
+    for number, exception in enumerate(exceptions, 1):
+        yield f"{place}.except[{number}]", table.model_copy(update=exception.changes)
+
+
+def exception_faults(policy: Policy, catalog: Catalog) -> Iterator[str]:
+    """Exceptions that could never match, or that another spelling of a value would get round."""
+    for name in sorted(policy.by_action.keys() & catalog.keys()):
+        for index in range(len(policy.rules(name).exceptions)):
+            for fault in _faults(policy, catalog[name], index):
+                yield f"actions.{name}.except[{index + 1}]: {fault}"
+
+
+def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
+    base = policy.rules(action.name)
+    exception, *later = base.exceptions[index:]
+    if exception.confirm is False and action.effect is Effect.DESTRUCTIVE:
+        yield "a destructive action always gets its card. Remove confirm."
+    elif exception.confirm is False and exception.approvals:
+        yield "a call that needs approval gets a card. Set approvals = 0, or remove confirm."
+    # A call that misses this exception gets one of these instead.
+    fallbacks = [base, *(other for other in later if not _exclusive(exception, other))]
+    tightens = any(_is_stricter(policy, action, exception, other) for other in fallbacks)
+    parameters = {parameter.name: parameter for parameter in action.parameters}
+    for name, condition in exception.when.items():
+        if name not in parameters:
+            yield f"{action.name} has no parameter {name}.{did_you_mean(name, parameters)}"
+        elif fault := _condition_fault(parameters[name], condition, tightens):
+            yield f"{name} {fault}"
+
+
+def _condition_fault(parameter: Parameter, condition: Condition, tightens: bool) -> str | None:
+    closed = parameter.live or parameter.kind in (Kind.CHOICE, Kind.FLAG, *_NUMBERS)
+    if not (closed or parameter.kind in (Kind.TEXT, Kind.SET)):
+        return "can't be tested: only choices, flags, numbers and text that isn't secret can."
+    if tightens and not closed:
+        what = "free text" if parameter.kind is Kind.TEXT else "several choices"
+        return (
+            f"takes {what}, which can be written in many ways, so it can't make a rule stricter. "
+            "Put the strict rule on the action, and make the lenient one the exception."
+        )
+    if isinstance(condition, Between):
+        return None if parameter.kind in _NUMBERS else "isn't a number, so it can't have a range."
+    for value in condition.values:
+        if problem := _value_problem(parameter, value):
+            return f"can never be {value!r}: {problem}."
+    return None
+
+
+def _value_problem(parameter: Parameter, value: Value) -> str | None:
+    if parameter.kind in _NUMBERS and not _is_number(value):
+        return "it should be a number, without quotes"
+    if parameter.kind is Kind.FLAG and not isinstance(value, bool):
+        return "it should be true or false"
+    if parameter.kind is Kind.TEXT and not isinstance(value, str):
+        return "it should be text, in quotes"
+    if parameter.members:
+        labels = parameter.choices.values()
+        is_member = any(map(OneOf((value,)).holds, labels))
+        return None if is_member else f"it should be one of {', '.join(labels)}"
+    try:
+        parameter.load(value)
+    except InvalidValueError as error:
+        return str(error)
+    return None
+
+
+def _exclusive(first: Rules, second: Rules) -> bool:
+    """Whether no call can match both."""
+    for name, condition in first.when.items():
+        other = second.when.get(name)
+        if other and isinstance(condition, OneOf) and not any(map(other.holds, condition.values)):
+            return True
+    return False
+
+
+def _is_stricter(policy: Policy, action: Action, rules: Rules, than: Rules) -> bool:
+    """Whether these rules hold back any call that the others let through."""
+    if rules.approvals > than.approvals:
+        return True
+    if rules.approvals and _narrows(rules.approvers, than.approvers):
+        return True
+    if policy.always_confirms(action, rules) and not policy.always_confirms(action, than):
+        return True
+    return _narrows(rules.allow, than.allow) or _narrows(rules.channels, than.channels)
+
+
+def _narrows(entries: Sequence[str] | None, others: Sequence[str] | None) -> bool:
+    """`None` admits all."""
+    if entries is None:
+        return False
+    return others is None or not set(others) <= set(entries)
