@@ -3,7 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import ModuleType
 
 from bot.config import Config
@@ -13,6 +13,7 @@ from routing.actions.catalog import Catalog, build_catalog
 from routing.actions.python import PythonSource, functions_in
 from routing.actions.workers import Workers
 from routing.errors import SetupError
+from routing.masking import Masker
 from routing.sources import open_sources
 from routing.sources.settings import ActionSpec
 
@@ -23,6 +24,7 @@ class Loaded:
     workers: Workers
     skipped: Mapping[str, str]
     """MCP tools that can't be asked for, and why."""
+    masker: Masker = field(default_factory=Masker)
 
 
 @asynccontextmanager

@@ -44,6 +44,13 @@ def _fault(action: Action) -> str | None:
             return (
                 f"parameter {parameter.name} has no description. Add one (under Args: in Python)."
             )
+    for at, parameter in enumerate(action.parameters):
+        for needed in parameter.live.needs if parameter.live else ():
+            if needed not in names[:at]:
+                return (
+                    f"the choices of {parameter.name} need {needed}, which must be a parameter "
+                    "that comes before it."
+                )
     for mark in EXAMPLE_MARK.findall(" ".join(action.examples)):
         if mark not in names:
             return f"an example marks {{{mark}}}, which is no parameter.{did_you_mean(mark, names)}"

@@ -10,9 +10,12 @@ from functools import cached_property
 from typing import Any
 
 from routing.actions.parameters import Parameter
-from routing.people import MODES
+from routing.errors import ActionError
+from routing.people import MODES, ChatUser
 
 EXAMPLE_MARK = re.compile(r"\{(\w+)\}")
+Logins = Mapping[str, Mapping[str, str]]
+"""For each other system, people's names there by their account."""
 
 
 class Effect(StrEnum):
@@ -30,6 +33,17 @@ class Context:
     """Unique to this run, so it serves as an idempotency key."""
     approvers: tuple[str, ...] = ()
     on_progress: Callable[[str], object] = field(default=lambda text: None, repr=False)
+    logins: Logins = field(default_factory=dict, repr=False)
+
+    def login(self, system: str, person: ChatUser | None = None) -> str:
+        """The requester's or a person's name in another system, from `[logins.SYSTEM]`."""
+        account = person.account if person else self.principal
+        try:
+            return self.logins[system][account]
+        except KeyError:
+            raise ActionError(
+                f"{account} has no {system} login. An operator can add it to [logins.{system}]."
+            ) from None
 
     def progress(self, text: str) -> None:
         """Show how far the action has come. Returns at once, and is safe from any thread."""
@@ -53,6 +67,16 @@ class Action:
     """A thread can't be cancelled; at its time limit it is left to finish."""
     target: str = ""
     """What the action runs, where settings decide that: a command line, a URL, a tool."""
+    unavailable: str = ""
+    """Why it can't be used now, if it only stands in for a tool whose server is down."""
+
+    @cached_property
+    def run_fingerprint(self) -> str:
+        """Changes only with what a stored call would run. Stored, so the recipe must stay."""
+        # A call holds every value, and each is validated again: defaults and members don't count.
+        parameters = sorted([p.name, p.kind.name] for p in self.parameters)
+        definition = [self.name, self.effect, self.target, parameters]
+        return hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:32]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,15 +7,23 @@ only for the action itself.
 import re
 import types
 import typing
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, StrEnum
 from functools import cached_property
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import (
+    JsonValue,
+    PydanticUserError,
+    Secret,
+    SecretBytes,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic_core import to_jsonable_python
 
 from routing import limits
@@ -26,6 +34,7 @@ from routing.text import is_hidden
 
 REQUIRED: Any = object()
 JOINERS = "\u200c\u200d"  # Persian and emoji need them; cards spell them out.
+_ANY_TEXT = (None, "password", "binary", "path", "file-path", "directory-path")
 
 
 class Kind(StrEnum):
@@ -40,6 +49,18 @@ class Kind(StrEnum):
     FLAG = "yes or no"
     CHOICE = "choice"
     SET = "several choices"
+    LIST = "list"
+
+
+class Multiline:
+    """`Annotated[str, Multiline()]` admits line breaks and tabs, which other text refuses."""
+
+
+class Aliases:
+    """`Annotated[Environment, Aliases({"prod": "production"})]` gives members other names."""
+
+    def __init__(self, members: Mapping[str, Any]) -> None:
+        self.members = members
 
 
 _KINDS: Mapping[Any, Kind] = {
@@ -67,6 +88,17 @@ class Parameter:
     members: Mapping[str, Any] = field(default_factory=dict)
     """For a choice or a set: each member under the name that a classifier is offered."""
     live: LiveValues | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """The stored form of a member or live value, by each other name that the author gave it."""
+    multiline: bool = False
+    secret: bool = False
+    secret_default: Any = field(default=None, repr=False)
+    """A default such as a `SecretStr`, for which `default` holds only asterisks."""
+
+    @cached_property
+    def has_pattern(self) -> bool:
+        """Whether a pattern, or a type such as UUID, narrows the text or a list's items."""
+        return self.kind in (Kind.TEXT, Kind.LIST) and _narrows(self._adapter.json_schema())
 
     @cached_property
     def choices(self) -> Mapping[str, str]:
@@ -85,13 +117,20 @@ class Parameter:
         """Check a stored value's type, constraints, length and characters, and load it."""
         if stored is None and not self.required and self.default is None:
             return None
-        if isinstance(stored, str) and stored != self.default:
-            _check_text(stored)
+        if stored != self.default:
+            self._check_texts(stored)
+        elif self.secret_default is not None:
+            return self.secret_default
         try:
             return self._adapter.validate_python(self._with_members(stored))
         except ValidationError as error:
             first = error.errors(include_input=False, include_url=False)[0]
             raise InvalidValueError(re.sub(r"^\w+ should", "it should", first["msg"])) from None
+
+    def _check_texts(self, stored: JsonValue) -> None:
+        for item in stored if isinstance(stored, list) else [stored]:
+            if isinstance(item, str):
+                _check_text(item, multiline=self.multiline)
 
     def _with_members(self, stored: JsonValue) -> Any:
         if not self.members:
@@ -103,10 +142,22 @@ class Parameter:
             raise InvalidValueError(f"it should be one of {', '.join(by_label)}") from None
 
 
-def _check_text(text: str) -> None:
+def _narrows(schema: Any) -> bool:
+    if isinstance(schema, list):
+        return any(map(_narrows, schema))
+    if not isinstance(schema, dict):
+        return False
+    if "pattern" in schema or schema.get("type") in ("integer", "number"):
+        return True
+    return schema.get("format") not in _ANY_TEXT or _narrows(list(schema.values()))
+
+
+def _check_text(text: str, *, multiline: bool) -> None:
     if len(text) > limits.VALUE_CHARACTERS:
         raise InvalidValueError(f"it is longer than {limits.VALUE_CHARACTERS:,} characters")
-    for character in set(text).difference(JOINERS):
+    if "\n" in text and not multiline:
+        raise InvalidValueError("it should be on one line")
+    for character in set(text).difference(JOINERS, "\n\t" if multiline else ""):
         if is_hidden(character):
             raise InvalidValueError(f"it holds a control character (U+{ord(character):04X})")
 
@@ -144,15 +195,18 @@ def _kind(base: Any) -> tuple[Kind, dict[str, Any]]:
     if members := _members(base):
         return Kind.CHOICE, members
     if get_origin(base) in (set, frozenset, list):
-        if members := _members(unwrap(get_args(base)[0])[0]):
+        item = unwrap(get_args(base)[0])[0]
+        if members := _members(item):
             return Kind.SET, members
+        if item is int or (_is_text(item) and _KINDS.get(item, Kind.TEXT) is Kind.TEXT):
+            return Kind.LIST, {}
     elif base in _KINDS:
         return _KINDS[base], {}
     elif _is_text(base):
         return Kind.TEXT, {}
     raise SetupError(
         "has a type that can't be asked for. Use str, int, float, bool, date, time, datetime, "
-        "timedelta, ChatUser, an Enum or Literal, or a set or list of an Enum or Literal"
+        "timedelta, ChatUser, an Enum or Literal, or a list of str, int, an Enum or a Literal"
     )
 
 
@@ -170,28 +224,72 @@ def parameter(
     annotation: Any,
     default: Any = REQUIRED,
     live: LiveValues | None = None,
+    *,
+    secret: bool = False,
 ) -> Parameter:
     """Make a parameter from a type annotation, whatever the source of its action."""
+    base, notes = unwrap(annotation)
     try:
-        kind, members = _kind(unwrap(annotation)[0])
+        kind, members = _kind(base)
     except SetupError as error:
         raise SetupError(f"parameter {name} {error}.") from None
-    if reserved := {"__none__", "__other__"}.intersection(members):
-        raise SetupError(f"parameter {name} has the reserved choice {min(reserved)}. Rename it.")
-    if live and kind is not Kind.TEXT:
-        raise SetupError(f"parameter {name} has live choices, so it must be a string.")
+    made = Parameter(
+        name,
+        description,
+        kind,
+        annotation,
+        members=members,
+        live=live,
+        aliases=_aliases(notes),
+        multiline=any(note is Multiline or isinstance(note, Multiline) for note in notes),
+        secret=secret or _is_secret(base),
+    )
+    if fault := _fault(made):
+        raise SetupError(f"parameter {name} {fault}")
     if default is REQUIRED:
-        return Parameter(name, description, kind, annotation, members=members, live=live)
-    stored: JsonValue
-    if default is None or not members:
-        stored = to_jsonable_python(default)
-    elif kind is Kind.SET:
-        stored = [_label(member) for member in members.values() if member in default]
-    else:
-        stored = _label(default)
-    made = Parameter(name, description, kind, annotation, False, stored, members, live)
+        return made
+    made = replace(made, required=False, default=_stored_default(made, default))
+    if _is_secret(type(default)):
+        made = replace(made, secret_default=default)
     try:
-        made.load(stored)
+        made.load(made.default)
     except InvalidValueError as error:
         raise SetupError(f"the default of parameter {name} is invalid: {error}.") from None
     return made
+
+
+def _aliases(notes: Iterable[Any]) -> dict[str, str]:
+    tables = [note.members for note in notes if isinstance(note, Aliases)]
+    return {alias: _label(member) for table in tables for alias, member in table.items()}
+
+
+def _is_secret(base: Any) -> bool:
+    if get_origin(base) in (set, frozenset, list):
+        return _is_secret(unwrap(get_args(base)[0])[0])
+    origin = get_origin(base) or base
+    return isinstance(origin, type) and issubclass(origin, Secret | SecretStr | SecretBytes)
+
+
+def _fault(made: Parameter) -> str | None:
+    labels = made.choices.values()
+    if reserved := {"__none__", "__other__"}.intersection(made.members):
+        return f"has the reserved choice {min(reserved)}. Rename it."
+    if made.live and made.kind not in (Kind.TEXT, Kind.LIST):
+        return "has live choices, so it must be a string or a list."
+    if made.multiline and made.kind is not Kind.TEXT:
+        return "can have several lines only if it is a string."
+    for alias, label in made.aliases.items():
+        if not made.live and label not in labels:
+            return f"has the alias {alias} for {label}, which is none of its choices."
+        if alias in labels:
+            return f"has the alias {alias}, which is a choice itself. Remove it."
+    return None
+
+
+def _stored_default(made: Parameter, default: Any) -> JsonValue:
+    if default is None or not made.members:
+        stored: JsonValue = to_jsonable_python(default)
+        return stored
+    if made.kind is Kind.SET:
+        return [_label(member) for member in made.members.values() if member in default]
+    return _label(default)

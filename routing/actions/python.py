@@ -4,7 +4,7 @@ import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any, Literal, TypeVar, cast
 
@@ -142,8 +142,14 @@ class PythonSource:
             raise SetupError("Choices takes a function, uncalled. For a fixed list, use Literal.")
         if choices not in self._lists:
             hints = _hints(choices.source) if inspect.isfunction(choices.source) else {}
-            fetch = partial(self._workers.call, choices.source, {}, self._resources(hints))
-            self._lists[choices] = LiveValues(fetch, choices.cache_seconds)
+            resources = self._resources(hints)
+            needs = [name for name in _required(choices.source) if name not in resources]
+
+            async def fetch(given: Mapping[str, Any]) -> Any:
+                arguments = {name: given[name] for name in needs}
+                return await self._workers.call(choices.source, arguments, resources)
+
+            self._lists[choices] = LiveValues(fetch, choices.cache_seconds, needs)
         return self._lists[choices]
 
     def _resources(self, hints: Mapping[str, Any]) -> dict[str, Resource]:
@@ -155,6 +161,16 @@ class PythonSource:
         }
         self._workers.declared.extend(found.values())
         return found
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    try:
+        # Not through a decorator, which may supply what the function inside it requires.
+        formals = inspect.signature(function, follow_wrapped=False).parameters.values()
+    except ValueError:  # Some built-in functions have no signature.
+        return []
+    named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    return [f.name for f in formals if f.kind in named and f.default is f.empty]
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:

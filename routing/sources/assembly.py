@@ -113,7 +113,7 @@ class ActionBuilder:
             with blaming(f"the choices of {name}"):
                 source = self._source(spec, self.scope())
             self._lists[key] = LiveValues(
-                lambda: source.list_values(source.build({})), spec.cache_seconds
+                lambda given: source.list_values(source.build({})), spec.cache_seconds
             )
             self._stack.push_async_callback(self._lists[key].close)
         return self._lists[key]

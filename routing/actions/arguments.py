@@ -1,0 +1,66 @@
+"""From a call's stored arguments to the values that its action gets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import JsonValue
+
+from routing.actions.choices import ValueList
+from routing.actions.model import Action
+from routing.actions.parameters import Parameter
+from routing.errors import InvalidValueError
+
+
+async def load_arguments(
+    action: Action, stored: Mapping[str, JsonValue], *, fresh: bool = False
+) -> dict[str, Any]:
+    """Check every argument again, and load it. A label becomes the value behind it."""
+    loaded: dict[str, Any] = {}
+    for parameter in action.parameters:
+        try:
+            value = stored.get(parameter.name)
+            loaded[parameter.name] = await _load(parameter, value, loaded, fresh=fresh)
+        except InvalidValueError as error:
+            raise InvalidValueError(f"{parameter.name}: {error}.") from None
+    return loaded
+
+
+async def valid_values(
+    action: Action, parameter: Parameter, stored: Mapping[str, JsonValue]
+) -> ValueList | None:
+    """A parameter's live list, given those of the call's stored arguments that are known so far."""
+    if parameter.live is None:
+        return None
+    given = {}
+    for other in action.parameters:
+        if other.name in parameter.live.needs and other.name in stored:
+            listed = await valid_values(action, other, stored)
+            given[other.name] = _behind(other, stored[other.name], listed)
+    return await parameter.live.get(given)
+
+
+async def _load(
+    parameter: Parameter, stored: JsonValue, earlier: Mapping[str, Any], *, fresh: bool
+) -> Any:
+    if parameter.live is None or _is_own_default(parameter, stored):
+        return parameter.load(stored)
+    return _behind(parameter, stored, await parameter.live.get(earlier, fresh=fresh))
+
+
+def _is_own_default(parameter: Parameter, stored: JsonValue) -> bool:
+    """A default need not be listed, unless it is a label, whose value only the list knows."""
+    is_label = bool(stored and parameter.live and parameter.live.default_is_label)
+    return stored == parameter.default and not is_label
+
+
+def _behind(parameter: Parameter, stored: JsonValue, listed: ValueList | None) -> Any:
+    loaded = parameter.load(stored)
+    if listed is None or _is_own_default(parameter, stored):
+        return loaded
+    labels = stored if isinstance(stored, list) else [stored]
+    if not all(label in listed for label in labels):
+        raise InvalidValueError("it is no longer among the valid values")
+    if not listed.labelled:
+        return loaded
+    values = [listed.sent[str(label)] for label in labels]
+    return values if isinstance(stored, list) else values[0]

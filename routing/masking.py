@@ -1,0 +1,136 @@
+"""Keeps secrets out of what people are shown, and out of the logs."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from urllib.parse import quote, quote_plus, unquote
+
+from pydantic import JsonValue
+
+_SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
+_SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|pass|pwd|key|credentials?|auth)"
+_SECRET_NAME = re.compile(
+    rf"(?:^|[_-]){_SECRET_WORD}s?(?:_\d+)?$|token$|secret|password|apikey", re.I
+)
+_PASSWORDS = re.compile(
+    rf"://[^:/@\s]*:(\S+)@|://([^:/@\s]{{20,}})@|(?:^|[?&;\s])\w*{_SECRET_WORD}=([^&;\s]+)", re.I
+)
+"""In a URL's login or query, or in a connection string such as `host=db password=…`."""
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a variable or header is named as secrets are, like `CI_TOKEN` or `X-Api-Key`."""
+    if name == "PWD" or name.upper().endswith(("_FILE", "_PATH", "_DIR")):
+        return False
+    return bool(_SECRET_NAME.search(name)) or name.lower() == "authorization"
+
+
+class Masker:
+    """Replaces each secret that it has been told of, in its common encodings too."""
+
+    def __init__(self) -> None:
+        self._masks: dict[str, str] = {}
+
+    def hide(self, secret: str, mask: str) -> None:
+        """Hide a value whole, and any password inside it."""
+        # Line by line, because progress shows lines as they come.
+        for line in map(str.strip, secret.splitlines()):
+            if len(line) >= _SHORTEST:
+                for form in _encodings(line):
+                    self._masks.setdefault(form, mask)
+        self.hide_passwords(secret)
+
+    def hide_passwords(self, text: str) -> None:
+        for found in _PASSWORDS.findall(text):
+            password = "".join(found)
+            for secret in {password, unquote(password)}:
+                if len(secret) >= _SHORTEST:
+                    for form in _encodings(secret):
+                        self._masks.setdefault(form, "(password)")
+
+    def including(self, secrets: Mapping[str, str]) -> "Masker":
+        """A masker that also hides these values, such as one call's secret arguments, by name."""
+        if not secrets:
+            return self
+        wider = Masker()
+        wider._masks = dict(self._masks)
+        for name, secret in secrets.items():
+            wider.hide(secret, f"({name})")
+        return wider
+
+    @property
+    def longest(self) -> int:
+        return max(map(len, self._masks), default=0)
+
+    def mask(self, text: str) -> str:
+        return self._replace(text, self._present(text))
+
+    def mask_all(self, value: JsonValue) -> JsonValue:
+        """Mask every text, key and number. A value that holds no secret comes back as it is."""
+        present = self._present("\0".join(_texts(value))) if self._masks else []
+        return self._replace_all(value, present) if present else value
+
+    def _present(self, text: str) -> list[str]:
+        return sorted((form for form in self._masks if form in text), key=len, reverse=True)
+
+    def _replace(self, text: str, forms: Iterable[str]) -> str:
+        for form in forms:
+            text = text.replace(form, self._masks[form])
+        return text
+
+    def _replace_all(self, value: JsonValue, forms: list[str]) -> JsonValue:
+        match value:
+            case str():
+                return self._replace(value, forms)
+            case int() if str(value) in forms:
+                return self._masks[str(value)]
+            case list():
+                return [self._replace_all(item, forms) for item in value]
+            case dict():
+                return {
+                    self._replace(key, forms): self._replace_all(item, forms)
+                    for key, item in value.items()
+                }
+        return value
+
+
+def _texts(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _encodings(secret: str) -> set[str]:
+    data = secret.encode(errors="surrogateescape")
+    in_json = json.dumps(secret)[1:-1]
+    return {
+        secret,
+        quote(data),
+        quote(data, safe=""),
+        quote_plus(data),
+        in_json,
+        in_json.replace("/", r"\/"),
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        repr(secret)[1:-1],
+        escape(secret),
+        data.hex(),
+        *_in_base64(data),
+    }
+
+
+def _in_base64(data: bytes) -> Iterator[str]:
+    """Alone, and at each of its three alignments inside a longer text such as `user:password`."""
+    yield b64encode(data).decode()
+    for skipped in range(3):
+        whole_groups = data[skipped : len(data) - (len(data) - skipped) % 3]
+        text = b64encode(whole_groups).decode()
+        if len(text) >= _SHORTEST:
+            yield text
+            yield text.replace("+", "-").replace("/", "_")
