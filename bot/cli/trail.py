@@ -9,7 +9,13 @@ from zoneinfo import ZoneInfo
 
 from bot.app import open_bot
 from bot.cli.session import Session
-from routing.errors import InvalidValueError, SetupError, UnreadableRecordError, did_you_mean
+from routing.errors import (
+    InvalidValueError,
+    SetupError,
+    StoreError,
+    UnreadableRecordError,
+    did_you_mean,
+)
 from routing.store.audit import OUTCOMES, Audit, Entry
 from routing.times.moments import parse_duration
 
@@ -45,6 +51,8 @@ async def show(session: Session, query: Query) -> None:
     rows, count = [], 0
     async with open_bot(session.config, with_actions=False) as bot:
         await bot.tidy()
+        with suppress(StoreError):  # A Redis that is full can still be read.
+            await bot.audit.index()
         async with aclosing(bot.audit.search(since=since, until=until, **query.equal)) as found:
             async for at, entry in found:
                 row = _row(datetime.fromtimestamp(at, zone), entry)

@@ -2,35 +2,32 @@
 
 import base64
 import json
+import time
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue, TypeAdapter
 
-from routing.store.connection import NOW, Store
+from routing.store import audit_index
+from routing.store.connection import Store
 from routing.store.records import decode
 
-STREAM = "audit"
+STREAM = audit_index.STREAM
 OUTCOMES = (
     *("refused", "held", "confirmed", "approved", "denied", "rejected", "expired", "superseded"),
     *("started", "finished", "failed", "interrupted"),
     *("scheduled", "cancelled", "stopped", "paused", "resumed", "revoked"),
+    "taken-over",
 )
-_PAGE = 5_000
 
-# Filters in the server, which spares decoding the rest. Returns the last id read, then the hits.
-_SEARCH = """
-local page = redis.call('XREVRANGE', KEYS[1], ARGV[1], ARGV[2], 'COUNT', ARGV[3])
-if #page == 0 then return {} end
-local found = {page[#page][1]}
-for _, item in ipairs(page) do
-  local entry, matches = item[2][2], true
-  for i = 4, #ARGV do matches = matches and string.find(entry, ARGV[i], 1, true) end
-  if matches then found[#found + 1] = item[1] found[#found + 1] = entry end
+# An entry has its own time, because a stream's ids stay ahead once the clock has been ahead.
+AUDIT_FUNCTION = """
+local function audit(entry)
+  redis.call('XADD', keys.audit, '*', 'entry', entry, 'at', string.format('%.3f', now()))
 end
-return found
 """
-_TRIM = NOW + "redis.call('XTRIM', KEYS[1], 'MINID', string.format('%d', (now - ARGV[1]) * 1000))"
+"""Gives a script `audit(entry)`. Its `keys.audit` is `STREAM`."""
+_APPEND = AUDIT_FUNCTION + "audit(args.entry)"
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,7 @@ class Audit:
         self._store = store
         self._retention_seconds = retention_days * 86_400
         self._keeps_arguments = arguments
+        self._maintained_at = time.monotonic()
 
     def seal(self, request: str, arguments: Mapping[str, JsonValue]) -> str:
         if not (self._keeps_arguments and arguments):
@@ -73,27 +71,25 @@ class Audit:
         return dict(json.loads(plain))
 
     async def append(self, entry: Entry) -> None:
-        await self._store.call(
-            "XADD", self._store.key(STREAM), "*", "entry", ENTRY.dump_json(entry)
-        )
+        await self._store.lua(_APPEND, {"audit": STREAM}, {"entry": ENTRY.dump_json(entry)})
 
-    async def trim(self) -> None:
-        await self._store.script(_TRIM, [STREAM], self._retention_seconds)
+    async def maintain(self) -> None:
+        """Drop what is past retention, and index what is new. A running bot does this often."""
+        before, self._maintained_at = self._maintained_at, time.monotonic()
+        await audit_index.trim(self._store, self._retention_seconds, self._maintained_at - before)
+        await self.index()
+
+    async def index(self) -> None:
+        """Catch the index up. A search is right without this, but reads all that is newer."""
+        await audit_index.catch_up(self._store)
 
     async def search(
         self, *, since: float | None = None, until: float | None = None, **equal: str | None
     ) -> AsyncGenerator[tuple[float, Entry], None]:
-        """Entries with these field values and their times, newest first."""
-        needles = [
-            f'"{name}":{json.dumps(value, ensure_ascii=False)}'
-            for name, value in equal.items()
-            if value
-        ]
-        # Without its closing quote, a schedule's id also finds its firings.
-        needles = [n.removesuffix('"') if n.startswith('"request"') else n for n in needles]
-        newest = "+" if until is None else str(max(int(until * 1000), 0))
-        oldest = "-" if since is None else str(max(int(since * 1000), 0))
-        while page := await self._store.script(_SEARCH, [STREAM], newest, oldest, _PAGE, *needles):
-            newest = f"({page[0].decode()}"
-            for id, entry in zip(page[1::2], page[2::2], strict=True):
-                yield int(id.partition(b"-")[0]) / 1000, decode(ENTRY, entry)
+        """Entries with these field values and their times, newest first. Changes nothing."""
+        wanted = {name: value for name, value in equal.items() if value}
+        async for at, entry in audit_index.find(self._store, wanted, since, until):
+            yield at, decode(ENTRY, entry)
+
+    async def trim(self) -> None:
+        await self.maintain()
