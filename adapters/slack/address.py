@@ -19,7 +19,9 @@ class Address(NamedTuple):
         """A message's address. Replies start a thread in a channel, but not in a DM."""
         if thread and thread != ts:
             return cls(channel, thread, ts)
-        return cls(channel, "" if channel.startswith("D") else ts, ts)
+        if channel.startswith("D"):
+            return cls(channel, "", ts)
+        return cls(channel, ts, ts)
 
     @classmethod
     def parse(cls, address: str) -> Self:
@@ -46,4 +48,6 @@ class Address(NamedTuple):
         link = f"{workspace_url}archives/{self.channel}"
         if self.ts:
             link += f"/p{self.ts.replace('.', '')}"
-        return f"{link}?thread_ts={self.thread}&cid={self.channel}" if self.open_thread else link
+        if self.open_thread:
+            link += f"?thread_ts={self.thread}&cid={self.channel}"
+        return link

@@ -1,25 +1,38 @@
-"""Slack's Web API over one pooled session.
+"""Slack's Web API: slack_sdk's client over one pooled session, with errors that are safe to log."""
 
-slack_sdk's client is not used: it resends a post whose connection dropped, and puts payloads in
-its logs and errors.
-"""
-
-import asyncio
-import json
-import random
-from collections.abc import Mapping
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from slack_sdk.errors import SlackApiError, SlackRequestError
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.http_retry.state import RetryState
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from adapters.platform import DeliveryError
 
 Json = dict[str, Any]
 
+SILENT = logging.Logger("slack_sdk", logging.CRITICAL)
+"""For slack_sdk and Bolt, which log whole payloads."""
+SILENT.disabled = True
 PATIENCE_SECONDS = 30
 """The most that one call waits for rate limits."""
+BAD_TOKEN = {
+    "account_inactive",
+    "invalid_auth",
+    "not_allowed_token_type",
+    "not_authed",
+    "token_expired",
+    "token_revoked",
+}
 _PASSING = {
     "fatal_error",
     "internal_error",
@@ -31,118 +44,137 @@ _PASSING = {
     "service_unavailable",
     "team_added_to_org",
 }
-BAD_TOKEN = {
-    "account_inactive",
-    "invalid_auth",
-    "not_allowed_token_type",
-    "not_authed",
-    "token_expired",
-    "token_revoked",
-}
+# Slack's own words and the place. What follows a colon or a quote may be someone's text.
+_EXPLANATION = re.compile(r"\[ERROR\] ([\w ]*\w).*\[json-pointer:([\w/]+)\]", re.DOTALL)
 
 
-class RefusedError(DeliveryError):
+class ApiError(DeliveryError):
     """Slack answered with an error code."""
 
-    def __init__(self, what: str, code: str) -> None:
+    def __init__(self, what: str, code: str, explanation: str = "") -> None:
         # A card outlasts a bad token: it is sent once the bot restarts with a good one.
         passing = code in _PASSING or code in BAD_TOKEN
-        super().__init__(f"Slack refused {what}: {code}.", permanent=not passing)
+        super().__init__(f"Slack refused {what}: {code}.{explanation}", permanent=not passing)
         self.code = code
 
 
-class Api:
-    def __init__(self, token: str, url: str | None) -> None:
-        self._token = token
-        self._url = (url or "https://slack.com/api").rstrip("/")
-        self._session: aiohttp.ClientSession | None = None
+class _WaitOutRateLimits(AsyncRateLimitErrorRetryHandler):
+    """Only a 429 is sent again: after any other failure, Slack may have acted."""
 
-    @property
-    def session(self) -> aiohttp.ClientSession:
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
+    async def can_retry_async(
+        self, *, state: RetryState, error: Exception | None = None, **_: Any
+    ) -> bool:
+        if not (isinstance(error, aiohttp.ClientResponseError) and error.status == 429):
+            return False
+        after = error.headers.get("Retry-After", "1") if error.headers else "1"
+        if not after.isdecimal():
+            return False
+        # The handler adds up to a second to each wait.
+        waited = (state.custom_values or {}).get("waited", 0) + int(after) + 1
+        state.custom_values = {"waited": waited}
+        return bool(waited <= PATIENCE_SECONDS)
+
+
+class Api(AsyncWebClient):
+    """Every failure is a `DeliveryError`."""
+
+    def __init__(self, token: str, url: str | None) -> None:
+        super().__init__(
+            token, url or self.BASE_URL, logger=SILENT, retry_handlers=[_WaitOutRateLimits()]
+        )
+        # In place of slack_sdk's choice, which ignores NO_PROXY.
+        self.proxy = _proxy_for(self.base_url)
+
+    def pool(self) -> aiohttp.ClientSession:
+        """The session, opened on first use. Without one, slack_sdk connects anew for each call."""
+        if self.session is None:
+            self.session = aiohttp.ClientSession(
                 timeout=aiohttp.ClientTimeout(total=30, sock_connect=5),
                 cookie_jar=aiohttp.DummyCookieJar(),
-                proxy=_proxy_for(self._url),
+                proxy=self.proxy,
+                raise_for_status=_raise_if_slack_failed,
             )
-        return self._session
+        return self.session
 
-    async def call(self, method: str, **arguments: str) -> Json:
-        """Call a method with a form, which is all that the reading methods accept."""
-        return (await self.exchange(method, self._token, data=arguments))[0]
-
-    async def send(self, method: str, body: Json) -> Json:
-        return (await self.exchange(method, self._token, json=body))[0]
-
-    async def exchange(
-        self, method: str, token: str, **body: Any
-    ) -> tuple[Json, Mapping[str, str]]:
-        """A method's answer and its headers.
-
-        Give `data` or `json`, even if empty: aiohttp's default type is one that Slack refuses.
-        """
-        headers = {"Authorization": f"Bearer {token}"}
-        response, content = await self._post(method, f"{self._url}/{method}", headers, **body)
-        try:
-            answer = json.loads(content)
-            ok = answer["ok"]
-        except (ValueError, KeyError, TypeError):
-            raise DeliveryError(
-                f"The answer to {method} (HTTP {response.status}) isn't from Slack's API."
-            ) from None
-        if not ok:
-            raise RefusedError(method, answer.get("error", "unknown_error"))
-        return answer, response.headers
+    async def api_call(self, api_method: str, **request: Any) -> AsyncSlackResponse:
+        self.pool()
+        with _as_delivery_error(api_method):
+            return await super().api_call(api_method, **request)
 
     async def respond(self, response_url: str, body: Json) -> None:
-        response, _ = await self._post("a reply", response_url, {}, json=body)
-        if not response.ok:
-            raise RefusedError("a reply", f"HTTP {response.status}")
+        webhook = AsyncWebhookClient(
+            response_url, session=self.pool(), logger=SILENT, retry_handlers=self.retry_handlers
+        )
+        webhook.proxy = self.proxy
+        with _as_delivery_error("a reply"):
+            status = (await webhook.send_dict(body)).status_code
+        if status != 200:
+            raise ApiError("a reply", "ratelimited" if status == 429 else f"HTTP {status}")
 
     async def upload(self, channel: str, thread: str, name: str, content: bytes) -> None:
-        slot = await self.call(
-            "files.getUploadURLExternal", filename=name, length=f"{len(content)}"
-        )
-        response, _ = await self._post("a file", slot["upload_url"], {}, data=content)
-        if not response.ok:
-            raise RefusedError("a file", f"HTTP {response.status}")
-        await self.call(
-            "files.completeUploadExternal",
-            files=json.dumps([{"id": slot["file_id"], "title": name}]),
-            channel_id=channel,
-            **({"thread_ts": thread} if thread else {}),
-        )
+        with _as_delivery_error("a file"):
+            await self.files_upload_v2(
+                filename=name, content=content, channel=channel, thread_ts=thread or None
+            )
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        if self.session:
+            await self.session.close()
 
-    async def _post(
-        self, what: str, url: str, headers: dict[str, str], **body: Any
-    ) -> tuple[aiohttp.ClientResponse, bytes]:
-        """Only a 429 is sent again: after any other failure, Slack may have acted."""
-        waited = 0.0
-        while True:
-            try:
-                async with self.session.post(
-                    url, headers=headers, allow_redirects=False, **body
-                ) as response:
-                    content = await response.read()
-            except (aiohttp.ClientError, TimeoutError) as error:
-                # aiohttp's own message can hold the URL, which may be a secret.
-                raise DeliveryError(
-                    f"No answer from Slack to {what} ({type(error).__name__})."
-                ) from None
-            if response.status >= 500:
-                raise DeliveryError(f"Slack failed on {what} (HTTP {response.status}).")
-            if response.status != 429:
-                return response, content
-            after = response.headers.get("Retry-After", "")
-            delay = (int(after) if after.isdecimal() else 1) + random.uniform(0.1, 0.5)
-            waited += delay
-            if waited > PATIENCE_SECONDS:
-                raise RefusedError(what, "ratelimited")
-            await asyncio.sleep(delay)
+
+async def every(
+    key: str, method: Callable[..., Awaitable[AsyncSlackResponse]], **arguments: str
+) -> list[Any]:
+    """What a method lists under `key`, on all its pages."""
+    items: list[Any] = []
+    cursor = None
+    while True:
+        page = await method(cursor=cursor, limit=999, **arguments)
+        items += page[key]
+        cursor = page.get("response_metadata", Json()).get("next_cursor")
+        if not cursor:
+            return items
+
+
+async def _raise_if_slack_failed(response: aiohttp.ClientResponse) -> None:
+    if response.status >= 500:
+        response.raise_for_status()
+
+
+@contextmanager
+def _as_delivery_error(what: str) -> Iterator[None]:
+    """The libraries' own messages hold payloads and URLs, which may be secrets."""
+    try:
+        yield
+    except aiohttp.ClientResponseError as error:
+        raise DeliveryError(f"Slack failed on {what} (HTTP {error.status}).") from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise DeliveryError(f"No answer from Slack to {what} ({type(error).__name__}).") from None
+    except SlackRequestError:
+        raise ApiError(what, "not accepted") from None
+    except (SlackApiError, AttributeError, UnicodeError) as error:
+        # slack_sdk raises the last two for some answers that aren't JSON.
+        raise _refusal(what, getattr(error, "response", None)) from None
+
+
+def _refusal(what: str, response: object) -> DeliveryError:
+    if isinstance(response, AsyncSlackResponse) and isinstance(response.data, dict):
+        if "error" in response.data:
+            return ApiError(what, response.data["error"], _explanation(response))
+        if response.status_code == 429:
+            return ApiError(what, "ratelimited")
+    return DeliveryError(f"The answer to {what} isn't from Slack's API.")
+
+
+def remarks(response: AsyncSlackResponse) -> list[str]:
+    """The warnings and errors that Slack adds to an answer."""
+    return list(response.get("response_metadata", Json()).get("messages", ()))
+
+
+def _explanation(response: AsyncSlackResponse) -> str:
+    """What Slack found wrong with a card's or a form's blocks, and where."""
+    matches = map(_EXPLANATION.fullmatch, remarks(response)[:5])
+    return "".join(f" At {match[2]}: {match[1]}." for match in matches if match)
 
 
 def _proxy_for(url: str) -> str | None:

@@ -33,8 +33,8 @@ def slack_id(who: str) -> str | None:
 
 def named(card: Card) -> set[str]:
     """The ids whose names `message` needs."""
-    people = (part.who for line in card.lines for part in line if isinstance(part, Who))
-    return {id for who in people if who not in card.ping and (id := slack_id(who))}
+    people = {part.who for line in card.lines for part in line if isinstance(part, Who)}
+    return set(filter(None, map(slack_id, people - _pinged_users(card).keys())))
 
 
 def overflows(card: Card) -> bool:
@@ -43,24 +43,30 @@ def overflows(card: Card) -> bool:
 
 def message(card: Card, names: Mapping[str, str], file_note: str = "") -> Json:
     """A card as a message. `file_note` says where output that `overflows` went."""
-    pings = {who: mention for who in card.ping if (mention := _mention(who))}
-    title = _text(clip(visible(card.title), TITLE_CHARACTERS), "bold")
-    body = [title]
+    users, groups = _pinged_users(card), _pinged_groups(card)
+    body = [_text(clip(visible(card.title), TITLE_CHARACTERS), "bold")]
     for name, value in card.fields:
         body += [_text(f"\n{visible(name)}: "), _text(visible(value) or '""', "code")]
-    body += _lines(card, names, pings)
-    if unmentioned := [mention for mention in pings.values() if mention not in body]:
-        body += [part for mention in unmentioned for part in (_text(" "), mention)]
-    mark = [{"type": "emoji", "name": _MARKS[card.tone]}, _text(" ")] if card.tone in _MARKS else []
-    sections = [_section("section", mark + body), *_output(card, file_note)]
+    body += _lines(card, names, users)
+    for mention in users.values():
+        if mention not in body:
+            body += [_text(" "), mention]
+    if card.tone in _MARKS:
+        body = [{"type": "emoji", "name": _MARKS[card.tone]}, _text(" "), *body]
+    sections = [_section("section", body), *_output(card, file_note)]
     blocks: list[Json] = [{"type": "rich_text", "elements": sections}]
+    if groups:
+        # Slack documents that a group is notified only for this form of mention.
+        mentions = {"type": "mrkdwn", "text": " ".join(groups), "verbatim": True}
+        blocks.append({"type": "section", "text": mentions})
+    pings = [f"<@{slack_id(who)}>" for who in users] + groups
     controls = [_button(index, button) for index, button in enumerate(card.buttons)]
     if card.select:
         controls.append(_select(card.select))
     if controls:
         blocks.append({"type": "actions", "elements": controls})
     return {
-        "text": _notification(card, body, pings),
+        "text": " ".join([*pings, _summary(card, body)]),
         "blocks": blocks,
         "parse": "none",
         "mrkdwn": False,
@@ -92,7 +98,7 @@ def submitted(view: Json) -> dict[str, tuple[str, ...]]:
 
 def chosen_users(view: Json) -> list[str]:
     states = (block["value"] for block in view["state"]["values"].values())
-    return [user for state in states if (user := state.get("selected_user"))]
+    return [state["selected_user"] for state in states if state.get("selected_user")]
 
 
 def _value(state: Json) -> tuple[str, ...]:
@@ -115,16 +121,20 @@ def _section(kind: str, elements: list[Json]) -> Json:
     return {"type": f"rich_text_{kind}", "elements": elements}
 
 
-def _mention(who: str) -> Json | None:
-    if not (id := slack_id(who)):
-        return None
-    kind = "usergroup" if who.startswith(GROUP) else "user"
-    return {"type": kind, f"{kind}_id": id}
+def _pinged_users(card: Card) -> dict[str, Json]:
+    """Their mentions, by account."""
+    users = (who for who in card.ping if slack_id(who) and not who.startswith(GROUP))
+    return {who: {"type": "user", "user_id": slack_id(who)} for who in users}
+
+
+def _pinged_groups(card: Card) -> list[str]:
+    return [f"<!subteam^{slack_id(who)}>" for who in card.ping if who.startswith(GROUP)]
 
 
 def _lines(card: Card, names: Mapping[str, str], pings: Mapping[str, Json]) -> Iterator[Json]:
     room = LINES_CHARACTERS
-    for part in (part for line in card.lines for part in ("\n", *line) if part):
+    parts = [part for line in card.lines for part in ("\n", *line) if part]
+    for part in parts:
         element = _part(part, names, pings)
         if "text" in element:
             element["text"] = clip(element["text"], room)
@@ -167,15 +177,11 @@ def _output(card: Card, file_note: str) -> Iterator[Json]:
         yield _section("section", [_text(file_note, "italic")])
 
 
-def _notification(card: Card, body: list[Json], pings: Mapping[str, Json]) -> str:
+def _summary(card: Card, body: list[Json]) -> str:
+    """What a notification shows."""
     text = "".join(element.get("text") or element.get("fallback", "") for element in body)
     text += "\n" + visible(card.output[:NOTIFICATION_CHARACTERS])
-    mentions = [
-        f"<@{mention['user_id']}>" if "user_id" in mention else f"<!subteam^{slack_id(who)}>"
-        for who, mention in pings.items()
-    ]
-    summary = clip(text.strip().replace("\n", " · "), NOTIFICATION_CHARACTERS)
-    return " ".join([*mentions, summary.translate(_ESCAPES)])
+    return clip(text.strip().replace("\n", " · "), NOTIFICATION_CHARACTERS).translate(_ESCAPES)
 
 
 def _plain(text: str, limit: int) -> Json:
@@ -183,7 +189,8 @@ def _plain(text: str, limit: int) -> Json:
     shown = visible(text).strip() or '""'
     escaped = shown.translate(_ESCAPES)
     if len(escaped) > limit:
-        head, tail = _fitting(shown, limit // 2), _fitting(shown[::-1], (limit - 1) // 2)[::-1]
+        head = _fitting(shown, limit // 2)
+        tail = _fitting(shown[::-1], (limit - 1) // 2)[::-1]
         escaped = f"{head}…{tail}".translate(_ESCAPES)
     return {"type": "plain_text", "text": escaped, "emoji": False}
 
@@ -195,13 +202,15 @@ def _fitting(text: str, limit: int) -> str:
 
 
 def _button(index: int, button: Button) -> Json:
-    return {
+    element = {
         "type": "button",
         "action_id": f"button-{index}",
         "text": _plain(button.label, 75),
         "value": button.control,
-        **({} if button.style == "plain" else {"style": button.style}),
     }
+    if button.style != "plain":
+        element["style"] = button.style
+    return element
 
 
 def _options(labels: tuple[str, ...], prefix: str = "") -> list[Json]:
@@ -221,14 +230,16 @@ def _select(select: Select) -> Json:
 
 
 def _input(input: Input) -> Json:
-    return {
+    block = {
         "type": "input",
         "block_id": input.name,
         "label": _plain(input.name, 2_000),
         "optional": not input.required,
         "element": {"action_id": "value", **_element(input)},
-        **({"hint": _plain(input.hint, 2_000)} if input.hint else {}),
     }
+    if input.hint:
+        block["hint"] = _plain(input.hint, 2_000)
+    return block
 
 
 def _element(input: Input) -> Json:

@@ -1,22 +1,24 @@
 """Slack as a `Connection`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import structlog
 
 from adapters.cards.model import Card
+from adapters.common.backoff import back_off
 from adapters.platform import DeliveryError, Receiver
-from adapters.slack import tokens
+from adapters.slack import checks
 from adapters.slack.address import Address
 from adapters.slack.api import Api
 from adapters.slack.delivery import Delivery
 from adapters.slack.directory import SlackDirectory
 from adapters.slack.endpoint import Endpoint
 from adapters.slack.intake import Intake
-from adapters.slack.sockets import Sockets, back_off
+from adapters.slack.sockets import Sockets
 from routing.errors import SetupError
 from routing.people import Origin
+from routing.store.connection import Store
 
 log = structlog.get_logger()
 
@@ -37,12 +39,15 @@ class Slack:
         api_url: str | None,
         host: str,
         port: int,
+        store: Store | None = None,
+        channels: Mapping[str, Sequence[str]] = {},
     ) -> None:
         self._bot_token = bot_token
         self._app_token = app_token
+        self._channels = channels
         self._api = Api(bot_token, api_url)
         self._directory = SlackDirectory(self._api)
-        self._delivery = Delivery(self._api, self._directory)
+        self._delivery = Delivery(self._api, self._directory, store)
         self._transport: Sockets | Endpoint | None = None
         if app_token:
             self._transport = Sockets(self._api, app_token)
@@ -55,23 +60,29 @@ class Slack:
 
     async def check(self) -> list[str]:
         self._checked_transport()
-        warnings = await tokens.check_bot_token(self._api, self._bot_token)
+        warnings = await checks.check_bot_token(self._api)
         if self._app_token:
-            await tokens.socket_url(self._api, self._app_token)
-        return warnings
+            await checks.socket_url(self._api, self._app_token)
+        await checks.check_workspaces(self._directory)
+        return warnings + await checks.check_channels(self._directory, self._channels)
+
+    async def own_account(self) -> str:
+        self._checked_transport()
+        await checks.check_bot_token(self._api)
+        return f"slack:{(await self._directory.installation()).bot}"
 
     async def listen(self, receive: Receiver) -> None:
         transport = self._checked_transport()
         for failures in count():
             await back_off(failures)
             try:
-                await tokens.check_bot_token(self._api, self._bot_token)
-                workspace = await self._directory.workspace()
+                await checks.check_bot_token(self._api)
+                installation = await self._directory.installation()
                 break
             except DeliveryError as error:
                 log.warning("slack.unreachable", reason=str(error))
-        intake = Intake(receive, workspace, self._api, self._directory, self._delivery)
-        await transport.serve(intake.app(self._bot_token))
+        intake = Intake(receive, installation, self._api, self._directory, self._delivery)
+        await transport.serve(intake.app())
 
     async def close(self) -> None:
         await self._api.close()
@@ -87,7 +98,7 @@ class Slack:
 
     async def is_shared(self, origin: Origin) -> bool:
         user = origin.account.removeprefix("slack:")
-        return (await self._directory.place(Address.parse(origin.address), user))[1]
+        return (await self._directory.place(Address.parse(origin.address), user)).shared
 
     def locate(self, channel: str) -> str:
         return str(Address(channel.removeprefix("slack:")))
@@ -102,7 +113,7 @@ class Slack:
         return await self._directory.can_see(origin, approvers)
 
     def _checked_transport(self) -> Sockets | Endpoint:
-        tokens.check_kinds(self._bot_token, self._app_token)
+        checks.check_kinds(self._bot_token, self._app_token)
         if self._transport is None:
             raise SetupError(
                 "Slack has no way to reach the bot. Set SLACK_APP_TOKEN for Socket Mode, "

@@ -40,7 +40,11 @@ class Endpoint:
             await runner.cleanup()
 
     async def _handle(self, app: AsyncApp, request: web.Request) -> web.Response:
-        if not self._verifier.is_valid_request(await request.read(), request.headers):
+        body = await request.read()
+        # Slack checks a command's certificate with this form, which it doesn't sign.
+        if request.content_type != "application/json" and b"ssl_check=1" in body.split(b"&"):
+            return web.Response()
+        if not self._verifier.is_valid_request(body, request.headers):
             return web.Response(status=401, text="The signature is wrong, or over 5 minutes old.")
         try:
             parsed = await to_bolt_request(request)

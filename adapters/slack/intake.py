@@ -1,25 +1,26 @@
 """Slack's payloads as the conversation's events."""
 
 import asyncio
-import logging
+import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import structlog
 from slack_bolt import BoltResponse
-from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
-from slack_bolt.middleware.async_middleware import AsyncMiddleware
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.error import BoltUnhandledRequestError
 
-from adapters.cards.model import Card, Form
 from adapters.common.formatting import without_mention
 from adapters.platform import Click, Message, Receiver, Submission
 from adapters.slack import blocks, markup
 from adapters.slack.address import Address
-from adapters.slack.api import Api, Json
+from adapters.slack.api import SILENT, Api, Json
 from adapters.slack.delivery import Delivery
-from adapters.slack.directory import SLACKBOT, SlackDirectory, Workspace
+from adapters.slack.directory import SLACKBOT, Installation, SlackDirectory
+from adapters.slack.interaction import SlackInteraction
 from routing.people import ChatUser, Origin
 from routing.text import visible
 
@@ -28,95 +29,53 @@ log = structlog.get_logger()
 REVIEW_SECONDS = 2.0
 """How long a form stays open for its errors. Slack gives up on the ack after 3 seconds."""
 _TYPED_BY_A_PERSON = {None, "file_share", "thread_broadcast"}
+_ANY = re.compile("")
 
 
 @dataclass
-class _Interaction:
-    api: Api
-    delivery: Delivery
-    card: Address
-    user: str
-    trigger: str
-    response_url: str = ""
-    inputs: tuple[str, ...] = ()
-    errors: asyncio.Future[Mapping[str, str]] | None = None
-
-    async def notify(self, card: Card) -> None:
-        beside = self.card
-        if self.response_url:
-            beside = beside._replace(user=self.user, response_url=self.response_url)
-        await self.delivery.privately(beside, self.user, card)
-
-    async def open(self, form: Form) -> None:
-        view = blocks.modal(form, str(self.card))
-        await self.api.send("views.open", {"trigger_id": self.trigger, "view": view})
-
-    async def review(self, errors: Mapping[str, str]) -> bool:
-        if self.errors is None or self.errors.done():
-            return False
-        # Slack shows an error only under one of the form's inputs.
-        shown = errors if errors.keys() <= set(self.inputs) else {}
-        self.errors.set_result(shown)
-        return bool(shown)
-
-
-@dataclass
-class Intake(AsyncMiddleware):
-    """Bolt's one global middleware: has each event claimed, and only then acknowledges it."""
+class Intake:
+    """Bolt's listeners. Each has its event claimed, and only then acknowledges it."""
 
     receive: Receiver
-    workspace: Workspace
+    installation: Installation
     api: Api
     directory: SlackDirectory
     delivery: Delivery
 
-    def app(self, token: str) -> AsyncApp:
-        # Bolt logs whole payloads.
-        silent = logging.Logger("slack_bolt", logging.CRITICAL)
-        silent.disabled = True
-        return AsyncApp(
+    def app(self) -> AsyncApp:
+        installed = AuthorizeResult(enterprise_id=None, team_id=None, bot_token=self.api.token)
+
+        async def authorize() -> AuthorizeResult:
+            """Left to itself, Bolt calls `auth.test` before the first ack."""
+            return installed
+
+        app = AsyncApp(
             name="slack_bolt.sayso",
-            token=token,
-            logger=silent,
-            # Ahead of Bolt's other middleware, none of which is needed or reached.
-            before_authorize=self,
+            client=self.api,
+            authorize=authorize,
+            logger=SILENT,
+            # Or Bolt acknowledges an event before its listener has claimed it.
+            process_before_response=True,
+            raise_error_for_unhandled_request=True,
+            # The HTTP endpoint does these two itself, before Bolt parses the body.
             ssl_check_enabled=False,
-            # The HTTP endpoint checks signatures itself, before Bolt parses the body.
             request_verification_enabled=False,
+            # `_is_request` ignores every bot, and Sayso is no workflow step or assistant.
+            ignoring_self_events_enabled=False,
+            attaching_function_token_enabled=False,
+            attaching_conversation_kwargs_enabled=False,
         )
+        app.event(re.compile("^(app_mention|message)$"))(self._event)
+        app.command(_ANY)(self._command)
+        app.block_action(_ANY)(self._click)
+        app.view_submission(_ANY)(self._submission)
+        app.error(_failed)
+        return app
 
-    async def async_process(
-        self,
-        *,
-        req: AsyncBoltRequest,
-        resp: BoltResponse,
-        next: Callable[[], Awaitable[BoltResponse]],
-    ) -> BoltResponse:
-        try:
-            answer = await self._take(req.body)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            # Acknowledged all the same: a retry would be no easier to read.
-            log.warning("slack.payload_unreadable", error=type(error).__name__)
-            return resp
-        return BoltResponse(status=200, body=answer) if answer else resp
-
-    async def _take(self, body: Json) -> Json | None:
-        match body.get("type"):
-            case "event_callback":
-                await self._event(body["event"], body.get("is_ext_shared_channel"))
-            case "block_actions":
-                await self._click(body)
-            case "view_submission":
-                return await self._submission(body)
-            case "url_verification":
-                return {"challenge": body["challenge"]}
-            case None if "command" in body:
-                await self._command(body)
-        return None
-
-    async def _event(self, event: Json, shared: bool | None) -> None:
+    async def _event(self, event: Json, body: Json) -> None:
         if not self._is_request(event):
             return
+        shared = body.get("is_ext_shared_channel")
         user, ts = event["user"], event["ts"]
         address = Address.of(event["channel"], ts, event.get("thread_ts"))
         origin = self._origin(address, user, shared=shared is not False)
@@ -128,15 +87,14 @@ class Intake(AsyncMiddleware):
         await self.receive(f"{address.channel}:{ts}", origin, read)
 
     def _is_request(self, event: Json) -> bool:
-        kind = event["type"]
-        return (
-            (kind == "app_mention" or (kind == "message" and event.get("channel_type") == "im"))
-            and event.get("subtype") in _TYPED_BY_A_PERSON
-            and not (event.get("edited") or event.get("bot_id"))
-            and event.get("user") not in {None, self.workspace.bot, SLACKBOT}
-        )
+        if event["type"] == "message" and event.get("channel_type") != "im":
+            return False
+        if event.get("edited") or event.get("bot_id"):
+            return False
+        from_a_person = event.get("user") not in {None, self.installation.bot, SLACKBOT}
+        return from_a_person and event.get("subtype") in _TYPED_BY_A_PERSON
 
-    async def _command(self, body: Json) -> None:
+    async def _command(self, body: Json, ack: AsyncAck) -> None:
         user, sent_at = body["user_id"], time.time()
         address = Address(body["channel_id"], user=user, response_url=body["response_url"])
 
@@ -145,31 +103,36 @@ class Intake(AsyncMiddleware):
             return await self._message(origin, address, body.get("text") or "", sent_at)
 
         await self.receive(body["trigger_id"], self._origin(address, user), read)
+        await ack()
 
-    async def _click(self, body: Json) -> None:
-        user, container, action = body["user"]["id"], body["container"], body["actions"][0]
+    async def _click(self, body: Json, action: Json, ack: AsyncAck) -> None:
+        user, container = body["user"]["id"], body["container"]
         control = (action.get("selected_option") or action)["value"]
         channel, response_url = container["channel_id"], body.get("response_url", "")
         thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
         if container.get("is_ephemeral"):
-            card = Address(channel, thread or "", "", user, True, response_url)
+            card = Address(
+                channel, thread or "", user=user, ephemeral=True, response_url=response_url
+            )
         else:
             card = Address.of(channel, container["message_ts"], thread)
         trigger = body["trigger_id"]
-        interaction = _Interaction(self.api, self.delivery, card, user, trigger, response_url)
+        interaction = SlackInteraction(self.api, self.delivery, card, user, trigger, response_url)
 
         async def read() -> Click:
-            return Click(await self._placed(card, user), control, interaction)
+            origin = await self._placed(card, user)
+            return Click(origin, control, interaction, _thread(origin, card))
 
         await self.receive(trigger, self._origin(card, user), read)
+        await ack()
 
-    async def _submission(self, body: Json) -> Json | None:
+    async def _submission(self, body: Json, view: Json, ack: AsyncAck) -> None:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + REVIEW_SECONDS
-        user, view, trigger = body["user"]["id"], body["view"], body["trigger_id"]
+        user, trigger = body["user"]["id"], body["trigger_id"]
         card, values = Address.parse(view["private_metadata"]), blocks.submitted(view)
         errors: asyncio.Future[Mapping[str, str]] = loop.create_future()
-        interaction = _Interaction(
+        interaction = SlackInteraction(
             self.api, self.delivery, card, user, trigger, inputs=tuple(values), errors=errors
         )
 
@@ -178,37 +141,38 @@ class Intake(AsyncMiddleware):
             origin, (_, mentions) = await asyncio.gather(
                 self._placed(card, user), self._typed(people)
             )
-            return Submission(origin, view["callback_id"], values, interaction, mentions)
+            control, thread = view["callback_id"], _thread(origin, card)
+            return Submission(origin, control, values, interaction, mentions, thread)
 
-        if task := await self.receive(trigger, self._origin(card, user), read):
+        task = await self.receive(trigger, self._origin(card, user), read)
+        if task:
             either: list[asyncio.Future[Any]] = [task, errors]
             await asyncio.wait(
                 either, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED
             )
-        if errors.cancel() or not errors.result():
-            return None
-        shown = {name: visible(error) for name, error in errors.result().items()}
-        return {"response_action": "errors", "errors": shown}
+        if not errors.done():
+            errors.set_result({})  # The form closes now, so a later review can't use it.
+        if errors.result():
+            shown = {name: visible(error) for name, error in errors.result().items()}
+            await ack(response_action="errors", errors=shown)
+        else:
+            await ack()
 
     async def _message(self, origin: Origin, address: Address, raw: str, sent_at: float) -> Message:
-        bot = rf"<@{self.workspace.bot}(?:\|[^<>]*)?>"
+        bot = rf"<@{self.installation.bot}(?:\|[^<>]*)?>"
         raw = without_mention(raw, bot, anywhere=not (address.direct or origin.unseen))
         text, mentions = await self._typed(raw)
-        if origin.channel == "dm":
-            thread = f"slack:{address.channel}"
-        else:
-            # The address of its first message. A command has no thread until it has a card.
-            thread = address.thread and str(Address.of(address.channel, address.thread, None))
-        return Message(origin, text, sent_at, thread, mentions)
+        return Message(origin, text, sent_at, _thread(origin, address), mentions)
 
     async def _typed(self, raw: str) -> tuple[str, dict[str, ChatUser]]:
         return markup.typed(raw, await self.directory.names(markup.unnamed(raw)))
 
     async def _placed(self, address: Address, user: str) -> Origin:
-        return self._origin(address, user, *await self.directory.place(address, user))
+        place = await self.directory.place(address, user)
+        return self._origin(address, user, direct=place.direct, shared=place.shared)
 
     def _origin(
-        self, address: Address, user: str, direct: bool = False, shared: bool = True
+        self, address: Address, user: str, *, direct: bool = False, shared: bool = True
     ) -> Origin:
         """The defaults are the careful ones, for a place that hasn't been looked up."""
         direct = direct or address.direct
@@ -216,7 +180,26 @@ class Intake(AsyncMiddleware):
             account=f"slack:{user}",
             channel="dm" if direct else f"slack:{address.channel}",
             address=str(address),
-            link=address.link(self.workspace.url),
+            link=address.link(self.installation.url),
             shared=shared and not direct,
             unseen=bool(address.response_url),
         )
+
+
+def _thread(origin: Origin, address: Address) -> str:
+    """A DM, or the address of a thread's first message. A command has none until it has a card."""
+    if origin.channel == "dm":
+        return f"slack:{address.channel}"
+    if address.thread:
+        return str(Address.of(address.channel, address.thread, None))
+    return ""
+
+
+async def _failed(error: Exception) -> BoltResponse:
+    """What no listener takes or can read is acknowledged: a retry would be no easier."""
+    if isinstance(error, LookupError | TypeError | ValueError | AttributeError):
+        log.warning("slack.payload_unreadable", error=type(error).__name__)
+    elif not isinstance(error, BoltUnhandledRequestError):
+        log.error("slack.listener_failed", error=type(error).__name__)
+        return BoltResponse(status=500)
+    return BoltResponse(status=200)

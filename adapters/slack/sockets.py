@@ -6,7 +6,6 @@ socket before opening the next, which loses the clicks in between.
 
 import asyncio
 import json
-import random
 from collections.abc import Coroutine
 from contextlib import suppress
 from time import monotonic
@@ -16,9 +15,10 @@ import aiohttp
 import structlog
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 
+from adapters.common.backoff import back_off
 from adapters.platform import DeliveryError
 from adapters.slack.api import Api, Json
-from adapters.slack.tokens import socket_url
+from adapters.slack.checks import socket_url
 
 log = structlog.get_logger()
 
@@ -28,12 +28,6 @@ OVERLAP_SECONDS = 15
 """How long a socket is still read once Slack has asked for a new one. Ten can be open in all."""
 STEADY_SECONDS = 30
 """A socket that lasts this long ends a run of failures."""
-
-
-async def back_off(failures: int) -> None:
-    """Not at all the first time, then from half a second up to a minute."""
-    if failures:
-        await asyncio.sleep(min(2 ** min(failures - 1, 6), 60) * random.uniform(0.5, 1))
 
 
 class Sockets:
@@ -69,7 +63,7 @@ class Sockets:
         """Return when another is needed. The old one is read for a while yet."""
         url = await socket_url(self._api, self._app_token)
         try:
-            socket = await self._api.session.ws_connect(
+            socket = await self._api.pool().ws_connect(
                 url, heartbeat=HEARTBEAT_SECONDS, timeout=aiohttp.ClientWSTimeout(ws_close=1)
             )
         except (aiohttp.ClientError, TimeoutError) as error:

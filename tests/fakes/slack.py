@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from tests.fakes.slack_blocks import initial_options, label
 from tests.fakes.slack_wire import WAIT_SECONDS, Sent, Wire
-from tests.fakes.slack_workspace import BOT, DANA, OPS, TEAM
+from tests.fakes.slack_workspace import DANA, OPS, TEAM
 
 
 @dataclass
@@ -43,7 +43,7 @@ class FakeSlack(Wire):
 
     def mention(self, text, *, user=DANA, channel=OPS, thread=None, **fields):
         self.need("app_mentions:read")
-        message = {"type": "app_mention", "text": f"<@{BOT}> {text}".strip()}
+        message = {"type": "app_mention", "text": f"<@{self.bot}> {text}".strip()}
         return self._message(message | fields, user, channel, thread)
 
     def dm(self, text, *, user=DANA, thread=None, **fields):
@@ -104,7 +104,7 @@ class FakeSlack(Wire):
             "team_id": TEAM,
             "event_id": self.new_id("Ev"),
             "is_ext_shared_channel": channel in self.channels and self.channels[channel].shared,
-            "authorizations": [{"team_id": TEAM, "user_id": BOT, "is_bot": True}],
+            "authorizations": [{"team_id": TEAM, "user_id": self.bot, "is_bot": True}],
             "event": event,
         }
         return self._send(Sent("events_api", payload | outer, channel, thread, event.get("ts", "")))
@@ -121,8 +121,10 @@ class FakeSlack(Wire):
         return self.threads.get((sent.channel, sent.thread), [])[sent.since :]
 
     def responses(self, click):
-        """How many answers went to a click's response URL."""
-        return self._response_urls[click.payload["response_url"].rpartition("/")[2]].uses
+        """How many private answers followed a click: by its response URL, or in its thread."""
+        url = self._response_urls[click.payload["response_url"].rpartition("/")[2]]
+        in_thread = self.replies(click) if click.thread else []
+        return url.uses + sum(reply.only_for == url.user for reply in in_thread)
 
     async def card(self, where, text="", *, button=None, timeout=WAIT_SECONDS):
         """Wait for a reply to something sent, or for a card, to show a text or a button."""
@@ -165,7 +167,7 @@ class FakeSlack(Wire):
     def _interaction(self, kind, user):
         return {
             "type": kind,
-            "team": {"id": TEAM},
+            "team": {"id": TEAM} if self.org_teams is None else None,
             "user": {"id": user, "team_id": self.users[user]["team_id"]},
             "trigger_id": self.new_trigger(),
         }

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from tests.fakes.slack_blocks import RefusalError, require, validate_message, validate_view
-from tests.fakes.slack_workspace import BOT, TEAM, File, Posted, Workspace
+from tests.fakes.slack_workspace import ORG, TEAM, File, Posted, Workspace
 
 METHOD_SCOPES = {
     "chat.postEphemeral": "chat:write",
@@ -53,10 +53,14 @@ class WebApi(Workspace):
     app_token = "xapp-1-fake-app-token"
     user_token = "xoxp-fake-user-token"
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, bot, bot_token):
+        super().__init__(bot)
+        self.bot_token = bot_token
         self.url = ""
         self.scopes = set(SCOPES)
+        self.socket_mode = True
+        self.org_teams = None
+        """Set it to the workspaces that the app is in, for an org-wide Enterprise Grid install."""
         self.calls = Counter()
         """By method; posts to a response URL count as "respond"."""
         self.refusals = []
@@ -113,6 +117,7 @@ class WebApi(Workspace):
         except RefusalError as refusal:
             self.refusals.append((method, *refusal.args))
             answer, status = {"ok": False, "error": refusal.args[0]}, refusal_status
+            answer["response_metadata"] = {"messages": [f"[ERROR] {refusal.args[1]}"]}
         if fault.drop:
             request.transport.abort()
         headers = {"x-oauth-scopes": ",".join(self.scopes)}
@@ -148,20 +153,31 @@ class WebApi(Workspace):
             raise RefusalError("invalid_arguments", f"no {missing}") from None
 
     def _auth_test(self, arguments):
-        identity = {"team_id": TEAM, "user_id": BOT, "url": "https://acme.slack.example/"}
+        identity = {"team_id": TEAM, "user_id": self.bot, "url": "https://acme.slack.example/"}
+        if self.org_teams is not None:
+            identity |= {"team_id": ORG, "enterprise_id": ORG, "is_enterprise_install": True}
         return identity | ({"bot_id": "B0BOT"} if arguments["token"] == self.bot_token else {})
 
+    def _auth_teams_list(self, _):
+        teams = [TEAM] if self.org_teams is None else self.org_teams
+        return {"teams": [{"id": id} for id in teams]}
+
     def _apps_connections_open(self, _):
-        return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={self.new_id('secret')}"}
+        url = f"{self.url.replace('http', 'ws', 1)}/socket?ticket={self.new_id('secret')}"
+        warnings = [] if self.socket_mode else ["[WARN] Socket Mode is not turned on."]
+        return {"url": url, "response_metadata": {"messages": warnings}}
 
     def _visible(self, id):
         channel = self.channels.get(id)
-        visible = channel and (BOT in channel.members or not channel.private)
+        visible = channel and (self.bot in channel.members or not channel.private)
         require(visible, id, "channel_not_found")
         return channel
 
     def _joined(self, id):
-        require(BOT in self._visible(id).members, id, "not_in_channel")
+        channel = self._visible(id)
+        require(self.bot in channel.members, id, "not_in_channel")
+        require(not channel.archived, id, "is_archived")
+        require(not channel.read_only, id, "restricted_action_read_only_channel")
         return id
 
     def _chat_postMessage(self, body):
@@ -197,12 +213,23 @@ class WebApi(Workspace):
         require(arguments["user"] in self.users, arguments["user"], "user_not_found")
         return {"user": self.users[arguments["user"]]}
 
-    def _usergroups_list(self, _):
-        return {"usergroups": [{"id": id, "handle": g["handle"]} for id, g in self.groups.items()]}
+    def _groups_of(self, arguments):
+        """An organisation's token must name a workspace. For any other, `team_id` is ignored."""
+        team = TEAM
+        if self.org_teams is not None:
+            team = arguments.get("team_id")
+            require(team, "team_id", "missing_argument")
+            require(team in self.org_teams, team, "team_access_not_granted")
+        return {id: group for id, group in self.groups.items() if group["team"] == team}
+
+    def _usergroups_list(self, arguments):
+        groups = self._groups_of(arguments)
+        return {"usergroups": [{"id": id, "handle": g["handle"]} for id, g in groups.items()]}
 
     def _usergroups_users_list(self, arguments):
-        require(arguments["usergroup"] in self.groups, arguments["usergroup"], "no_such_subteam")
-        return {"users": self.groups[arguments["usergroup"]]["users"]}
+        group = self._groups_of(arguments).get(arguments["usergroup"])
+        require(group, arguments["usergroup"], "no_such_subteam")
+        return {"users": group["users"]}
 
     def _readable(self, id):
         channel = self._visible(id)
@@ -216,9 +243,11 @@ class WebApi(Workspace):
             "channel": {
                 "id": arguments["channel"],
                 "name": channel.name,
-                "is_member": BOT in channel.members,
+                "is_member": self.bot in channel.members,
                 "is_private": channel.private,
                 "is_ext_shared": channel.shared,
+                "is_archived": channel.archived,
+                "is_read_only": channel.read_only,
             }
         }
 
@@ -239,12 +268,14 @@ class WebApi(Workspace):
         return {"file_id": id, "upload_url": f"{self.url}/upload/{id}"}
 
     def _files_completeUploadExternal(self, arguments):
-        file = self._uploads.pop(json.loads(arguments["files"])[0]["id"], None)
+        files = json.loads(arguments["files"])
+        file = self._uploads.pop(files[0]["id"], None)
         require(file and file.content, "no upload", "file_not_found")
         file.channel = self._joined(arguments["channel_id"])
         file.thread = arguments.get("thread_ts", "")
         self.files.append(file)
         self.changed("files")
+        return {"files": files}
 
     async def _upload(self, request):
         file, content = self._uploads[request.match_info["id"]], await request.read()
@@ -267,6 +298,8 @@ class WebApi(Workspace):
         # After a click replacing is the default; after a command it doesn't work at all.
         if url.clicked and body.get("replace_original", True):
             self.replace_message(url.clicked, body)
+        elif body.get("response_type") == "in_channel":
+            self.add_message(url.channel, body.get("thread_ts", ""), body)
         else:
-            reader = None if body.get("response_type") == "in_channel" else url.user
-            self.add_message(url.channel, body.get("thread_ts", ""), body, reader)
+            # `thread_ts` is documented only together with `in_channel`.
+            self.add_message(url.channel, "", body, url.user)

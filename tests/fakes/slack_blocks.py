@@ -56,23 +56,31 @@ def _text(text, limit, kinds=("plain_text",)):
 def _blocks(blocks, limit):
     require(len(blocks) <= limit, "too many blocks")
     _unique(blocks, "block_id")
-    for block in blocks:
-        match block["type"]:
-            case "rich_text":
-                _rich_text(block["elements"])
-            case "section":
-                _text(block["text"], 3_000, ("plain_text", "mrkdwn"))
-            case "actions":
-                require(0 < len(block["elements"]) <= 25, "actions")
-                _unique(block["elements"], "action_id")
-                for element in block["elements"]:
-                    _element(element)
-            case "input":
-                for key in {"label", "hint"} & block.keys() | {"label"}:
-                    _text(block[key], 2_000)
-                _element(block["element"])
-            case other:
-                require(False, f"block type {other}")
+    for index, block in enumerate(blocks):
+        try:
+            _block(block)
+        except RefusalError as refusal:
+            code, reason = refusal.args
+            raise RefusalError(code, f"{reason} [json-pointer:/blocks/{index}]") from None
+
+
+def _block(block):
+    match block["type"]:
+        case "rich_text":
+            _rich_text(block["elements"])
+        case "section":
+            _text(block["text"], 3_000, ("plain_text", "mrkdwn"))
+        case "actions":
+            require(0 < len(block["elements"]) <= 25, "actions")
+            _unique(block["elements"], "action_id")
+            for element in block["elements"]:
+                _element(element)
+        case "input":
+            for key in {"label", "hint"} & block.keys() | {"label"}:
+                _text(block[key], 2_000)
+            _element(block["element"])
+        case other:
+            require(False, f"unsupported type: {other}")
 
 
 def _rich_text(sections):
@@ -152,10 +160,14 @@ def pings(body):
         part[RICH_PARTS[part["type"]]]
         for parts in _rich_sections(blocks)
         for part in parts
-        if part["type"] in {"user", "usergroup", "broadcast"}
+        if part["type"] in {"user", "broadcast"}
     }
     texts = [block["text"] for block in blocks if block["type"] == "section"]
-    texts.append({"text": body.get("text") or "", "verbatim": not body.get("link_names")})
+    # Nothing documents that a group is notified from `rich_text`, or from text that blocks hide.
+    fallback = body.get("text") or ""
+    if blocks:
+        fallback = fallback.replace("<!subteam^", "")
+    texts.append({"text": fallback, "verbatim": not body.get("link_names")})
     for text in texts:
         if text.get("type") != "plain_text":
             found.update(re.findall(r"<(?:@|!subteam\^|!)(\w+)", text["text"]))

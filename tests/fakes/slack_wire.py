@@ -13,6 +13,7 @@ import aiohttp
 from aiohttp import web
 
 from tests.fakes.slack_api import WebApi
+from tests.fakes.slack_workspace import BOT
 
 WAIT_SECONDS = 15
 
@@ -44,9 +45,11 @@ class Wire(WebApi):
 
     signing_secret = "fake-signing-secret"
 
-    def __init__(self, *, ack_seconds=3, retry_seconds=(0, 1, 5)):
+    def __init__(
+        self, *, ack_seconds=3, retry_seconds=(0, 1, 5), bot=BOT, bot_token=WebApi.bot_token
+    ):
         """Slack's own retries come at once, after a minute and after five."""
-        super().__init__()
+        super().__init__(bot, bot_token)
         self.ack_seconds = ack_seconds
         self.retry_seconds = retry_seconds
         self.request_url = None
@@ -125,7 +128,7 @@ class Wire(WebApi):
             return
 
     async def _push(self, sent):
-        if not self.sockets:
+        if not (self.sockets and self.socket_mode):
             raise ConnectionError
         id = self.new_id("envelope-")
         envelope = {"type": sent.kind, "envelope_id": id, "payload": sent.payload}

@@ -8,7 +8,7 @@ from itertools import count
 
 from tests.fakes import slack_blocks
 
-TEAM, BOT = "T0ACME", "U0BOT"
+ORG, TEAM, BOT = "E0ACME", "T0ACME", "U0BOT"
 DANA, LEE, SAM, GUEST, OUTSIDER = "U0DANA", "U0LEE", "U0SAM", "U0GUEST", "U0OUTSIDER"
 SRE = "S0SRE"
 OPS, PRIVATE, CONNECT, UNJOINED = "C0OPS", "C0PRIVATE", "C0CONNECT", "C0UNJOINED"
@@ -20,6 +20,8 @@ class Channel:
     members: set
     private: bool = False
     shared: bool = False
+    archived: bool = False
+    read_only: bool = False
 
 
 @dataclass(eq=False)
@@ -68,10 +70,11 @@ class File:
 class Workspace:
     """Starts with three members, a guest, an outsider, a group and a channel of each kind."""
 
-    def __init__(self):
+    def __init__(self, bot):
+        self.bot = bot
         self.users = {}
         self.channels = {}
-        self.groups = {SRE: {"handle": "sre", "users": [LEE, SAM]}}
+        self.groups = {SRE: {"handle": "sre", "users": [LEE, SAM], "team": TEAM}}
         self.messages = {}
         """Everything that the bot posted, by `ts`."""
         self.threads = defaultdict(list)
@@ -83,7 +86,7 @@ class Workspace:
         self._serial = count(1)
         self._last_ts = 0
         self._watchers = defaultdict(list)
-        self.add_user(BOT, "sayso", is_bot=True)
+        self.add_user(bot, "sayso", is_bot=True)
         self.add_user(DANA, "dana", tz="Europe/Berlin")
         self.add_user(LEE, "lee")
         self.add_user(SAM, "sam")
@@ -91,20 +94,27 @@ class Workspace:
         self.add_user(OUTSIDER, "outsider", team_id="T0OTHER")
         staff = {DANA, LEE, SAM}
         self.channels |= {
-            OPS: Channel("ops", {BOT, GUEST, *staff}),
-            PRIVATE: Channel("secret", {BOT, DANA}, private=True),
-            CONNECT: Channel("partners", {BOT, OUTSIDER, *staff}, shared=True),
+            OPS: Channel("ops", {bot, GUEST, *staff}),
+            PRIVATE: Channel("secret", {bot, DANA}, private=True),
+            CONNECT: Channel("partners", {bot, OUTSIDER, *staff}, shared=True),
             UNJOINED: Channel("random", staff),
         }
 
     def add_user(self, id, name, **fields):
         """Add someone, with their DM to the bot. `fields` are those of `users.info`."""
         self.users[id] = {"id": id, "name": name, "team_id": TEAM, "tz": "UTC"} | fields
-        self.channels[self.dm_of(id)] = Channel("directmessage", {BOT, id}, private=True)
+        self.channels[self.dm_of(id)] = Channel("directmessage", {self.bot, id}, private=True)
 
     @staticmethod
     def dm_of(user):
         return "D" + user[1:]
+
+    def notified(self, posted):
+        """Whom a message's mentions reach: only those who have joined its channel."""
+        named = set(posted.pings)
+        for group in named & self.groups.keys():
+            named.update(self.groups[group]["users"])
+        return named & self.channels[posted.channel].members
 
     def now(self):
         return time.monotonic() + self._skipped

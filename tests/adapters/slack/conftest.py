@@ -18,8 +18,8 @@ async def slack():
 
 
 @pytest.fixture
-async def adapter(slack):
-    async with closing(adapter_for(slack)) as adapter:
+async def adapter(slack, store):
+    async with closing(adapter_for(slack, store)) as adapter:
         yield adapter
 
 
@@ -41,8 +41,8 @@ async def bots(slack, store, office, transport, unused_tcp_port_factory):
 
     def connect():
         if transport == "http":
-            return http_adapter_for(slack, unused_tcp_port_factory())
-        return adapter_for(slack)
+            return http_adapter_for(slack, store, unused_tcp_port_factory())
+        return adapter_for(slack, store)
 
     bots = Bots(slack, store, office.actions, connect)
     await bots.start()

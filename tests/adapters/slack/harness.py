@@ -3,20 +3,13 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from adapters.conversation.events import Conversation
-from adapters.conversation.sweeps import Sweeps
-from adapters.slack import Slack
-from routing.confirmation.service import RedisConfirmationService
-from routing.pipeline import DispatchPipeline
-from routing.recorder import Recorder
-from routing.store.audit import Audit
-from routing.store.runs import Runs
-from routing.store.schedules import Schedules
+from adapters.slack.connection import Slack
+from adapters.wiring import Wiring
 from routing.testing import MockClassifier, gate_for
 from tests.fakes.office import until
 
 
-def adapter_for(slack, **changes):
+def adapter_for(slack, store, **changes):
     settings = {
         "bot_token": slack.bot_token,
         "app_token": slack.app_token,
@@ -24,13 +17,15 @@ def adapter_for(slack, **changes):
         "api_url": slack.api_url,
         "host": "127.0.0.1",
         "port": 0,
+        "store": store,
+        "channels": {},
     }
     return Slack(**settings | changes)
 
 
-def http_adapter_for(slack, port):
+def http_adapter_for(slack, store, port):
     slack.request_url = f"http://127.0.0.1:{port}/slack/events"
-    return adapter_for(slack, app_token=None, signing_secret=slack.signing_secret, port=port)
+    return adapter_for(slack, store, app_token=None, signing_secret=slack.signing_secret, port=port)
 
 
 @asynccontextmanager
@@ -100,18 +95,10 @@ class Bots:
         """Start one more replica. Keywords are fields of `Policy`."""
         adapter, store = self._connect(), self._store
         policy = {"allow": ("slack:members",)} | policy
-        runs = Runs(store)
-        pipeline = DispatchPipeline(
-            gate_for(*self._actions, directories={"slack": adapter}, **policy),
-            self.classifier,
-            confirmations=RedisConfirmationService(store),
-            schedules=Schedules(store),
-            runs=runs,
-            recorder=Recorder(Audit(store)),
-        )
-        conversation = Conversation(pipeline, store, {"slack": adapter})
+        gate = gate_for(*self._actions, directories={"slack": adapter}, **policy)
+        bot = Wiring(gate, self.classifier, store, {"slack": adapter})
+        conversation, self.sweeps = bot.conversation, bot.sweeps
         self._conversations.append(conversation)
-        self.sweeps = Sweeps(conversation, runs)
         await self._running.enter_async_context(listening(adapter, conversation.receive))
         self._running.push_async_callback(conversation.drain, 0)
 

@@ -87,9 +87,9 @@ def test_the_largest_card_fits():
 def test_only_those_listed_in_ping_are_mentioned():
     line = (Who("slack:U1"), " asks ", Who("slack:group:S1"), " and ", Who("slack:U3"))
     card = Card("Approve?", lines=(line,), ping=("slack:group:S1", "slack:U2", "slack:members"))
-    body = blocks.message(card, {"U1": "dana"})
+    body = blocks.message(card, {"U1": "dana", "S1": "sre"})
     assert pings(body) == {"S1", "U2"}
-    assert shown(body["blocks"]) == "Approve?\n@dana asks <usergroup S1> and @U3 <user U2>"
+    assert shown(body["blocks"]) == "Approve?\n@dana asks @sre and @U3 <user U2>\n<!subteam^S1>"
 
 
 def test_a_notification_says_what_the_card_is_about():

@@ -7,6 +7,7 @@ import time
 import aiohttp
 import pytest
 
+from adapters.cards.model import Card
 from adapters.platform import DeliveryError
 from adapters.slack import sockets
 from routing.errors import SetupError
@@ -20,12 +21,14 @@ from tests.adapters.slack.harness import (
 )
 from tests.fakes.office import until
 from tests.fakes.slack import FakeSlack
+from tests.fakes.slack_workspace import BOT, LEE, OPS, PRIVATE, SRE, UNJOINED
 
 FAULTS = [
     ({"bot_token": "xoxb-wrong"}, "SLACK_BOT_TOKEN .invalid_auth.*OAuth & Permissions"),
     ({"bot_token": FakeSlack.user_token}, "person's token"),
     ({"bot_token": FakeSlack.app_token}, "app-level token"),
     ({"bot_token": "xoxb-wrong\nline"}, "stray character"),
+    ({"bot_token": "xoxe.xoxb-1-wrong"}, "rotating token"),
     ({"app_token": "xapp-wrong"}, "SLACK_APP_TOKEN .invalid_auth.*connections:write"),
     ({"app_token": FakeSlack.bot_token}, "SLACK_APP_TOKEN .not_allowed_token_type"),
     ({"bot_token": FakeSlack.app_token, "app_token": FakeSlack.bot_token}, "Swap them"),
@@ -39,8 +42,8 @@ async def test_check_passes_without_taking_events(slack, adapter):
 
 
 @pytest.mark.parametrize(("settings", "fix"), FAULTS)
-async def test_a_bad_token_stops_check_and_listen_and_names_the_fix(slack, settings, fix):
-    async with closing(adapter_for(slack, **settings)) as adapter:
+async def test_a_bad_token_stops_check_and_listen_and_names_the_fix(slack, store, settings, fix):
+    async with closing(adapter_for(slack, store, **settings)) as adapter:
         with pytest.raises(SetupError, match=fix):
             await adapter.check()
         with pytest.raises(SetupError, match=fix) as failure:
@@ -60,10 +63,65 @@ async def test_check_warns_of_scopes_that_are_not_needed(slack, adapter):
     assert "channels:history" in warning
 
 
-async def test_check_tells_a_wrong_url_from_a_bad_token(slack):
-    async with closing(adapter_for(slack, api_url=slack.url)) as adapter:
+async def test_check_tells_a_wrong_url_from_a_bad_token(slack, store):
+    async with closing(adapter_for(slack, store, api_url=slack.url)) as adapter:
         with pytest.raises(DeliveryError, match="isn't from Slack's API"):
             await adapter.check()
+
+
+async def test_socket_mode_switched_off_stops_check_and_listen(slack, adapter):
+    slack.socket_mode = False
+    with pytest.raises(SetupError, match="Socket Mode is off"):
+        await adapter.check()
+    with pytest.raises(SetupError, match="Socket Mode is off"):
+        await adapter.listen(Inbox())
+
+
+async def test_check_fails_for_an_org_wide_app_that_is_in_no_workspace(slack, adapter):
+    slack.org_teams = []
+    with pytest.raises(SetupError, match="none of its workspaces"):
+        await adapter.check()
+
+
+async def check_with_approvals_in(channel, slack, store):
+    channels = {f"slack:{channel}": [f"slack:group:{SRE}"]}
+    async with closing(adapter_for(slack, store, channels=channels)) as adapter:
+        return await adapter.check()
+
+
+@pytest.mark.parametrize("channel", [UNJOINED, "C0TYPO"])
+async def test_check_fails_if_the_bot_is_not_in_an_approval_channel(slack, store, channel):
+    with pytest.raises(SetupError, match=f"slack:{channel}, but it isn't in.*/invite"):
+        await check_with_approvals_in(channel, slack, store)
+
+
+@pytest.mark.parametrize("state", ["archived", "read_only"])
+async def test_check_fails_if_the_bot_cannot_post_in_an_approval_channel(slack, store, state):
+    setattr(slack.channels[OPS], state, True)
+    with pytest.raises(SetupError, match=r"can't post in .*#ops"):
+        await check_with_approvals_in(OPS, slack, store)
+
+
+async def test_check_warns_until_an_approver_joins_the_approval_channel(slack, store):
+    [warning] = await check_with_approvals_in(PRIVATE, slack, store)
+    assert "No approver has joined" in warning
+    slack.channels[PRIVATE].members.add(LEE)
+    assert await check_with_approvals_in(PRIVATE, slack, store) == []
+
+
+async def test_the_bot_knows_its_own_account_without_taking_events(slack, adapter):
+    assert (await adapter.own_account(), slack.sockets) == (f"slack:{BOT}", [])
+
+
+async def test_a_proxy_meant_for_other_hosts_is_not_used(
+    slack, store, monkeypatch, unused_tcp_port
+):
+    monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{unused_tcp_port}")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    async with listening(adapter := adapter_for(slack, store), inbox := Inbox()):
+        origin = (await inbox.of(slack.command("hi", channel=UNJOINED))).origin
+        await adapter.post(origin.address, Card("Hello"))
+    assert [message.text for message in slack.messages.values()] == ["Hello"]
 
 
 async def test_listen_outlasts_an_outage_at_start(slack, adapter):
@@ -125,7 +183,7 @@ async def test_stopping_acknowledges_what_was_claimed_and_takes_no_more(slack, a
 
 
 @pytest.fixture
-async def endpoint(slack, unused_tcp_port):
+async def endpoint(slack, store, unused_tcp_port):
     """Posts a body to a listening HTTP adapter, and returns the status and the answer."""
     inbox = Inbox()
 
@@ -134,7 +192,7 @@ async def endpoint(slack, unused_tcp_port):
             assert inbox.claims == []
             return response.status, await response.text()
 
-    adapter = http_adapter_for(slack, unused_tcp_port)
+    adapter = http_adapter_for(slack, store, unused_tcp_port)
     async with listening(adapter, inbox), aiohttp.ClientSession() as session:
         yield post
 
@@ -152,6 +210,13 @@ async def test_the_endpoint_answers_slack_s_challenge(slack, endpoint):
     assert await endpoint(body, slack.sign(body)) == (200, '{"challenge": "abc"}')
 
 
+async def test_an_unsigned_certificate_check_gets_200_and_starts_nothing(endpoint):
+    form = {"ssl_check": "1", "token": "legacy"}
+    assert await endpoint(form, {}) == (200, "")
+    command = {"command": "/sayso", "user_id": LEE, "channel_id": OPS, "trigger_id": "1"}
+    assert await endpoint(form | command | {"response_url": "unused"}, {}) == (200, "")
+
+
 async def test_a_missing_wrong_or_stale_signature_is_refused(slack, endpoint):
     for headers in {}, slack.sign(MENTION + " "), slack.sign(MENTION, at=time.time() - 301):
         assert (await endpoint(MENTION, headers))[0] == 401
@@ -165,9 +230,9 @@ async def test_a_signed_but_unusable_body_is_refused(slack, endpoint, body, stat
     assert (await endpoint(body, slack.sign(body)))[0] == status
 
 
-async def test_a_port_in_use_stops_listen(slack):
+async def test_a_port_in_use_stops_listen(slack, store):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        async with closing(http_adapter_for(slack, taken.getsockname()[1])) as adapter:
+        async with closing(http_adapter_for(slack, store, taken.getsockname()[1])) as adapter:
             with pytest.raises(SetupError, match="another host or port"):
                 await adapter.listen(Inbox())
 

@@ -2,6 +2,8 @@ import pytest
 
 from adapters.cards.model import Card, Who
 from adapters.platform import DeliveryError
+from adapters.slack import blocks
+from tests.adapters.slack.harness import adapter_for, closing
 from tests.fakes.slack_workspace import DANA, LEE, OPS, PRIVATE, SRE, UNJOINED
 
 HELLO = Card("Hello")
@@ -83,6 +85,49 @@ async def test_a_failed_upload_can_be_retried_without_a_second_card(slack, adapt
         await adapter.post(ops, LONG)
     await adapter.post(ops, LONG)
     assert (failure.value.permanent, len(slack.messages), len(slack.files)) == (False, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "show"),
+    [
+        ("chat.postMessage", lambda adapter, at: adapter.post(at, LONG)),
+        ("chat.update", lambda adapter, at: adapter.edit(at, LONG)),
+        ("chat.postEphemeral", lambda adapter, at: adapter.whisper(at, f"slack:{DANA}", LONG)),
+    ],
+)
+async def test_a_card_retried_on_any_replica_sends_its_file_once(
+    slack, store, adapter, ops, method, show
+):
+    address = await adapter.post(ops, HELLO)
+    slack.fail(method, status=503, times=2)
+    for _ in range(2):
+        with pytest.raises(DeliveryError):
+            await show(adapter, address)
+    async with closing(adapter_for(slack, store)) as replica:
+        await show(replica, address)
+    assert len(slack.files) == 1
+    assert sum("output.txt" in message.text for message in slack.messages.values()) == 1
+
+
+async def test_a_second_card_with_the_same_output_gets_its_own_file(slack, adapter, ops):
+    await adapter.post(ops, LONG)
+    await adapter.post(ops, LONG)
+    assert len(slack.files) == 2
+
+
+async def test_a_card_says_so_when_its_file_s_content_is_refused(slack, adapter, ops):
+    slack.fail("upload", status=413)
+    await adapter.post(ops, LONG)
+    assert ["only the start" in card.text for card in slack.messages.values()] == [True]
+
+
+async def test_refused_blocks_are_explained_without_what_they_hold(adapter, ops, monkeypatch):
+    monkeypatch.setattr(
+        blocks, "message", lambda *_: {"text": "a", "blocks": [{"type": "hunter2"}]}
+    )
+    with pytest.raises(DeliveryError) as failure:
+        await adapter.post(ops, HELLO)
+    assert str(failure.value).endswith("invalid_blocks. At /blocks/0: unsupported type.")
 
 
 async def test_a_whisper_is_seen_before_the_thread_has_a_reply(slack, adapter, inbox):

@@ -11,6 +11,7 @@ from tests.fakes.slack_workspace import (
     GUEST,
     LEE,
     OPS,
+    ORG,
     OUTSIDER,
     PRIVATE,
     SAM,
@@ -35,6 +36,7 @@ async def test_guests_outsiders_and_bots_are_not_members(slack, adapter, user):
         ({"deleted": True}, False),
         ({"is_ultra_restricted": True}, False),
         ({"is_stranger": True}, False),
+        ({"is_app_user": True}, True),
         ({"team_id": "T0SIBLING", "enterprise_user": {"teams": [TEAM]}}, True),
         ({"team_id": "T0SIBLING", "enterprise_user": {"teams": ["T0SIBLING"]}}, False),
     ],
@@ -42,6 +44,21 @@ async def test_guests_outsiders_and_bots_are_not_members(slack, adapter, user):
 async def test_a_member_is_an_active_full_user_of_this_workspace(slack, adapter, fields, member):
     slack.add_user("W0KIM", "kim", **fields)
     assert await adapter.belongs("slack:W0KIM", "slack:members") == member
+
+
+async def test_an_org_wide_install_has_the_members_and_groups_of_its_workspaces(slack, adapter):
+    slack.org_teams = [TEAM, "T0SIBLING"]
+    slack.add_user("W0KIM", "kim", team_id=ORG, enterprise_user={"teams": ["T0SIBLING"]})
+    slack.add_user("W0RAJ", "raj", team_id=ORG, enterprise_user={"teams": ["T0ELSEWHERE"]})
+    slack.groups["S0DBA"] = {"handle": "dba", "users": ["W0KIM"], "team": "T0SIBLING"}
+
+    async def people_in(group):
+        everyone = [LEE, "W0KIM", "W0RAJ", GUEST, OUTSIDER]
+        return [user for user in everyone if await adapter.belongs(f"slack:{user}", group)]
+
+    assert await people_in("slack:members") == [LEE, "W0KIM"]
+    assert await people_in(GROUP) == [LEE]
+    assert await people_in("slack:group:S0DBA") == ["W0KIM"]
 
 
 async def test_a_group_holds_its_active_users(slack, adapter):
@@ -106,6 +123,14 @@ async def test_approvers_see_only_cards_in_channels_open_to_them(
 ):
     origin = (await inbox.of(getattr(slack, how)("hi", channel=channel))).origin
     assert await adapter.can_see(origin, [GROUP, "slack:members", f"slack:{DANA}"]) == seen
+
+
+@pytest.mark.parametrize("approver", [GROUP, f"slack:{SAM}"])
+async def test_approvers_who_have_not_joined_a_public_channel_miss_its_cards(
+    slack, adapter, inbox, approver
+):
+    slack.channels[OPS].members -= {LEE, SAM}
+    assert not await adapter.can_see((await inbox.of(slack.mention("hi"))).origin, [approver])
 
 
 @pytest.mark.parametrize("approver", [GROUP, f"slack:{SAM}"])

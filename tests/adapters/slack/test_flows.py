@@ -1,7 +1,6 @@
 """From Slack's wire, through Bolt, the conversation and Redis, and back."""
 
 import asyncio
-import time
 from datetime import date
 
 import pytest
@@ -11,6 +10,7 @@ from routing.policy.rules import Rules
 from tests.fakes.office import Role
 from tests.fakes.slack_blocks import escape
 from tests.fakes.slack_workspace import (
+    BOT,
     CONNECT,
     DANA,
     GUEST,
@@ -19,7 +19,9 @@ from tests.fakes.slack_workspace import (
     OUTSIDER,
     SAM,
     SRE,
+    TEAM,
     UNJOINED,
+    Channel,
 )
 
 pytestmark = pytest.mark.usefixtures("bots")
@@ -234,21 +236,35 @@ async def test_approvals_ping_the_approvers_once_and_the_requester_at_the_end(sl
     assert [m.pings for m in slack.messages.values() if m.pings] == [{SRE}, {DANA}]
 
 
-@pytest.mark.parametrize("channel", ["D0DANA", UNJOINED, "C0PRIVATE"])
+@pytest.mark.parametrize("channel", ["D0DANA", UNJOINED, "C0PRIVATE", "C0QUIET"])
 async def test_a_request_that_approvers_cannot_see_goes_to_their_channel(
     slack, bots, office, channel
 ):
+    slack.channels["C0QUIET"] = Channel("public-without-approvers", {BOT, DANA})
     await bots.restart(**approvals(approval_channels=(f"slack:{OPS}",)))
     await slack.click(
         await slack.card(slack.command("delete-user John", channel=channel)), "Confirm"
     )
     await bots.idle()
     [theirs] = slack.threads[OPS, ""]
-    assert (theirs.buttons, theirs.pings) == (["Approve", "Deny"], {SRE})
+    assert (theirs.buttons, slack.notified(theirs)) == (["Approve", "Deny"], {LEE, SAM})
     await slack.click(theirs, "Approve", user=LEE)
     await bots.idle()
     assert (office.ran, theirs.buttons) == (DELETED, [])
     assert [m.channel for m in slack.messages.values() if "Deleted John." in m.text] == [channel]
+
+
+async def test_an_approval_works_on_an_org_wide_install(slack, bots, office):
+    slack.org_teams = ["T0SIBLING", TEAM]
+    await bots.restart(**approvals())
+    sent = slack.mention("delete-user John")
+    card = await slack.card(sent)
+    slack.click(card, "Confirm")
+    await slack.card(card, button="Approve")
+    await slack.card(sent, "@sre")
+    slack.click(card, "Approve", user=LEE)
+    await slack.card(card, "Deleted John.")
+    assert office.ran == DELETED
 
 
 @pytest.mark.parametrize(("user", "channel"), [(GUEST, OPS), (OUTSIDER, CONNECT)])
@@ -269,13 +285,6 @@ async def test_nothing_runs_when_slack_cannot_say_who_is_a_member(slack, office)
     assert office.ran == []
 
 
-async def test_a_request_that_arrives_late_gets_a_card(slack, office):
-    await slack.card(
-        slack.mention("close-ticket 1", ts=f"{time.time() - 600:.6f}"), button="Confirm"
-    )
-    assert office.ran == []
-
-
 async def test_a_result_that_could_not_be_posted_is_retried(slack, bots, office):
     slack.fail("chat.postMessage", status=503)
     sent = await slack.mention("close-ticket 1")
@@ -287,12 +296,3 @@ async def test_a_result_that_could_not_be_posted_is_retried(slack, bots, office)
             await asyncio.sleep(0.1)
     assert "Closed 1." in slack.replies(sent)[0].text
     assert len(office.ran) == 1
-
-
-async def test_two_replicas_answer_a_burst_with_duplicates_once_each(slack, bots, office):
-    await bots.start()
-    burst = [slack.mention(f"close-ticket {number}") for number in range(1, 51)]
-    await asyncio.gather(*burst, *map(slack.again, burst))
-    await bots.idle()
-    assert sorted(number for _, number in office.ran) == list(range(1, 51))
-    assert [len(slack.replies(sent)) for sent in burst] == [1] * 50

@@ -5,6 +5,7 @@ import pytest
 from adapters.cards.model import Button, Card, Form, Input, Select
 from adapters.platform import DeliveryError
 from adapters.slack import intake
+from tests.adapters.slack.harness import listening
 from tests.fakes.office import until
 from tests.fakes.slack_workspace import BOT, CONNECT, DANA, LEE, OPS, SAM, UNJOINED
 
@@ -67,14 +68,41 @@ async def test_a_thread_or_a_dm_is_one_conversation(slack, inbox):
     assert direct.origin.channel == command.origin.channel == "dm"
 
 
-async def test_an_event_is_acknowledged_only_once_it_is_claimed(slack, inbox):
+@pytest.mark.parametrize("how", ["mention", "dm", "command"])
+async def test_clicks_forms_and_replies_share_the_thread_of_their_card(slack, adapter, inbox, how):
+    card, _ = await card_for(getattr(slack, how)("hi"), slack, adapter, inbox)
+    pressed = slack.click(card, "Edit")
+    click = await inbox.of(pressed)
+    await click.interaction.open(FORM)
+    submission = await inbox.of(slack.submit(await slack.form(pressed)))
+    typed = slack.dm if how == "dm" else slack.mention
+    reply = await inbox.of(typed("again", thread=card.thread or card.ts))
+    elsewhere = [await inbox.of(slack.mention("hi")), await inbox.of(slack.dm("hi", user=LEE))]
+    assert click.thread == submission.thread == reply.thread
+    assert len({reply.thread, *(message.thread for message in elsewhere), ""}) == 4
+
+
+@pytest.mark.parametrize("how", ["mention", "command", "click", "submit"])
+async def test_an_event_is_acknowledged_only_once_it_is_claimed(slack, inbox, modal, how):
+    [card] = slack.messages.values()
+    arguments = {"click": (card, "Edit"), "submit": (modal,)}.get(how, ("hi",))
     inbox.gate.clear()
-    sent = slack.mention("hi")
+    inbox.claims.clear()
+    sent = getattr(slack, how)(*arguments)
     await until(lambda: inbox.claims)
-    await slack.event({"type": "reaction_added"})
+    assert (await slack.event({"type": "reaction_added"})).ack == {}
     assert sent.ack is None
     inbox.gate.set()
     assert (await sent).ack == {}
+
+
+async def test_an_event_that_could_not_be_claimed_is_left_for_slack_to_retry(slack, adapter):
+    async def broken(*_):
+        raise RuntimeError
+
+    slack.ack_seconds, slack.retry_seconds = 0.2, ()
+    async with listening(adapter, broken):
+        assert (await slack.mention("hi")).ack is None
 
 
 async def test_look_ups_do_not_hold_up_the_ack(slack, inbox):
@@ -204,12 +232,15 @@ async def test_a_form_closes_when_its_review_is_late(slack, inbox, modal, monkey
     assert not await submission.interaction.review({"name": "Taken."})
 
 
-async def test_a_form_cannot_open_after_its_trigger_has_expired(slack, adapter, inbox):
+async def test_a_form_that_is_too_late_to_open_is_explained_to_the_clicker(slack, adapter, inbox):
     card, _ = await card_for(slack.mention("hi"), slack, adapter, inbox)
     click = await inbox.of(slack.click(card, "Edit"))
     slack.skip(4)
     with pytest.raises(DeliveryError, match="expired_trigger_id"):
         await click.interaction.open(FORM)
+    [told] = slack.ephemeral[DANA]
+    assert "three seconds" in told.text
+    assert (told.thread, card.earlier) == (card.thread, [])
 
 
 async def test_a_submitter_can_be_answered_privately(slack, inbox, modal):

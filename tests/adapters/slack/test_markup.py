@@ -6,7 +6,7 @@ from adapters.slack.markup import typed
 from routing.limits import MESSAGE_CHARACTERS
 from routing.people import ChatUser
 from tests.fakes.slack_blocks import escape
-from tests.fakes.slack_workspace import BOT, LEE, OPS, OUTSIDER, SRE
+from tests.fakes.slack_workspace import BOT, DANA, LEE, OPS, OUTSIDER, SRE
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,19 @@ async def test_markup_gives_what_was_typed(slack, inbox, raw, text):
 )
 def test_marks_that_are_part_of_a_value_stay(text):
     assert typed(text, {}) == (text, {})
+
+
+@pytest.mark.parametrize("how", ["mention", "dm", "command"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "query ```DELETE FROM jobs -- old only\n  WHERE age > 30\n\n\tAND *done*```",
+        'note "first\nsecond"',
+        "note first\nsecond",
+    ],
+)
+async def test_line_breaks_and_indents_arrive_as_typed(slack, inbox, how, text):
+    assert (await inbox.of(getattr(slack, how)(escape(text)))).text == text
 
 
 @pytest.mark.parametrize("label", ["staging.example", "prod.example…"])
@@ -117,3 +130,41 @@ def test_only_emphasis_marks_are_ever_dropped(text):
 def test_marks_nested_to_the_length_limit_are_read(mark):
     depth = MESSAGE_CHARACTERS // (2 * len(mark) + 2) - 1
     assert typed(f"{mark}a " * depth + "b" + mark[::-1] * depth, {})[0].count("a") == depth
+
+
+async def echoed(slack, office, raw):
+    await slack.card(slack.mention(f"echo {raw}"), "Done")
+    return office.ran[-1][1]
+
+
+@pytest.mark.usefixtures("bots")
+async def test_a_linked_host_arrives_as_typed(slack, office):
+    raw = "text=<http://www.example.com|www.example.com>"
+    assert await echoed(slack, office, raw) == "www.example.com"
+
+
+@pytest.mark.usefixtures("bots")
+async def test_an_address_arrives_without_mailto(slack, office):
+    raw = "text=<mailto:dana@example.com|dana@example.com>"
+    assert await echoed(slack, office, raw) == "dana@example.com"
+
+
+@pytest.mark.usefixtures("bots")
+@pytest.mark.parametrize("typed", ["a&b", "&lt;", "<@U0LEE>"])
+async def test_entities_are_decoded_once(slack, office, typed):
+    assert await echoed(slack, office, f"text={escape(typed)}") == typed
+
+
+@pytest.mark.usefixtures("bots")
+async def test_non_breaking_spaces_are_spaces(slack, office):
+    text = f"<@{BOT}>\u00a0close-ticket\u00a07"
+    ts = slack.new_ts()
+    event = {"type": "app_mention", "user": DANA, "channel": OPS, "ts": ts, "text": text}
+    await slack.card(slack.event(event, thread=ts), "Closed 7.")
+    assert office.ran == [("close-ticket", 7)]
+
+
+@pytest.mark.usefixtures("bots")
+@pytest.mark.parametrize("quoted", ["“disk full”", "‘disk full’", "`disk full`"])
+async def test_curly_quotes_and_backticks_quote(slack, office, quoted):
+    assert await echoed(slack, office, f"text={quoted}") == "disk full"
