@@ -1,10 +1,12 @@
 """The shape of `sayso.toml`. `docs/settings.md` describes every key."""
 
+import re
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
+from bot.rules import ExceptionSettings, Names
 from routing.sources.settings import ActionSpec, McpSpec, Section
 
 
@@ -16,10 +18,15 @@ def _zone(name: str) -> str:
     return name
 
 
+def _namespace(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[\w.-]*\{[\w.-]+\}[\w.-]*", name):
+        raise ValueError("use letters, digits, _, . and -, and at most one part in {braces}")
+    return name
+
+
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=7 * 86_400)]
 Port = Annotated[int, Field(strict=True, ge=0, le=65_535)]
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class Routing(Section):
@@ -41,6 +48,7 @@ class ActionSettings(ActionSpec):
     approvals: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
     approvers: Names = ()
     approval_channel: Names = ()
+    exceptions: Annotated[tuple[ExceptionSettings, ...], Field(alias="except")] = ()
 
 
 class Access(Section):
@@ -92,7 +100,8 @@ class Logging(Section):
 
 
 class Redis(Section):
-    namespace: Annotated[str, Field(pattern=r"^[\w.-]+$")] = "sayso"
+    namespace: Annotated[str, AfterValidator(_namespace)] = "sayso"
+    require_append_only: Annotated[bool, Field(strict=True)] = True
     min_replicas: Annotated[int, Field(strict=True, ge=0)] = 0
 
 

@@ -75,7 +75,7 @@ def test_every_setting_is_documented_with_its_default():
         n: f.annotation for n, f in Settings.model_fields.items() if n not in {"actions", "mcp"}
     }
     defaults = {
-        f"{section}.{name.replace('_', '-')}": field.default
+        f"{section}.{field.alias}": field.default
         for section, model in {**sections, "actions.NAME": ActionSettings}.items()
         for name, field in model.model_fields.items()
         if not (model is ActionSettings and name in ActionSpec.model_fields)

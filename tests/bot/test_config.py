@@ -30,13 +30,51 @@ def test_files_as_windows_saves_them_read_the_same(project):
 
 
 @pytest.mark.parametrize(
-    "line", ["TOKEN xoxb-secret", "xoxb-secret", 'TOKEN="xoxb-secret', "TOKEN=“xoxb-secret”"]
+    "line",
+    [
+        "TOKEN xoxb-secret",
+        "xoxb-secret",
+        'TOKEN="xoxb-secret',
+        "TOKEN=“xoxb-secret”",
+        "TOKEN=xoxb${secret}",
+        "URL=https://${B_UNSET}/secret",
+    ],
 )
 def test_a_bad_env_line_is_named_and_not_repeated(project, line):
     (project() / ".env").write_text(f"A=1\n\n{line}\n")
     with pytest.raises(SetupError, match=r"\.env, line 3") as raised:
         load(None)
     assert "secret" not in str(raised.value)
+
+
+def test_env_values_may_use_other_variables(project):
+    lines = [
+        *("B_HOST=ci.example", "B_URL=https://${B_HOST}/api", 'B_QUOTED="${B_HOST}:${B_PORT:-80}"'),
+        *("B_SET=file", "B_WINS=${B_SET}", "B_GIVEN=${B_UNSET}", "B_PASSWORD=a$b$"),
+    ]
+    (project() / ".env").write_text("\n".join(lines))
+    os.environ.update(B_SET="set", B_GIVEN="given")
+    load(None)
+    assert [variable(f"B_{name}") for name in ("URL", "QUOTED", "WINS", "GIVEN", "PASSWORD")] == [
+        *("https://ci.example/api", "ci.example:80", "set", "given", "a$b$")
+    ]
+
+
+def test_actions_may_be_split_over_files_and_mistakes_name_theirs(project):
+    path = project("[actions.up]\ntimeout-seconds = 5\n") / "sayso.toml"
+    path.write_text(path.read_text().replace('"bot.py"', '"bot.py", "more.toml"'))
+    up = '[actions.up]\ndescription = "Show the uptime."\ncommand = ["uptime"]\n'
+    Path("more.toml").write_text(up)
+    merged = load(None).settings.actions["up"]
+    assert (merged.timeout_seconds, merged.description) == (5, "Show the uptime.")
+    for line, words in [
+        ("timeout-seconds = 6", r"more.toml, line 4: .* also set in sayso.toml, line 5"),
+        ("approvls = 1", r"more.toml, line 4: actions.up.approvls isn't a setting"),
+        ("[access]", r"more.toml: \[access\] belongs in sayso.toml"),
+    ]:
+        Path("more.toml").write_text(up + line)
+        with pytest.raises(SetupError, match=words):
+            load(None)
 
 
 def test_another_encoding_is_named(project):
@@ -90,6 +128,8 @@ def test_each_settings_file_has_its_own_state(project, monkeypatch):
         ('[actions.delete-user]\neffect = "read"', "comes from its code"),
         ('[access]\nallow = ["@ann"]', "isn't an id"),
         ('[actions.ping]\nchannels = ["#ops"]', "isn't a channel's id"),
+        ('[redis]\nnamespace = "a{}"', "at most one part in {braces}"),
+        ("[[actions.ping.except]]\nwhen = { a = 1 }\napprovls = 1", "Did you mean approvals?"),
         ("[redis]\nmin-replicas = 1", "needs REDIS_URL"),
         ('[principal]\nresolver = "Nothing"', "isn't a class"),
         (APPROVED + "approvals = 1", "no approvers"),
