@@ -141,6 +141,9 @@ class Connection(Platform, Protocol):
         platform can't be reached. It takes no events.
         """
 
+    async def own_account(self) -> str:
+        """The bot's own account, which outlasts its tokens. Raises as `check` does."""
+
     async def listen(self, receive: Receiver) -> None:
         """Take events, reconnecting with backoff, until cancelled. Raises only `SetupError`.
 

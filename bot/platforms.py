@@ -1,42 +1,81 @@
-"""The chat platforms for which the environment has a token."""
+"""The chat platforms: what each declares, and connecting to those that have a token."""
 
-from adapters.platform import Connection
-from bot.app import Bot
-from bot.config import variable
-from bot.policy import groups_in
-from routing.errors import SetupError
+import re
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from typing import Any
+
+from adapters.platform import Connection, Declaration, Setup
+from bot.config import Config, variable
+from bot.settings import Settings
+from routing.people import TERMINAL, is_group, platform_of
+from routing.store.connection import Store
+
+PACKAGES = [
+    "adapters.slack",
+    "adapters.discord",
+]
+"""Each has a `PLATFORM`, which is its `Declaration`."""
 
 
-def connections(bot: Bot) -> list[Connection]:
-    return [connection for connect in (_slack, _discord) if (connection := connect(bot))]
+def declared() -> list[Declaration]:
+    return [import_module(package).PLATFORM for package in PACKAGES]
 
 
-def _slack(bot: Bot) -> Connection | None:
-    token, app_token = variable("SLACK_BOT_TOKEN"), variable("SLACK_APP_TOKEN")
-    secret = variable("SLACK_SIGNING_SECRET")
-    if not (token or app_token or secret):
-        return None
-    if not (token and (app_token or secret)):
-        raise SetupError(
-            "Slack needs SLACK_BOT_TOKEN, and with it SLACK_APP_TOKEN for Socket Mode or "
-            "SLACK_SIGNING_SECRET for HTTP."
-        )
-    from adapters.slack import Slack
+def names() -> list[str]:
+    """Everywhere that a request can come from, the terminal included."""
+    return [*(platform.name for platform in declared()), TERMINAL]
 
-    return Slack(
-        bot_token=token,
-        app_token=app_token,
-        signing_secret=secret,
-        api_url=variable("SLACK_API_URL"),
-        **bot.config.settings.slack.model_dump(),
+
+def secrets() -> list[str]:
+    """The variables that hold the platforms' tokens."""
+    return [name for platform in declared() for name in platform.secrets]
+
+
+def account_form() -> re.Pattern[str]:
+    forms = [form for platform in declared() for form in platform.accounts.values()]
+    return re.compile("|".join([*forms, rf"{TERMINAL}:\S+"]))
+
+
+def groups_in(settings: Settings) -> list[str]:
+    entries = {*settings.access.allow}
+    for action in settings.actions.values():
+        entries.update(action.allow or (), action.approvers)
+    return sorted(filter(is_group, entries))
+
+
+def connect(config: Config, store: Store) -> list[Connection]:
+    connections = (p.connect(_setup(p.name, config.settings, store)) for p in declared())
+    return [connection for connection in connections if connection is not None]
+
+
+def _setup(name: str, settings: Settings, store: Store) -> Setup:
+    def own(entries: Iterable[str]) -> list[str]:
+        return [entry for entry in entries if platform_of(entry) == name]
+
+    channels: dict[str, list[str]] = {}
+    for channel, readers in _posts(settings):
+        if platform_of(channel) == name:
+            channels.setdefault(channel, []).extend(own(readers))
+    table = getattr(settings, name, None)
+    return Setup(
+        variable=variable,
+        store=store,
+        options=table.model_dump() if table else {},
+        groups=own(groups_in(settings)),
+        approvers=own(who for action in settings.actions.values() for who in action.approvers),
+        channels=channels,
     )
 
 
-def _discord(bot: Bot) -> Connection | None:
-    if not (token := variable("DISCORD_TOKEN")):
-        return None
-    from adapters.discord.connection import Discord
+def _posts(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each channel where the bot posts unasked, and who has to read it there."""
+    for channel in settings.confirmation.approval_channel:
+        yield channel, ()
+    for action in settings.actions.values():
+        for channel in action.approval_channel or settings.confirmation.approval_channel:
+            yield channel, action.approvers
 
-    groups = [group for group in groups_in(bot.config.settings) if group.startswith("discord:")]
-    approvers = [who for own in bot.config.settings.actions.values() for who in own.approvers]
-    return Discord(token=token, store=bot.store, groups=groups, approvers=approvers)
+
+def connections(bot: Any) -> list[Connection]:
+    return connect(bot.config, bot.store)

@@ -1,22 +1,17 @@
 """From the settings to a policy, refusing rules that can't be met or that would mislead."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from bot import platforms
 from bot.settings import ActionSettings, Settings
 from routing.actions.catalog import Catalog
+from routing.actions.model import Action
 from routing.errors import SetupError, did_you_mean
-from routing.people import MODES, platform_of
-from routing.policy.rules import Policy, Rules, is_group
+from routing.people import TERMINAL, is_group, platform_of
+from routing.policy.rules import Policy, Rules
 
-PERSON = re.compile(
-    r"slack:(members|group:S[A-Z0-9]+|[UW][A-Z0-9]+)|discord:(server:|role:)?\d+|cli:\S+"
-)
-_PERSON_FORMS = (
-    "slack:U123, slack:members, slack:group:S123, discord:123, discord:role:123, "
-    "discord:server:123 or cli:name"
-)
-_ROOM = re.compile(r"slack:[CG][A-Z0-9]+|discord:\d+")
+PERSON = platforms.account_form()
 
 
 def policy_from(settings: Settings) -> Policy:
@@ -33,14 +28,6 @@ def policy_from(settings: Settings) -> Policy:
         defaults=_rules(settings, ActionSettings()),
         by_action={name: _rules(settings, own) for name, own in settings.actions.items()},
     )
-
-
-def groups_in(settings: Settings) -> list[str]:
-    lists = [
-        settings.access.allow,
-        *((*(a.allow or ()), *a.approvers) for a in settings.actions.values()),
-    ]
-    return sorted({entry for entries in lists for entry in entries if is_group(entry)})
 
 
 def check_names(settings: Settings, catalog: Catalog) -> None:
@@ -60,14 +47,20 @@ def check_names(settings: Settings, catalog: Catalog) -> None:
         for name, own in settings.actions.items()
         if own.description and name not in catalog
     ]
-    faults += [
-        f"actions.{name}: no approver is on a platform that the action runs from."
-        for name, own in settings.actions.items()
-        if own.approvals and name in catalog
-        if not {*map(platform_of, own.approvers)}.intersection(catalog[name].modes)
-    ]
+    for action in catalog.values():
+        faults += _mode_faults(action, settings.actions.get(action.name))
     if faults:
         raise SetupError("\n".join(faults))
+
+
+def _mode_faults(action: Action, own: ActionSettings | None) -> Iterator[str]:
+    if action.modes is None:
+        return
+    known = platforms.names()
+    if not action.modes or not set(action.modes) <= set(known):
+        yield f"Action {action.name}: modes must be a list of some of {', '.join(known)}."
+    elif own and own.approvals and set(action.modes).isdisjoint(map(platform_of, own.approvers)):
+        yield f"actions.{action.name}: no approver is on a platform that the action runs from."
 
 
 def _rules(settings: Settings, own: ActionSettings) -> Rules:
@@ -86,13 +79,13 @@ def _rules(settings: Settings, own: ActionSettings) -> Rules:
 
 def _faults(settings: Settings) -> Iterator[str]:
     yield from _people(settings, "access.allow", settings.access.allow)
-    yield from _rooms("confirmation.approval-channel", settings.confirmation.approval_channel)
+    yield from _channels("confirmation.approval-channel", settings.confirmation.approval_channel)
     for name, own in settings.actions.items():
         place = f"actions.{name}"
         yield from _people(settings, f"{place}.allow", own.allow or ())
         yield from _people(settings, f"{place}.approvers", own.approvers)
-        yield from _rooms(f"{place}.channels", own.channels or (), "dm", "cli")
-        yield from _rooms(f"{place}.approval-channel", own.approval_channel)
+        yield from _channels(f"{place}.channels", own.channels or (), "dm", TERMINAL)
+        yield from _channels(f"{place}.approval-channel", own.approval_channel)
         if own.allow and _nobody_passes(settings, own.allow):
             yield f"{place}.allow only narrows [access], which admits none of its entries."
         if fault := _approval_fault(settings, own):
@@ -102,22 +95,43 @@ def _faults(settings: Settings) -> Iterator[str]:
 def _nobody_passes(settings: Settings, allow: Sequence[str]) -> bool:
     access = settings.access.allow
     unknown = settings.principal.resolver or any(map(is_group, (*access, *allow)))
-    passes = any(entry in access or platform_of(entry) == "cli" for entry in allow)
+    passes = any(entry in access or platform_of(entry) == TERMINAL for entry in allow)
     return bool(access) and not (unknown or passes)
 
 
 def _people(settings: Settings, place: str, entries: Sequence[str]) -> Iterator[str]:
+    forms: dict[str, str] = {}
+    for platform in platforms.declared():
+        forms |= {**platform.accounts, **platform.groups}
+    forms[f"{TERMINAL}:name"] = rf"{TERMINAL}:\S+"
     for entry in entries:
-        resolved = settings.principal.resolver and platform_of(entry) not in MODES
-        if not (resolved or PERSON.fullmatch(entry)):
-            yield f"{place}: {entry!r} isn't an id. Write it like {_PERSON_FORMS}."
+        resolved = settings.principal.resolver and platform_of(entry) not in platforms.names()
+        if not (resolved or _has_form(entry, forms)):
+            yield f"{place}: {entry!r} isn't an id. Write it like one of {', '.join(forms)}."
 
 
-def _rooms(place: str, entries: Sequence[str], *others: str) -> Iterator[str]:
+def _channels(place: str, entries: Sequence[str], *others: str) -> Iterator[str]:
+    forms: dict[str, str] = {}
+    for platform in platforms.declared():
+        forms.update(platform.channels)
     for entry in entries:
-        if entry not in others and not _ROOM.fullmatch(entry):
-            forms = ", ".join(["slack:C123", "discord:123", *others])
-            yield f"{place}: {entry!r} isn't a channel's id. Write it like one of {forms}."
+        if entry not in others and not _has_form(entry, forms):
+            examples = ", ".join([*forms, *others])
+            yield f"{place}: {entry!r} isn't a channel's id. Write it like one of {examples}."
+
+
+def _has_form(entry: str, forms: Mapping[str, str]) -> bool:
+    return any(re.fullmatch(form, entry) for form in forms.values())
+
+
+def _approver_fault(settings: Settings, approver: str) -> str | None:
+    declared = {platform.name: platform for platform in platforms.declared()}
+    platform = declared.get(platform_of(approver))
+    if platform is None:
+        return f"{approver} can't approve. List accounts or groups of {' or '.join(declared)}."
+    if platform.admits_everyone(approver, platforms.groups_in(settings)):
+        return f"{approver} would let a whole server approve. List a role or people."
+    return None
 
 
 def _approval_fault(settings: Settings, own: ActionSettings) -> str | None:
@@ -125,23 +139,19 @@ def _approval_fault(settings: Settings, own: ActionSettings) -> str | None:
         return "approvers are listed, but approvals is 0. Set approvals." if own.approvers else None
     if not own.approvers:
         return "approvals are needed, but no approvers are listed."
-    servers = {g.rpartition(":")[2] for g in groups_in(settings) if g.startswith("discord:server:")}
     for approver in own.approvers:
-        if platform_of(approver) not in {"slack", "discord"}:
-            return f"{approver} can't approve. List Slack or Discord accounts, groups or roles."
-        # The role that has its server's id is @everyone.
-        if approver.startswith("discord:") and approver.rpartition(":")[2] in servers:
-            return f"{approver} would let a whole server approve. List a role or people."
-    platforms = {platform_of(approver) for approver in own.approvers}
+        if fault := _approver_fault(settings, approver):
+            return fault
+    approving = {platform_of(approver) for approver in own.approvers}
     if own.channels is not None:
         places = {*own.channels}
         if "dm" in places:
             places.update(own.approval_channel or settings.confirmation.approval_channel)
-        if platforms.isdisjoint(map(platform_of, places)):
+        if approving.isdisjoint(map(platform_of, places)):
             return (
                 "no approver could see a request from its channels. Add one, or approval-channel."
             )
-    for platform in platforms:
+    for platform in sorted(approving):
         if _most_approvals(settings, own, platform) < own.approvals:
             return (
                 f"{own.approvals} approvals can never be given on {platform}. Approvers must be on "
@@ -151,16 +161,30 @@ def _approval_fault(settings: Settings, own: ActionSettings) -> str | None:
 
 
 def _most_approvals(settings: Settings, own: ActionSettings, platform: str) -> float:
-    def named(entries: Sequence[str]) -> set[str] | None:
-        """The accounts that a list admits on the platform, if they are all named."""
-        here = {entry for entry in entries if platform_of(entry) == platform}
-        return None if any(is_group(entry) for entry in here) else here
-
-    def both(first: set[str] | None, second: set[str] | None) -> set[str] | None:
-        return second if first is None else first if second is None else first & second
-
-    admitted = None if settings.principal.resolver else named(settings.access.allow)
-    if (approvers := both(named(own.approvers), admitted)) is None:
+    """How many approvals a request can get at best. `None` below stands for anyone."""
+    admitted = None
+    if not settings.principal.resolver:
+        admitted = _accounts(settings.access.allow, platform)
+    approvers = _in_both(_accounts(own.approvers, platform), admitted)
+    if approvers is None:
         return float("inf")
-    requesters = both(None if own.allow is None else named(own.allow), admitted)
-    return len(approvers) - bool(requesters and requesters <= approvers)
+    requesters = _in_both(_accounts(own.allow, platform), admitted)
+    if requesters and requesters <= approvers:
+        return len(approvers) - 1
+    return len(approvers)
+
+
+def _accounts(entries: Sequence[str] | None, platform: str) -> set[str] | None:
+    """The accounts that a list admits on the platform, if they are all named."""
+    if entries is None:
+        return None
+    here = {entry for entry in entries if platform_of(entry) == platform}
+    return None if any(map(is_group, here)) else here
+
+
+def _in_both(first: set[str] | None, second: set[str] | None) -> set[str] | None:
+    if first is None:
+        return second
+    if second is None:
+        return first
+    return first & second

@@ -1,7 +1,7 @@
 """Discord as a `Connection`."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from itertools import count
 from typing import Any
 
@@ -62,6 +62,11 @@ class Discord:
             me = self.client.user.id if self.client.user else application.id
             return await checks.warnings(application, servers, me, self._approvers)
 
+    async def own_account(self) -> str:
+        with _naming_bad_token(self._api.token):
+            async with self._api.calling() as client:
+                return f"discord:{client.application_id}"
+
     async def listen(self, receive: Receiver) -> None:
         for failures in count(1):
             try:
@@ -108,18 +113,11 @@ class Discord:
 
     @asynccontextmanager
     async def _inspecting(self) -> AsyncIterator[tuple[discord.AppInfo, list[discord.Guild]]]:
-        token = self._api.token.strip()
-        if not (token.isascii() and token.isprintable() and token):
-            raise SetupError(checks.BAD_TOKEN)
-        try:
+        with _naming_bad_token(self._api.token):
             async with self._api.calling() as client:
                 application, servers = await client.application_info(), await fetch_servers(client)
                 checks.refuse_unworkable(application, servers, self._groups)
                 yield application, servers
-        except DiscordError as error:
-            if error.status == 401:
-                raise SetupError(checks.BAD_TOKEN) from None
-            raise
 
     async def _sync_command(self, application: int) -> None:
         try:
@@ -129,6 +127,19 @@ class Discord:
                     await client.http.bulk_upsert_global_commands(application, commands)
         except DeliveryError as error:
             log.warning("discord.command_not_synced", reason=str(error))
+
+
+@contextmanager
+def _naming_bad_token(token: str) -> Iterator[None]:
+    token = token.strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise SetupError(checks.BAD_TOKEN)
+    try:
+        yield
+    except DiscordError as error:
+        if error.status == 401:
+            raise SetupError(checks.BAD_TOKEN) from None
+        raise
 
 
 def _holds(theirs: Any, ours: Any) -> bool:

@@ -5,8 +5,7 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from adapters.discord.install import STEPS
-from adapters.slack.manifest import create_link
+from bot import platforms
 
 _FILES = {"sayso.toml": 0o644, "actions.py": 0o644, "test_actions.py": 0o644, ".env": 0o600}
 
@@ -20,11 +19,11 @@ def init(folder: Path) -> int:
     except OSError as error:
         print(f"{error.filename} can't be written: {error.strerror}.", file=sys.stderr)
         return 2
-    print("\nTry it now with `sayso chat`. To bring it into Slack or Discord:\n")
-    print(f"Slack\n1. Create the app from this link:\n   {create_link()}")
-    print("2. Install it, and put its bot token in .env as SLACK_BOT_TOKEN.")
-    print("3. Under Basic Information, make SLACK_APP_TOKEN with the scope connections:write.")
-    print("\nDiscord", *(f"{number}. {step}" for number, step in enumerate(STEPS, 1)), sep="\n")
+    print("\nTry it now with `sayso chat`. To bring it into a chat platform:")
+    for platform in platforms.declared():
+        print(f"\n{platform.name.title()}")
+        for number, step in enumerate(platform.steps(), 1):
+            print(f"{number}. {step}")
     print("\nThen fill in [access] in sayso.toml, and run `sayso check` and `sayso serve`.")
     return 0
 
