@@ -27,12 +27,15 @@ def without_mention(text: str, token: str, *, anywhere: bool = True) -> str:
     """
     forms = "|".join(f"{mark}{token}{mark}" for mark in map(re.escape, (*_MARKS, "")))
     mention = rf"\s?(?:{forms})(?:[:,](?!\S))?\s*+"
-    found = re.search(rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$", text)
+    pattern = rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$"
+    found = re.search(pattern, text)
     if not found:
         return text
     before, after = text[: found.start()], text[found.end() :]
-    # Marks around the whole message must still touch its words.
-    return f"{before}{'' if before in _MARKS or after in _MARKS else ' '}{after}".strip()
+    if before in _MARKS or after in _MARKS:  # Marks around the whole must still touch its words.
+        return f"{before}{after}".strip()
+    gap = "\n" if "\n" in found[0] else " "
+    return f"{before}{gap}{after}".strip()
 
 
 def unformatted(text: str) -> str:

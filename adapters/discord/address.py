@@ -1,11 +1,21 @@
-"""Where a message or a card is, as a string that any replica can use."""
+"""Discord's ids, and where a message or a card is, as strings that any replica can use."""
 
+import re
 from datetime import timedelta
 from typing import NamedTuple, Self
 
 from discord.utils import snowflake_time, utcnow
 
 _TOKEN_LIFE = timedelta(minutes=15)
+_ENTRY = re.compile(r"discord:(?:(server|role):)?([0-9]{1,20})")
+
+
+def parse_entry(entry: str) -> tuple[str, int]:
+    """`user`, `server` or `role`, and its id; no kind for anything else."""
+    match = _ENTRY.fullmatch(entry)
+    if match is None:
+        return "", 0
+    return match[1] or "user", int(match[2])
 
 
 class Address(NamedTuple):

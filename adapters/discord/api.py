@@ -10,15 +10,18 @@ import discord
 from adapters.discord.install import INTENTS
 from adapters.platform import DeliveryError
 
-UNKNOWN_CHANNEL, MISSING_PERMISSION, ARCHIVED, NO_HISTORY = 10003, 50013, 50083, 160002
+NO_ACCESS = 50001
+MISSING_PERMISSION = 50013
+ARCHIVED = 50083
+NO_HISTORY = 160002
 UNREACHABLE = (OSError, aiohttp.ClientError, discord.RateLimited)
 _DEADLINE_SECONDS = 45
 _CAUSES = {
-    UNKNOWN_CHANNEL: "the channel is gone",
+    10003: "the channel is gone",
     10008: "the message is gone",
     10062: "the interaction was answered too late",
     40060: "the interaction was already answered",
-    50001: "the bot has no access there",
+    NO_ACCESS: "the bot has no access there",
     50007: "the person takes no direct messages",
     MISSING_PERMISSION: "the bot lacks a permission there",
     ARCHIVED: "the thread is archived",
@@ -31,12 +34,15 @@ class DiscordError(DeliveryError):
     """Discord's refusal. Its own text is left out, since it can repeat what was sent."""
 
     def __init__(self, status: int, code: int = 0) -> None:
-        cause = "the token is wrong" if status == 401 and not code else _CAUSES.get(code)
-        super().__init__(
-            f"Discord answered HTTP {status}, code {code}{f': {cause}' if cause else ''}.",
-            # A card can wait for a replica with a good token.
-            permanent=400 <= status < 500 and (status, code) != (401, 0) and status != 429,
-        )
+        bad_token = status == 401 and not code
+        message = f"Discord answered HTTP {status}, code {code}"
+        if bad_token:
+            message += ": the token is wrong"
+        elif code in _CAUSES:
+            message += f": {_CAUSES[code]}"
+        # A card can wait for a rate limit to pass, or for a replica with a good token.
+        passing = bad_token or status == 429
+        super().__init__(f"{message}.", permanent=400 <= status < 500 and not passing)
         self.status = status
         self.code = code
 

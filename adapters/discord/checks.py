@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import discord
 
-from adapters.discord.directory import parse_entry
+from adapters.discord.address import parse_entry
 from adapters.discord.install import PERMISSIONS, invite_link
+from adapters.discord.places import fetch_place
 from routing.errors import SetupError
 
 BAD_TOKEN = (
@@ -43,13 +44,27 @@ def unknown_groups(
     ]
 
 
+async def closed_channels(client: discord.Client, me: int, channels: Sequence[str]) -> list[str]:
+    """Why the bot can't post in channels where it has to."""
+    faults = []
+    for channel in channels:
+        place = await fetch_place(client, parse_entry(channel)[1])
+        reason: str | None = "it can't see it. Check the id, and add the bot to the channel"
+        if place:
+            reason = await place.why_no_cards(me)
+        if reason:
+            faults.append(f"The bot can't post in {channel}: {reason}.")
+    return faults
+
+
 async def warnings(
     application: discord.AppInfo,
     servers: Sequence[discord.Guild],
     me: int,
     approvers: Sequence[str],
 ) -> list[str]:
-    link, found = invite_link(str(application.id)), []
+    link = invite_link(str(application.id))
+    found = []
     if application.bot_public:
         found.append(
             "Anyone can add the Discord bot to their own server. In the developer portal, set "
@@ -59,16 +74,17 @@ async def warnings(
         found.append(f"The Discord bot is in no server. Add it to one: {link}")
     for server in servers:
         granted = (await server.fetch_member(me)).guild_permissions
-        if missing := [name for name, bit in PERMISSIONS.items() if not granted.value & bit]:
+        missing = [name for name, bit in PERMISSIONS.items() if not granted.value & bit]
+        if missing:
             found.append(
                 f"In the Discord server {server.id}, the bot lacks {', '.join(missing)}. "
                 f"Grant that in each channel that it serves, or add it again: {link}"
             )
-        found += [
-            f"Approvers in {entry} won't be notified. In that role's settings, turn on "
-            "Allow anyone to @mention this role."
-            for role in server.roles
-            if (entry := f"discord:role:{role.id}") in approvers
-            and not (role.mentionable or granted.mention_everyone)
-        ]
+        for role in server.roles:
+            entry = f"discord:role:{role.id}"
+            if entry in approvers and not (role.mentionable or granted.mention_everyone):
+                found.append(
+                    f"Approvers in {entry} won't be notified. In that role's settings, turn on "
+                    "Allow anyone to @mention this role."
+                )
     return found

@@ -11,10 +11,11 @@ import structlog
 from adapters.cards.model import Card
 from adapters.common.backoff import back_off
 from adapters.discord import checks, render
-from adapters.discord.address import Address
+from adapters.discord.address import Address, parse_entry
 from adapters.discord.api import Api, DiscordError
 from adapters.discord.delivery import Delivery
-from adapters.discord.directory import DiscordDirectory, fetch_servers, parse_entry
+from adapters.discord.directory import DiscordDirectory, fetch_servers
+from adapters.discord.exchanges import Exchanges
 from adapters.discord.gateway import Gateway
 from adapters.discord.install import COMMAND
 from adapters.discord.intake import Intake
@@ -47,6 +48,7 @@ class Discord:
         self._approvers = approvers
         self._channels = tuple(channels)
         self._delivery = Delivery(self._api, store)
+        self._exchanges = Exchanges(store)
         self._directory = DiscordDirectory(self._api)
         self._gateway = Gateway(self._api)
         self.client = self._api.client
@@ -57,9 +59,11 @@ class Discord:
 
     async def check(self) -> list[str]:
         async with self._inspecting() as (application, servers):
-            if unknown := checks.unknown_groups(application, servers, self._groups):
-                raise SetupError("\n".join(unknown))
             me = self.client.user.id if self.client.user else application.id
+            faults = checks.unknown_groups(application, servers, self._groups)
+            faults += await checks.closed_channels(self.client, me, self._channels)
+            if faults:
+                raise SetupError("\n".join(faults))
             return await checks.warnings(application, servers, me, self._approvers)
 
     async def own_account(self) -> str:
@@ -79,7 +83,7 @@ class Discord:
                 log.warning("discord.unreachable", reason=str(error))
                 await back_off(failures)
         await self._sync_command(application.id)
-        intake = Intake(receive, self._api, self._delivery)
+        intake = Intake(receive, self._api, self._delivery, self._exchanges)
         self.client.event(intake.on_message)
         self.client.event(intake.on_interaction)
         await self._gateway.run()
@@ -88,7 +92,11 @@ class Discord:
         await self.client.close()
 
     async def post(self, beside: str, card: Card) -> str:
-        return str(await self._delivery.post(Address.parse(beside), card))
+        address = Address.parse(beside)
+        posted = await self._delivery.post(address, card)
+        if answered := address.message or address.interaction:
+            await self._exchanges.note(posted.message, await self._exchanges.find(answered))
+        return str(posted)
 
     async def edit(self, address: str, card: Card) -> None:
         await self._delivery.edit(Address.parse(address), card)
@@ -115,7 +123,8 @@ class Discord:
     async def _inspecting(self) -> AsyncIterator[tuple[discord.AppInfo, list[discord.Guild]]]:
         with _naming_bad_token(self._api.token):
             async with self._api.calling() as client:
-                application, servers = await client.application_info(), await fetch_servers(client)
+                application = await client.application_info()
+                servers = await fetch_servers(client)
                 checks.refuse_unworkable(application, servers, self._groups)
                 yield application, servers
 

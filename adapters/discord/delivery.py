@@ -11,7 +11,14 @@ from discord.webhook.async_ import async_context
 
 from adapters.cards.model import Card
 from adapters.discord.address import Address
-from adapters.discord.api import ARCHIVED, MISSING_PERMISSION, NO_HISTORY, Api, DiscordError
+from adapters.discord.api import (
+    ARCHIVED,
+    MISSING_PERMISSION,
+    NO_ACCESS,
+    NO_HISTORY,
+    Api,
+    DiscordError,
+)
 from adapters.discord.render import Rendered, render
 from adapters.platform import DeliveryError
 from routing.errors import StoreError
@@ -32,19 +39,17 @@ class Delivery:
     async def post(self, beside: Address, card: Card) -> Address:
         self.unanswered.discard(beside.interaction)
         rendered = render(card)
-        placeholder = beside.request and not card.ping
-        if placeholder and (message := await self._edit_by_token(beside, rendered)):
-            return beside._replace(message=message, request=False)
-        if beside.request:
-            return await self._send(beside, rendered, self._digest(beside, card))
-        # A schedule may rightly post the same card again, so each success changes the nonce.
-        name, last = f"discord-posted:{self._digest(beside, card)}", None
-        with suppress(StoreError):
-            last = await self._store.get(name)
-        posted = await self._send(beside, rendered, self._digest(beside, card, last))
-        with suppress(StoreError):
-            await self._store.put(name, str(posted).encode(), _NONCE_SECONDS)
-        return posted
+        # Filling a command's placeholder is an edit, and an edit notifies nobody.
+        if beside.request and not card.ping:
+            message = await self._edit_by_token(beside, rendered)
+            if message:
+                return beside._replace(message=message, request=False)
+        try:
+            return await self._send_once(beside, rendered)
+        except DiscordError as error:
+            if error.code != NO_ACCESS or not beside.has_live_token:
+                raise
+        return await self._follow_up(beside, rendered)
 
     async def edit(self, address: Address, card: Card) -> None:
         rendered = render(card)
@@ -86,6 +91,28 @@ class Delivery:
                 return None
             raise
         return int(edited["id"])
+
+    async def _follow_up(self, beside: Address, rendered: Rendered) -> Address:
+        """A message through an interaction's token, which needs no access to the channel."""
+        async with self._api.calling() as client:
+            hook = discord.Webhook.partial(client.application_id or 0, beside.token, client=client)
+            sent = await hook.send(wait=True, **rendered.to_post())
+        return Address(beside.channel, sent.id)
+
+    async def _send_once(self, beside: Address, rendered: Rendered) -> Address:
+        """With a nonce that any replica's retry repeats, so Discord keeps one message and file."""
+        card = rendered.card
+        if beside.request:
+            return await self._send(beside, rendered, self._digest(beside, card))
+        # A schedule may rightly post the same card again, so each success changes the nonce.
+        name = f"discord-posted:{self._digest(beside, card)}"
+        last = None
+        with suppress(StoreError):
+            last = await self._store.get(name)
+        posted = await self._send(beside, rendered, self._digest(beside, card, last))
+        with suppress(StoreError):
+            await self._store.put(name, str(posted).encode(), _NONCE_SECONDS)
+        return posted
 
     async def _send(self, beside: Address, rendered: Rendered, nonce: str) -> Address:
         try:

@@ -1,25 +1,17 @@
 """Who is in a server or has a role, asked over HTTP: it needs no privileged intent."""
 
-import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 import discord
 
 from adapters.common.cache import Cache
-from adapters.discord.address import Address
+from adapters.discord.address import Address, parse_entry
 from adapters.discord.api import Api
+from adapters.discord.places import fetch_place
 from adapters.platform import DeliveryError
 from routing.errors import DirectoryError
 from routing.people import Origin
-
-_ENTRY = re.compile(r"discord:(?:(server|role):)?([0-9]{1,20})")
-
-
-def parse_entry(entry: str) -> tuple[str, int]:
-    """`user`, `server` or `role`, and its id; no kind for anything else."""
-    match = _ENTRY.fullmatch(entry)
-    return (match[1] or "user", int(match[2])) if match else ("", 0)
 
 
 async def fetch_servers(client: discord.Client) -> list[discord.Guild]:
@@ -34,7 +26,8 @@ class DiscordDirectory:
         self._roles: Cache[dict[int, int]] = Cache()
 
     async def belongs(self, account: str, group: str) -> bool:
-        (who, user), (kind, id) = parse_entry(account), parse_entry(group)
+        who, user = parse_entry(account)
+        kind, id = parse_entry(group)
         if who != "user" or kind not in {"server", "role"}:
             return False
         server = await self._server_of(id) if kind == "role" else id
@@ -48,17 +41,12 @@ class DiscordDirectory:
         if origin.channel == "dm":
             return False
         async with self._asking() as client:
-            place = await client.fetch_channel(Address.parse(origin.address).channel)
-            thread = place if isinstance(place, discord.Thread) else None
-            channel = await client.fetch_channel(thread.parent_id) if thread else place
-            if not isinstance(channel, discord.abc.GuildChannel):
+            place = await fetch_place(client, Address.parse(origin.address).channel)
+            if place is None:  # /sayso also works in a private channel that the bot isn't in.
                 return False
-            # Permissions need the server's roles, which the gateway may not have sent yet.
-            channel.guild = await client.fetch_guild(channel.guild.id)
             for approver in approvers:
-                with suppress(discord.NotFound):
-                    if await _reads(approver, channel, thread):
-                        return True
+                if await place.is_read_by(approver):
+                    return True
         return False
 
     async def _server_of(self, role: int) -> int | None:
@@ -86,16 +74,3 @@ class DiscordDirectory:
                 yield client
         except DeliveryError as error:
             raise DirectoryError(str(error)) from None
-
-
-async def _reads(
-    approver: str, channel: discord.abc.GuildChannel, thread: discord.Thread | None
-) -> bool:
-    kind, id = parse_entry(approver)
-    reader = await channel.guild.fetch_member(id) if kind == "user" else channel.guild.get_role(id)
-    if reader is None or not (allowed := channel.permissions_for(reader)).view_channel:
-        return False
-    if thread is None or not thread.is_private() or allowed.manage_threads:
-        return True
-    # Listing a thread's members takes a privileged intent, so a role can't be shown to be in it.
-    return kind == "user" and bool(await thread.fetch_member(id))

@@ -24,6 +24,7 @@ RESERVED_LOGINS = 50
 """Never spent, so that replicas that ask at the same moment can't pass the limit together."""
 _STEADY_SECONDS = 60
 _RESUME_ATTEMPTS = 5
+_DISCONNECTED = (DeliveryError, discord.DiscordException, ReconnectWebSocket, *UNREACHABLE)
 _FATAL = {
     4004: BAD_TOKEN,
     4011: "The Discord bot is in too many servers for one connection. Remove it from some.",
@@ -41,6 +42,13 @@ def login_delay(remaining: int, total: int, reset_seconds: float) -> float:
     return reset_seconds / max(remaining - RESERVED_LOGINS, 1)
 
 
+def _raise_if_fatal(error: Exception) -> None:
+    if isinstance(error, discord.ConnectionClosed) and error.code in _FATAL:
+        raise SetupError(_FATAL[error.code]) from None
+    if isinstance(error, DiscordError) and error.status == 401:
+        raise SetupError(BAD_TOKEN) from None
+
+
 class Gateway:
     def __init__(self, api: Api) -> None:
         self._api = api
@@ -48,20 +56,22 @@ class Gateway:
         self.ready = False
 
     async def run(self) -> None:
-        clock, failures = asyncio.get_running_loop().time, 0
+        clock = asyncio.get_running_loop().time
+        failures = 0
         while True:
             started = clock()
             try:
                 await self._connect(self._resume or await self._new_session())
-            except (DeliveryError, discord.DiscordException, ReconnectWebSocket, *UNREACHABLE) as e:
-                code = e.code if isinstance(e, discord.ConnectionClosed) else 0
-                if code in _FATAL or (isinstance(e, DiscordError) and e.status == 401):
-                    raise SetupError(_FATAL.get(code, BAD_TOKEN)) from None
-                log.warning("discord.disconnected", error=type(e).__name__)
-            failures = 0 if clock() - started > _STEADY_SECONDS else failures + 1
+            except _DISCONNECTED as error:
+                _raise_if_fatal(error)
+                log.warning("discord.disconnected", error=type(error).__name__)
+            if clock() - started > _STEADY_SECONDS:
+                failures = 0
+            else:
+                failures += 1
             if failures > _RESUME_ATTEMPTS:
                 self._resume = {}
-            await back_off(failures + 1)  # Discord asks for a pause before any new login.
+            await back_off(failures + 1)  # Even after a steady session, pause once.
 
     async def _new_session(self) -> dict[str, Any]:
         async with self._api.calling() as client:
@@ -83,6 +93,12 @@ class Gateway:
         finally:
             self.ready = False
             # discord.py forgets the session's id when Discord says that it can't be resumed.
-            resume = {"session": socket.session_id, "sequence": socket.sequence, "resume": True}
-            self._resume = resume | {"gateway": socket.gateway} if socket.session_id else {}
+            self._resume = {}
+            if socket.session_id:
+                self._resume = {
+                    "resume": True,
+                    "gateway": socket.gateway,
+                    "session": socket.session_id,
+                    "sequence": socket.sequence,
+                }
             await socket.close()

@@ -15,6 +15,7 @@ from adapters.discord import markup
 from adapters.discord.address import Address
 from adapters.discord.api import Api
 from adapters.discord.delivery import Delivery
+from adapters.discord.exchanges import Exchanges, Link
 from adapters.discord.install import COMMAND
 from adapters.discord.responder import Responder
 from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
@@ -34,15 +35,19 @@ _REPLY_HINT = "Discord didn't show me that reply's text. Send it again with a me
 class Intake:
     """discord.py runs each handler in a task of its own, so waiting here delays nobody."""
 
-    def __init__(self, receive: Receiver, api: Api, delivery: Delivery) -> None:
+    def __init__(
+        self, receive: Receiver, api: Api, delivery: Delivery, exchanges: Exchanges
+    ) -> None:
         self._receive = receive
         self._api = api
         self._delivery = delivery
+        self._exchanges = exchanges
 
     async def on_message(self, message: discord.Message) -> None:
         if message.author.bot or message.webhook_id or message.is_system():
             return
-        if (words := self._addressed(message)) is None:
+        words = await self._addressed(message)
+        if words is None:
             return
         address = Address(message.channel.id, message.id, request=True)
         server = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
@@ -55,8 +60,19 @@ class Intake:
             if server and not message.content:
                 hint = _ROLE_HINT if _own_role(message) else _REPLY_HINT
             placed = await self._placed(origin, message.channel)
-            sent_at = message.created_at.timestamp()
-            return Message(placed, text, sent_at, str(address.channel), people, hint)
+            first = message.id
+            if replied_to := _replied_to(message):
+                first = (await self._exchanges.find(replied_to)).first
+            await self._exchanges.note(message.id, Link(first, message.author.id))
+            return Message(
+                origin=placed,
+                text=text,
+                sent_at=message.created_at.timestamp(),
+                thread=str(address.channel),
+                exchange=_exchange(placed, address, first),
+                mentions=people,
+                hint=hint,
+            )
 
         if task := await self._receive(str(message.id), origin, read):
             await asyncio.wait([task])
@@ -65,7 +81,12 @@ class Intake:
         if interaction.channel is None or _is_abroad(interaction):
             return
         data: Mapping[str, Any] = interaction.data or {}
-        address = Address(interaction.channel.id, 0, True, interaction.id, interaction.token)
+        address = Address(
+            interaction.channel.id,
+            request=True,
+            interaction=interaction.id,
+            token=interaction.token,
+        )
         if interaction.message:
             address = address._replace(message=interaction.message.id, request=False)
             await self._control(interaction, address, data)
@@ -83,8 +104,15 @@ class Intake:
             await Responder(self._api, interaction).defer()
             names = await self._usernames(words, _people(data))
             text, people = markup.as_typed(words, names, interaction.guild, markdown=False)
-            sent_at = interaction.created_at.timestamp()
-            return Message(origin, text, sent_at, str(address.channel), people)
+            await self._exchanges.note(interaction.id, Link(interaction.id, interaction.user.id))
+            return Message(
+                origin=origin,
+                text=text,
+                sent_at=interaction.created_at.timestamp(),
+                thread=str(address.channel),
+                exchange=_exchange(origin, address, interaction.id),
+                mentions=people,
+            )
 
         if task := await self._receive(str(interaction.id), origin, read):
             await asyncio.wait([task])
@@ -100,7 +128,9 @@ class Intake:
     ) -> None:
         control = ":".join([data["custom_id"], *data.get("values", ())])
         submitted = interaction.type is discord.InteractionType.modal_submit
-        if waits := opens_form(control) and not submitted:
+        # A form has to be the first response, so such a click is not deferred.
+        waits = opens_form(control) and not submitted
+        if waits:
             address = Address(address.channel, address.message)  # Its token can't edit yet.
         origin = _origin(interaction.user, interaction.channel, address, interaction.guild_id)
         responder = Responder(self._api, interaction)
@@ -108,9 +138,20 @@ class Intake:
         async def read() -> Event:
             if not waits:
                 await responder.defer()
-            if submitted:
-                return Submission(origin, control, _values(data), responder, _people(data))
-            return Click(origin, control, responder)
+            thread = str(address.channel)
+            link = await self._exchanges.find(address.message)
+            exchange = _exchange(origin, address, link.first)
+            if not submitted:
+                return Click(origin, control, responder, thread=thread, exchange=exchange)
+            return Submission(
+                origin=origin,
+                control=control,
+                values=_values(data),
+                interaction=responder,
+                mentions=_people(data),
+                thread=thread,
+                exchange=exchange,
+            )
 
         clock = asyncio.get_running_loop().time
         deadline = clock() + FORM_SECONDS
@@ -120,16 +161,34 @@ class Intake:
                 await responder.defer()
             await asyncio.wait([task])
 
-    def _addressed(self, message: discord.Message) -> str | None:
+    async def _addressed(self, message: discord.Message) -> str | None:
         """What a message says to the bot; `None` if it isn't for the bot."""
-        me, content = self._api.client.user, message.content
-        if me in message.mentions and me and re.search(token := f"<@!?{me.id}>", content):
-            return without_mention(content, token)
-        if me and _answers_question(message, me):
-            return content
+        me = self._api.client.user
+        if me is None:
+            return None
+        content = message.content
+        mention = f"<@!?{me.id}>"
+        if me in message.mentions and re.search(mention, content):
+            return without_mention(content, mention)
         if role := _own_role(message):
             return without_mention(content, role.mention)
-        return content if isinstance(message.channel, discord.DMChannel) else None
+        if isinstance(message.channel, discord.DMChannel):
+            return content
+        card = message.reference.resolved if message.reference else None
+        if not isinstance(card, discord.Message) or card.author.id != me.id:
+            return None
+        if _asks_question(card) or await self._follows_up(message, card):
+            return content
+        return None
+
+    async def _follows_up(self, reply: discord.Message, card: discord.Message) -> bool:
+        """Replies ping by default, so only the asker's own count: the rest is talk among people."""
+        if reply.content.startswith("<@"):  # It speaks to someone else.
+            return False
+        # Text is withheld when the ping is turned off, and always under a command's card.
+        if not reply.content and card.interaction_metadata is None:
+            return False
+        return (await self._exchanges.find(card.id)).asker == reply.author.id
 
     async def _placed(self, origin: Origin, channel: discord.abc.Messageable) -> Origin:
         """A channel that the gateway hasn't described may be a thread, with a parent."""
@@ -140,7 +199,8 @@ class Intake:
 
     async def _usernames(self, words: str, known: Mapping[str, ChatUser]) -> dict[int, str]:
         names = {int(person.id): person.name for person in known.values()}
-        for id in [*{int(id) for id in markup.USER.findall(words)} - names.keys()][:_LOOKUPS]:
+        unknown = {int(id) for id in markup.USER.findall(words)} - names.keys()
+        for id in sorted(unknown)[:_LOOKUPS]:
             with suppress(DeliveryError):  # Left as markup, which names nobody.
                 async with self._api.calling() as client:
                     names[id] = (await client.fetch_user(id)).name
@@ -154,21 +214,34 @@ def _origin(user: discord.abc.User, channel: Any, address: Address, server: int 
 def _place(channel: Any) -> str:
     if isinstance(channel, discord.DMChannel):
         return "dm"
-    return f"discord:{channel.parent_id if isinstance(channel, discord.Thread) else channel.id}"
+    if isinstance(channel, discord.Thread):
+        return f"discord:{channel.parent_id}"
+    return f"discord:{channel.id}"
+
+
+def _exchange(origin: Origin, address: Address, first: int) -> str:
+    """Nothing in a thread or a DM, where all messages belong together."""
+    if origin.channel != f"discord:{address.channel}":
+        return ""
+    return f"{origin.channel}:{first}"
+
+
+def _replied_to(message: discord.Message) -> int | None:
+    if message.type is discord.MessageType.reply and message.reference:  # A forward has one too.
+        return message.reference.message_id
+    return None
 
 
 def _own_role(message: discord.Message) -> discord.Role | None:
     """The role that Discord made for the bot, under the same name, if it is mentioned."""
-    own = message.guild.me.roles if message.role_mentions and message.guild else ()
-    return next((role for role in message.role_mentions if role.managed and role in own), None)
+    for role in message.role_mentions:
+        if role.managed and role in role.guild.me.roles:
+            return role
+    return None
 
 
-def _answers_question(message: discord.Message, me: discord.ClientUser) -> bool:
-    """Replies ping by default, and those to other cards are people talking to each other."""
-    card = message.reference and message.reference.resolved
-    if not isinstance(card, discord.Message) or card.author.id != me.id:
-        return False
-    controls = (c for row in card.components for c in getattr(row, "children", ()))
+def _asks_question(card: discord.Message) -> bool:
+    controls = (control for row in card.components for control in getattr(row, "children", ()))
     return any((control.custom_id or "").startswith("dismiss:") for control in controls)
 
 
@@ -187,8 +260,12 @@ def _people(data: Mapping[str, Any]) -> dict[str, ChatUser]:
 
 def _values(data: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     values = {}
-    for box in (label["component"] for label in data["components"]):
-        prefix = "discord:" if box["type"] == discord.ComponentType.user_select.value else ""
-        given = [box["value"]] if box.get("value") else box.get("values") or ()
-        values[box["custom_id"]] = tuple(prefix + value for value in given)
+    for label in data["components"]:
+        box = label["component"]
+        given = box.get("values") or []
+        if box.get("value"):
+            given = [box["value"]]
+        if box["type"] == discord.ComponentType.user_select.value:
+            given = [f"discord:{id}" for id in given]
+        values[box["custom_id"]] = tuple(given)
     return values

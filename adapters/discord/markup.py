@@ -34,9 +34,11 @@ def as_typed(
 
     def named(sigil: str, id: int) -> str | None:
         if sigil == "#":
-            return f"#{c.name}" if server and (c := server.get_channel_or_thread(id)) else None
+            channel = server.get_channel_or_thread(id) if server else None
+            return f"#{channel.name}" if channel else None
         if sigil == "@&":
-            return f"@{role.name}" if server and (role := server.get_role(id)) else None
+            role = server.get_role(id) if server else None
+            return f"@{role.name}" if role else None
         if id not in usernames:
             return None
         person = ChatUser(f"discord:{id}", usernames[id])
@@ -48,7 +50,9 @@ def as_typed(
             return named(match["sigil"], int(match["id"])) or match[0]
         if match["moment"]:
             return f"{datetime.fromtimestamp(int(match['moment']), UTC):%Y-%m-%d %H:%M} UTC"
-        return (markdown and match["escaped"]) or match["emoji"] or match["url"] or match[0]
+        if markdown and match["escaped"]:
+            return match["escaped"]
+        return match["emoji"] or match["url"] or match[0]
 
     if markdown:  # First, while an escaped mark can still be told from a real one.
         text = unformatted(_LANGUAGE.sub(r"```\1", text))

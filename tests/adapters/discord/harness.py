@@ -10,16 +10,9 @@ from unittest.mock import patch
 import discord
 import simcord
 
-from adapters.conversation.events import Conversation
-from adapters.conversation.sweeps import Sweeps
 from adapters.discord.connection import Discord
 from adapters.discord.gateway import Gateway
-from routing.confirmation.service import RedisConfirmationService
-from routing.pipeline import DispatchPipeline
-from routing.recorder import Recorder
-from routing.store.audit import Audit
-from routing.store.runs import Runs
-from routing.store.schedules import Schedules
+from adapters.wiring import Wiring
 from routing.testing import MockClassifier, gate_for
 
 TOKEN = "test.token"
@@ -40,6 +33,7 @@ class World:
         self.me = f"<@{env.backend.bot_user.id}>"
         self.classifier = MockClassifier()
         self.policy = {"allow": (role(self.staff),)}
+        self.events = []
         self._listener = self._outside = None
 
     async def restart(self, **policy):
@@ -48,17 +42,10 @@ class World:
         self.policy |= policy
         self.adapter = Discord(token=TOKEN, store=self.store, groups=[role(self.staff)])
         await self.env.restart_bot(self.adapter.client)
-        platforms, runs = {"discord": self.adapter}, Runs(self.store)
-        pipeline = DispatchPipeline(
-            gate_for(*self.actions, directories=platforms, **self.policy),
-            self.classifier,
-            confirmations=RedisConfirmationService(self.store),
-            schedules=Schedules(self.store),
-            runs=runs,
-            recorder=Recorder(Audit(self.store)),
-        )
-        self.conversation = Conversation(pipeline, self.store, platforms)
-        self.sweeps = Sweeps(self.conversation, runs)
+        platforms = {"discord": self.adapter}
+        gate = gate_for(*self.actions, directories=platforms, **self.policy)
+        bot = Wiring(gate, self.classifier, self.store, platforms)
+        self.conversation, self.sweeps = bot.conversation, bot.sweeps
         connected = asyncio.Event()
 
         async def stay_connected(_):  # simcord feeds events itself, and opens no socket.
@@ -74,7 +61,12 @@ class World:
         with self.env.time_context():
             self._outside = contextvars.copy_context()
 
-    async def _receive(self, *event):
+    async def _receive(self, key, origin, read):
+        async def noted():
+            self.events.append(event := await read())
+            return event
+
+        event = key, origin, noted
         if self._outside is None:
             return await self.conversation.receive(*event)
         task = await self._outside.run(asyncio.create_task, self.conversation.receive(*event))
@@ -109,6 +101,11 @@ class World:
         parent = parent or self.channel
         made = self.env.backend.create_thread(parent.id, "incident", self.alice.id, type=kind.value)
         return next(thread for thread in parent.threads if thread.id == made.id)
+
+    def hidden_channel(self):
+        """A private channel that the bot was never added to."""
+        hidden = {self.env.bot.user: discord.PermissionOverwrite(view_channel=False)}
+        return self.server.create_text_channel("private", overwrites=hidden)
 
     def pings(self):
         """Everyone whom the bot has notified, in order."""

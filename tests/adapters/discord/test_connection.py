@@ -6,15 +6,12 @@ import pytest
 from discord.utils import time_snowflake, utcnow
 
 from adapters.cards.model import Card
-from adapters.conversation.events import Conversation
 from adapters.discord.address import Address
 from adapters.discord.gateway import RESERVED_LOGINS, login_delay
 from adapters.platform import DeliveryError
+from adapters.wiring import Wiring
+from routing import action
 from routing.errors import SetupError
-from routing.pipeline import DispatchPipeline
-from routing.recorder import Recorder
-from routing.store.audit import Audit
-from routing.store.runs import Runs
 from routing.testing import MockClassifier, gate_for
 from tests.fakes.office import until
 
@@ -29,7 +26,7 @@ async def connected(wire, receive=None):
 @pytest.mark.parametrize("token", ["wrong.token", "", "two\nlines", "“quoted”"])
 async def test_a_bad_token_stops_start_up_and_names_the_fix(wire, token):
     adapter = wire.adapter(token)
-    for attempt in (adapter.check(), adapter.listen(None)):
+    for attempt in (adapter.check(), adapter.own_account(), adapter.listen(None)):
         with pytest.raises(SetupError, match="Reset Token"):
             await attempt
     assert wire.logins == 0
@@ -132,14 +129,12 @@ async def test_a_schedule_can_post_the_same_card_again(wire):
     assert len(posted) == 3
 
 
-async def test_b18_two_replicas_get_a_message_and_one_runs_and_answers_it(wire, store, office):
+async def test_two_replicas_get_a_message_and_one_runs_and_answers_it(wire, store, office):
     received = []
     for _ in range(2):
         adapter = wire.adapter()
         gate = gate_for(*office.actions, allow=("discord:2",))
-        recorder = Recorder(Audit(store))
-        pipeline = DispatchPipeline(gate, MockClassifier(), runs=Runs(store), recorder=recorder)
-        conversation = Conversation(pipeline, store, {"discord": adapter})
+        conversation = Wiring(gate, MockClassifier(), store, {"discord": adapter}).conversation
 
         async def receive(*event, conversation=conversation):
             received.append(task := await conversation.receive(*event))
@@ -151,3 +146,31 @@ async def test_b18_two_replicas_get_a_message_and_one_runs_and_answers_it(wire, 
     await until(lambda: len(received) == 2)
     await asyncio.gather(*filter(None, received))
     assert (office.ran, len(wire.messages)) == ([("close-ticket", 7)], 1)
+
+
+async def test_a_long_result_that_is_retried_by_another_replica_leaves_one_file(wire, store):
+    @action(effect="read")
+    async def show_log():
+        """Show the log."""
+        return "x" * 9000
+
+    def replica():
+        adapter = wire.adapter()
+        gate = gate_for(show_log, allow=("discord:2",))
+        return adapter, Wiring(gate, MockClassifier(), store, {"discord": adapter})
+
+    (adapter, first), (_, second) = replica(), replica()
+    wire.listen(adapter, first.conversation.receive)
+    await until(lambda: adapter.ready)
+    wire.lose_replies = 1
+    await wire.direct_message("show-log")
+    async with asyncio.timeout(30):
+        while wire.posts < 2:
+            await second.sweeps.sweep()
+            await second.conversation.drain(30)
+            await asyncio.sleep(0.05)
+    assert (len(wire.messages), wire.files) == (1, [b"x" * 9000])
+
+
+async def test_the_bots_own_account_is_known_without_a_login(wire):
+    assert (await wire.adapter().own_account(), wire.logins) == ("discord:1", 0)

@@ -4,9 +4,10 @@ import discord
 import pytest
 
 from adapters.cards.model import Button, Card
-from adapters.conversation.outbox import Note
+from adapters.conversation.outbox import card_at
 from adapters.platform import DeliveryError
 from tests.adapters.discord.harness import labels, text
+from tests.fakes.office import until
 
 LONG = Card("Done", output="x" * 9000, buttons=(Button("Cancel", "unschedule:1"),))
 
@@ -86,7 +87,7 @@ async def test_a_card_has_one_name_whichever_click_brought_its_address(world):
     for label in ("Confirm", "Reject", "Edit"):
         await world.bob.click(card, label=label)
     assert len(set(addresses)) == 3
-    assert len({Note(address, edit=True).edits for address in addresses}) == 1
+    assert len({card_at(address) for address in addresses}) == 1
 
 
 async def test_buttons_are_withdrawn_if_discord_drops_their_embed(world, monkeypatch):
@@ -107,3 +108,34 @@ async def until_swept(world, condition):
         while not condition():
             await world.sweep()
             await asyncio.sleep(0.05)
+
+
+async def test_a_result_after_fifteen_minutes_arrives(world, office):
+    world.stop_waiting()
+    command = await world.alice.slash(world.channel, "sayso", request="slow-job")
+    await until(lambda: command.response and "Running" in text(command.response))
+    await world.env.advance_time(901)
+    office.release.set()
+    await world.conversation.drain(30)
+    assert "Finished." in text(command.response)
+    assert len(world.requests("PATCH", "/@original")) == 1
+
+
+@pytest.mark.parametrize(("status", "code"), [(404, 10015), (401, 50027)])
+async def test_a_token_that_is_refused_falls_back_to_the_channel(world, status, code):
+    world.env.inject_error("PATCH", "/webhooks/*", status=status, code=code)
+    await world.alice.slash(world.channel, "sayso", request="close-ticket 7")
+    assert "Closed 7." in text(world.channel.last_message)
+
+
+@pytest.mark.parametrize("words", ["@everyone", "@every@everyoneone", "@here <@{bob}> <@&{sre}>"])
+async def test_echoed_text_pings_nobody(world, words):
+    words = words.format(bob=world.bob.id, sre=world.sre.id)
+    await world.say(f'echo text="{words}"')
+    await world.alice.slash(world.channel, "sayso", request=f'echo text="{words}"')
+    await world.adapter.post(world.place(), Card(words, output=words))
+    sent = [r.json for r in world.env.http_requests if "embeds" in (r.json or ())]
+    assert [(body["content"], body["allowed_mentions"]["parse"]) for body in sent] == [
+        (None, [])
+    ] * 3
+    assert world.pings() == []

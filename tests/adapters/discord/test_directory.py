@@ -15,9 +15,9 @@ def origin_in(world, channel):
     return Origin(account(world.alice), f"discord:{channel.id}", world.place(channel))
 
 
-async def with_groups(world, *groups, approvers=()):
+async def with_groups(world, *groups, **named):
     await world.stop()
-    adapter = Discord(token=TOKEN, store=world.store, groups=groups, approvers=approvers)
+    adapter = Discord(token=TOKEN, store=world.store, groups=groups, **named)
     await world.env.restart_bot(adapter.client)
     return adapter
 
@@ -121,3 +121,25 @@ async def test_a_check_warns_of_an_approver_role_that_cannot_be_notified(world):
     everyone = {"permissions": needed | discord.Permissions(mention_everyone=True).value}
     world.env.backend.edit_role(world.server.id, held.id, everyone)
     assert len(await adapter.check()) == 1
+
+
+async def test_a_check_names_each_channel_where_the_bot_cannot_post_a_card(world):
+    def denying(**permissions):
+        overwrites = {world.env.bot.user: discord.PermissionOverwrite(**permissions)}
+        return world.server.create_text_channel("approvals", overwrites=overwrites)
+
+    causes = {
+        404: "can't see it",
+        world.hidden_channel().id: "can't see it",
+        denying(send_messages=False).id: "lacks Send Messages there",
+        denying(embed_links=False).id: "lacks Embed Links there",
+        world.thread(denying(send_messages_in_threads=False)).id: "Send Messages in Threads",
+        world.server.create_category("teams").id: "takes no messages",
+    }
+    fine = [world.channel.id, world.thread(denying(send_messages=False)).id]
+    adapter = await with_groups(world, channels=[f"discord:{id}" for id in [*fine, *causes]])
+    with pytest.raises(SetupError) as failure:
+        await adapter.check()
+    for line, (id, cause) in zip(str(failure.value).splitlines(), causes.items(), strict=True):
+        assert line.startswith(f"The bot can't post in discord:{id}: ")
+        assert cause in line

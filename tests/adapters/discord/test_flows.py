@@ -270,3 +270,48 @@ async def test_cards_and_forms_leave_nothing_in_discord_pys_stores(world):
     views = world.adapter.client._connection._view_store
     assert not (views._views or views._modals or views._synced_message_views)
     assert not world.adapter.client.cached_messages
+
+
+async def test_buttons_outlive_a_views_timeout_and_a_restart(world, office):
+    card = await world.say("delete-user John")
+    await world.env.advance_time(200)
+    await world.restart()
+    await world.alice.click(card, label="Confirm")
+    assert len(office.ran) == 1
+
+
+@pytest.mark.parametrize("label", ["Confirm", "Edit"])
+async def test_a_late_click_is_answered_and_the_buttons_go(world, office, label):
+    await world.restart(confirm_seconds=0.05)
+    card = await world.say("delete-user John")
+    await asyncio.sleep(0.1)
+    click = await world.alice.click(card, label=label)
+    assert (click.acknowledged, labels(world.now(card)), office.ran) == (True, [], [])
+    assert "Expired" in text(world.now(card))
+
+
+async def test_a_command_in_a_channel_hidden_from_the_bot_is_approved_elsewhere(world, office):
+    rules = Rules(
+        approvals=1,
+        approvers=(role(world.sre),),
+        approval_channels=(f"discord:{world.channel.id}",),
+    )
+    await world.restart(defaults=rules)
+    hidden = world.hidden_channel()
+    command = await world.alice.slash(hidden, "sayso", request="delete-user John")
+    await world.alice.click(command.response, label="Confirm")
+    assert world.pings() == [world.sre.id]
+    await world.bob.click(world.channel.last_message, label="Approve")
+    assert office.ran == [("delete-user", "John", False)]
+    assert "Deleted John." in text(command.response)
+    assert world.pings()[-1] == world.alice.id
+
+
+async def test_a_call_is_edited_in_a_channel_hidden_from_the_bot(world, office):
+    hidden = world.hidden_channel()
+    command = await world.alice.slash(hidden, "sayso", request="delete-user John")
+    form = await world.alice.click(command.response, label="Edit")
+    await world.alice.submit_modal(form, {boxes(form)["name"]["custom_id"]: "Jane"})
+    await world.alice.click(hidden.last_message, label="Confirm")
+    assert office.ran == [("delete-user", "Jane", False)]
+    assert "Deleted Jane." in text(hidden.last_message)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import discord
 
 from adapters.discord import install
+from tests.adapters.discord.harness import text
 
 MANIFEST = json.loads((Path(__file__).parents[3] / "manifests/discord-install.json").read_text())
 
@@ -32,3 +33,19 @@ async def test_the_bot_uses_the_manifests_intents_and_command(world):
 def test_the_steps_can_be_read_without_loading_discord_py():
     code = "import sys, adapters.discord.install; sys.exit('discord' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_the_command_is_synced_only_when_it_differs(world):
+    await world.restart()
+    assert len(world.requests("PUT", "/commands")) == 1
+    (command,) = world.env.backend.commands[None].values()
+    command["description"] = "An older wording"
+    await world.restart()
+    assert len(world.requests("PUT", "/commands")) == 2
+
+
+async def test_a_failed_sync_is_not_fatal(world):
+    world.env.backend.commands.clear()
+    world.env.inject_error("PUT", "*/commands", status=400, code=30034)
+    await world.restart()
+    assert "Closed 7." in text(await world.say("close-ticket 7"))

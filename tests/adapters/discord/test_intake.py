@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.discord.markup import as_typed
 from routing import ChatUser
+from routing.policy.rules import Rules
 from tests.adapters.discord.harness import account, text
 
 
@@ -68,9 +69,10 @@ async def test_the_bots_mention_may_stand_anywhere(world, office, form):
     assert office.ran == [("close-ticket", 7)]
 
 
-async def test_chatter_edits_webhooks_and_replies_to_results_are_ignored(world, office):
+async def test_chatter_edits_webhooks_and_talk_under_a_result_are_ignored(world, office):
     result = await world.say("close-ticket 1")
-    await world.alice.send(world.channel, "close-ticket 2", reply_to=result)
+    await world.bob.send(world.channel, "close-ticket 2", reply_to=result)
+    await world.alice.send(world.channel, f"{world.bob.mention} close-ticket 2", reply_to=result)
     chatter = await world.alice.send(world.channel, "close-ticket 3")
     await world.alice.edit(chatter, f"{world.me} close-ticket 4")
     hook = world.server.create_webhook(world.channel)
@@ -112,3 +114,81 @@ async def test_a_reply_whose_text_is_withheld_is_told_how_to_answer(world, offic
     world.env.backend.subscribers[-1] = feed
     await world.say("7")
     assert office.ran == [("close-ticket", 7)]
+
+
+def own_role(world):
+    return next(role for role in world.server.me.roles if role.managed)
+
+
+async def test_a_mention_of_the_bots_role_gets_a_hint(world, office):
+    await world.alice.send(world.channel, f"{own_role(world).mention} close-ticket 7")
+    assert "mentioned my role" in text(world.channel.last_message)
+    assert (len(world.channel.history()), office.ran) == (2, [])
+
+
+async def test_a_stranger_gets_no_hint_and_other_roles_get_nothing(world):
+    await world.eve.send(world.channel, f"{own_role(world).mention} help")
+    assert "aren't allowed" in text(world.channel.last_message)
+    sent = await world.alice.send(world.channel, f"{world.sre.mention} @everyone help")
+    assert world.channel.last_message.id == sent.id
+
+
+async def test_the_loser_of_a_claim_makes_no_request(world, office):
+    backend = world.env.backend
+    feed = backend.subscribers[-1]
+    backend.subscribers.append(lambda name, data: name.endswith("_CREATE") and feed(name, data))
+    card = await world.say("delete-user John")
+    click = await world.alice.click(card, label="Confirm")
+    await world.alice.slash(world.channel, "sayso", request="close-ticket 7")
+    assert (len(office.ran), click.followups) == (2, [])
+    assert len(world.requests("POST", "/messages")) == 1
+    assert len(world.requests("POST", "/callback")) == 2
+
+
+async def test_a_command_is_deferred_before_it_is_classified(world):
+    classify, acknowledged = world.classifier.classify, []
+
+    async def watched(*question):
+        acknowledged.append(len(world.requests("POST", "/callback")))
+        return await classify(*question)
+
+    world.classifier.choose("__tool__", "show-secret").classify = watched
+    await world.alice.slash(world.channel, "sayso", request="what is the door code")
+    assert acknowledged[0] == 1
+
+
+async def test_a_click_that_could_not_be_acknowledged_still_shows_its_result(world):
+    card = await world.say("delete-user John")
+    world.env.inject_error("POST", "*/callback", status=404, code=10062)
+    await world.alice.click(card, label="Confirm")
+    assert "Deleted John." in text(world.now(card))
+
+
+async def test_a_thread_counts_as_its_parent(world, office):
+    await world.restart(defaults=Rules(channels=(f"discord:{world.channel.id}",)))
+    thread, elsewhere = world.thread(), world.thread(world.server.create_text_channel("random"))
+    await world.alice.click(await world.say("delete-user John", channel=thread), label="Confirm")
+    await world.alice.slash(thread, "sayso", request="close-ticket 7")
+    assert "can't be run from here" in text(await world.say("close-ticket 8", channel=elsewhere))
+    assert office.ran == [("delete-user", "John", False), ("close-ticket", 7)]
+
+
+async def test_a_thread_that_the_gateway_never_described_counts_too(world, office):
+    await world.restart(defaults=Rules(channels=(f"discord:{world.channel.id}",)))
+    world.env.backend.create_thread(world.channel.id, "old", world.alice.id, broadcast=False)
+    await world.say("close-ticket 7", channel=world.channel.threads[0])
+    assert office.ran == [("close-ticket", 7)]
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("{me} echo one\ntwo\n\n  three", "echo one\ntwo\n\n  three"),
+        ("echo one\n{me} two", "echo one\ntwo"),
+        ("echo **one**\n*two* {me}", "echo one\ntwo"),
+        ("{me} echo ```sql\nDELETE -- old\nWHERE a\n```", "echo ```DELETE -- old\nWHERE a```"),
+    ],
+)
+async def test_line_breaks_reach_the_conversation(world, sent, typed):
+    await world.alice.send(world.channel, sent.format(me=world.me))
+    assert [event.text for event in world.events] == [typed]

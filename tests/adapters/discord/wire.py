@@ -1,6 +1,7 @@
 """A loopback Discord for what simcord replaces: sockets, tokens, logins and nonces."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from itertools import count
 
@@ -40,9 +41,10 @@ class Wire:
         self.lose_replies = 0
         """How many posts are yet to be made and then reported as failed."""
         self.close_with = None
-        self.logins = self.resumes = self.limit_checks = 0
+        self.posts = self.logins = self.resumes = self.limit_checks = 0
         self.intents = None
         self.sockets, self.messages, self.adapters, self.listeners = [], {}, [], []
+        self.files = []
         self._ids = count(100)
         self.app = web.Application(middlewares=[self._guard])
         self.app.add_routes(
@@ -95,15 +97,23 @@ class Wire:
         return _json({"url": f"ws://{request.host}/socket", "session_start_limit": self.limit})
 
     async def _post(self, request):
-        body = await request.json()
+        self.posts += 1
+        files = []
+        if request.content_type == "multipart/form-data":
+            form = await request.post()
+            body, files = json.loads(form["payload_json"]), [form["files[0]"].file.read()]
+        else:
+            body = await request.json()
         if len(body["nonce"]) > 25:
             return _json({"message": "Invalid Form Body", "code": 50035}, 400)
         key = body["nonce"] if body.get("enforce_nonce") else object()
-        made = self.messages.setdefault(key, _message(next(self._ids), BOT, embeds=body["embeds"]))
+        if key not in self.messages:
+            self.messages[key] = _message(next(self._ids), BOT, embeds=body["embeds"])
+            self.files += files
         if self.lose_replies:
             self.lose_replies -= 1
             return _json({"message": "unavailable", "code": 0}, 503)
-        return _json(made)
+        return _json(self.messages[key])
 
     async def _fill_placeholder(self, request):
         file = (await request.post())["files[0]"].file.read().decode()

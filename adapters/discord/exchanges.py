@@ -1,0 +1,41 @@
+"""Which request a chain of replies began with.
+
+Discord names only the message that a reply answers, and reading further back takes a permission
+and a request for each step. So every request and card is noted in Redis as it appears.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from routing.errors import StoreError, UnreadableRecordError
+from routing.store.connection import Store
+
+_SECONDS = 86_400
+
+
+class Link(NamedTuple):
+    first: int
+    """The message or command that began the exchange."""
+    asker: int = 0
+    """Who sent this request, or the one that this card answers."""
+
+
+class Exchanges:
+    """Where Redis fails or has forgotten, a message begins an exchange of its own."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def find(self, message: int) -> Link:
+        with suppress(StoreError, UnreadableRecordError):
+            if noted := await self._store.get(_name(message)):
+                return Link(*map(int, noted.split()))
+        return Link(message)
+
+    async def note(self, message: int, link: Link) -> None:
+        with suppress(StoreError):
+            await self._store.put(_name(message), f"{link.first} {link.asker}".encode(), _SECONDS)
+
+
+def _name(message: int) -> str:
+    return f"discord-exchange:{message}"
