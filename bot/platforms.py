@@ -7,7 +7,8 @@ from typing import Any
 
 from adapters.platform import Connection, Declaration, Setup
 from bot.config import Config, variable
-from bot.settings import Settings
+from bot.rules import variants
+from bot.settings import ActionSettings, Settings
 from routing.people import TERMINAL, is_group, platform_of
 from routing.store.connection import Store
 
@@ -37,9 +38,15 @@ def account_form() -> re.Pattern[str]:
     return re.compile("|".join([*forms, rf"{TERMINAL}:\S+"]))
 
 
+def rule_tables(settings: Settings) -> Iterator[tuple[str, ActionSettings]]:
+    """Each table that can name people or channels, and its place: actions and their exceptions."""
+    for name, own in settings.actions.items():
+        yield from variants(f"actions.{name}", own, own.exceptions)
+
+
 def groups_in(settings: Settings) -> list[str]:
     entries = {*settings.access.allow}
-    for action in settings.actions.values():
+    for _, action in rule_tables(settings):
         entries.update(action.allow or (), action.approvers)
     return sorted(filter(is_group, entries))
 
@@ -63,7 +70,7 @@ def _setup(name: str, settings: Settings, store: Store) -> Setup:
         store=store,
         options=table.model_dump() if table else {},
         groups=own(groups_in(settings)),
-        approvers=own(who for action in settings.actions.values() for who in action.approvers),
+        approvers=own(who for _, action in rule_tables(settings) for who in action.approvers),
         channels=channels,
     )
 
@@ -72,7 +79,7 @@ def _posts(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
     """Each channel where the bot posts unasked, and who has to read it there."""
     for channel in settings.confirmation.approval_channel:
         yield channel, ()
-    for action in settings.actions.values():
+    for _, action in rule_tables(settings):
         for channel in action.approval_channel or settings.confirmation.approval_channel:
             yield channel, action.approvers
 

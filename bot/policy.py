@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot import platforms
+from bot.rules import exception_faults, variants, with_exceptions
 from bot.settings import ActionSettings, Settings
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
@@ -49,6 +50,7 @@ def check_names(settings: Settings, catalog: Catalog) -> None:
     ]
     for action in catalog.values():
         faults += _mode_faults(action, settings.actions.get(action.name))
+    faults += exception_faults(policy_from(settings), catalog)
     if faults:
         raise SetupError("\n".join(faults))
 
@@ -59,13 +61,15 @@ def _mode_faults(action: Action, own: ActionSettings | None) -> Iterator[str]:
     known = platforms.names()
     if not action.modes or not set(action.modes) <= set(known):
         yield f"Action {action.name}: modes must be a list of some of {', '.join(known)}."
-    elif own and own.approvals and set(action.modes).isdisjoint(map(platform_of, own.approvers)):
-        yield f"actions.{action.name}: no approver is on a platform that the action runs from."
+    elif own:
+        for place, table in variants(f"actions.{action.name}", own, own.exceptions):
+            if table.approvals and set(action.modes).isdisjoint(map(platform_of, table.approvers)):
+                yield f"{place}: no approver is on a platform that the action runs from."
 
 
 def _rules(settings: Settings, own: ActionSettings) -> Rules:
     routing, confirmation = settings.routing, settings.confirmation
-    return Rules(
+    rules = Rules(
         min_confidence=routing.min_confidence if own.min_confidence is None else own.min_confidence,
         timeout_seconds=own.timeout_seconds or routing.timeout_seconds,
         allow=own.allow,
@@ -75,13 +79,13 @@ def _rules(settings: Settings, own: ActionSettings) -> Rules:
         approval_channels=own.approval_channel or confirmation.approval_channel,
         approval_seconds=confirmation.approval_timeout_seconds,
     )
+    return with_exceptions(rules, own.exceptions)
 
 
 def _faults(settings: Settings) -> Iterator[str]:
     yield from _people(settings, "access.allow", settings.access.allow)
     yield from _channels("confirmation.approval-channel", settings.confirmation.approval_channel)
-    for name, own in settings.actions.items():
-        place = f"actions.{name}"
+    for place, own in platforms.rule_tables(settings):
         yield from _people(settings, f"{place}.allow", own.allow or ())
         yield from _people(settings, f"{place}.approvers", own.approvers)
         yield from _channels(f"{place}.channels", own.channels or (), "dm", TERMINAL)
