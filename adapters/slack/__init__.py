@@ -1,15 +1,8 @@
 """Sayso in Slack."""
 
-from typing import TYPE_CHECKING
-
 from adapters.platform import Connection, Declaration, Setup
 from adapters.slack.manifest import create_link
 from routing.errors import SetupError
-
-if TYPE_CHECKING:
-    from adapters.slack.connection import Slack
-
-__all__ = ["PLATFORM", "Slack"]
 
 
 def _connect(setup: Setup) -> Connection | None:
@@ -56,11 +49,3 @@ PLATFORM = Declaration(
     libraries=["slack_bolt", "slack_sdk"],
     steps=_steps,
 )
-
-
-def __getattr__(name: str) -> object:
-    if name != "Slack":
-        raise AttributeError(name)
-    from adapters.slack.connection import Slack
-
-    return Slack

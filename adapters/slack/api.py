@@ -2,9 +2,8 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -19,6 +18,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from adapters.platform import DeliveryError
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 SILENT = logging.Logger("slack_sdk", logging.CRITICAL)
 """For slack_sdk and Bolt, which log whole payloads."""
@@ -98,24 +98,22 @@ class Api(AsyncWebClient):
 
     async def api_call(self, api_method: str, **request: Any) -> AsyncSlackResponse:
         self.pool()
-        with _as_delivery_error(api_method):
-            return await super().api_call(api_method, **request)
+        return await _attempt(api_method, super().api_call(api_method, **request))
 
     async def respond(self, response_url: str, body: Json) -> None:
         webhook = AsyncWebhookClient(
             response_url, session=self.pool(), logger=SILENT, retry_handlers=self.retry_handlers
         )
         webhook.proxy = self.proxy
-        with _as_delivery_error("a reply"):
-            status = (await webhook.send_dict(body)).status_code
+        status = (await _attempt("a reply", webhook.send_dict(body))).status_code
         if status != 200:
             raise ApiError("a reply", "ratelimited" if status == 429 else f"HTTP {status}")
 
     async def upload(self, channel: str, thread: str, name: str, content: bytes) -> None:
-        with _as_delivery_error("a file"):
-            await self.files_upload_v2(
-                filename=name, content=content, channel=channel, thread_ts=thread or None
-            )
+        uploading = self.files_upload_v2(
+            filename=name, content=content, channel=channel, thread_ts=thread or None
+        )
+        await _attempt("a file", uploading)
 
     async def close(self) -> None:
         if self.session:
@@ -141,11 +139,10 @@ async def _raise_if_slack_failed(response: aiohttp.ClientResponse) -> None:
         response.raise_for_status()
 
 
-@contextmanager
-def _as_delivery_error(what: str) -> Iterator[None]:
-    """The libraries' own messages hold payloads and URLs, which may be secrets."""
+async def _attempt(what: str, request: Awaitable[T]) -> T:
+    """Raise our own errors: the libraries' hold payloads and URLs, which may be secrets."""
     try:
-        yield
+        return await request
     except aiohttp.ClientResponseError as error:
         raise DeliveryError(f"Slack failed on {what} (HTTP {error.status}).") from None
     except (aiohttp.ClientError, TimeoutError) as error:

@@ -39,8 +39,8 @@ class Slack:
         api_url: str | None,
         host: str,
         port: int,
-        store: Store | None = None,
-        channels: Mapping[str, Sequence[str]] = {},
+        store: Store,
+        channels: Mapping[str, Sequence[str]],
     ) -> None:
         self._bot_token = bot_token
         self._app_token = app_token

@@ -1,8 +1,7 @@
 """What Slack knows of people, groups and channels."""
 
 import asyncio
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from adapters.common.cache import Cache
@@ -84,18 +83,22 @@ class SlackDirectory:
 
     async def belongs(self, account: str, group: str) -> bool:
         platform, _, user = account.partition(":")
-        with _as_directory_error():
+        try:
             return platform == "slack" and await self._includes(group, user)
+        except DeliveryError as error:
+            raise DirectoryError(str(error)) from None
 
     async def timezone(self, account: str) -> str | None:
-        with _as_directory_error():
+        try:
             return (await self._users.get(account.removeprefix("slack:"), self._user)).timezone
+        except DeliveryError as error:
+            raise DirectoryError(str(error)) from None
 
     async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
         address = Address.parse(origin.address)
         if address.ephemeral or address.channel.startswith("D"):
             return False
-        with _as_directory_error():
+        try:
             channel = await self.channel(address.channel)
             # A mention shows that the bot has joined, perhaps since the channel was looked up.
             just_joined = channel.public and not address.response_url
@@ -103,6 +106,8 @@ class SlackDirectory:
                 return False
             # The requester is nobody's second pair of eyes.
             return await self.has_any(address.channel, approvers, besides=origin.account)
+        except DeliveryError as error:
+            raise DirectoryError(str(error)) from None
 
     async def has_any(self, channel: str, people: Sequence[str], besides: str = "") -> bool:
         """Whether one of them has joined. Even in a public channel, Slack notifies nobody else."""
@@ -216,11 +221,3 @@ def _is_member(user: Json, teams: Collection[str]) -> bool:
     # On Enterprise Grid, `team_id` is just one of a person's workspaces.
     theirs = {user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ())}
     return not theirs.isdisjoint(teams)
-
-
-@contextmanager
-def _as_directory_error() -> Iterator[None]:
-    try:
-        yield
-    except DeliveryError as error:
-        raise DirectoryError(str(error)) from None

@@ -20,7 +20,7 @@ FILE_NAME = "output.txt"
 
 
 class Uploads:
-    def __init__(self, api: Api, directory: SlackDirectory, store: Store | None) -> None:
+    def __init__(self, api: Api, directory: SlackDirectory, store: Store) -> None:
         self._api = api
         self._directory = directory
         self._store = store
@@ -36,14 +36,13 @@ class Uploads:
         name = "uploaded:" + sha256(f"{beside} {reader} ".encode() + content).hexdigest()
         yield await self._send_once(name, content, beside, reader)
         with suppress(StoreError):
-            if self._store:
-                await self._store.delete(name)
+            await self._store.delete(name)
 
     async def _send_once(self, name: str, content: bytes, beside: Address, reader: str) -> str:
         note = f"The whole output is in {FILE_NAME}{', in your DM with me' if reader else ''}."
         # Without Redis, a second file is better than none.
         with suppress(StoreError):
-            if self._store and await self._store.get(name):
+            if await self._store.get(name):
                 return note
         try:
             to = Address(await self._directory.direct_channel(reader)) if reader else beside
@@ -54,6 +53,5 @@ class Uploads:
             log.warning("slack.file_refused", reason=str(error))
             return f"This is only the start of the output: its file couldn't be sent. {error}"
         with suppress(StoreError):
-            if self._store:
-                await self._store.put(name, b"sent", WORK_SECONDS)
+            await self._store.put(name, b"sent", WORK_SECONDS)
         return note

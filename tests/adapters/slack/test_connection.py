@@ -6,6 +6,8 @@ import time
 
 import aiohttp
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from adapters.cards.model import Card
 from adapters.platform import DeliveryError
@@ -67,6 +69,27 @@ async def test_check_tells_a_wrong_url_from_a_bad_token(slack, store):
     async with closing(adapter_for(slack, store, api_url=slack.url)) as adapter:
         with pytest.raises(DeliveryError, match="isn't from Slack's API"):
             await adapter.check()
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("text/plain", b"ok"),
+        ("text/plain", b"\xff"),
+        ("application/json", b"[1]"),
+        ("application/json", b"{"),
+    ],
+)
+async def test_an_answer_that_is_not_slack_s_is_a_passing_failure(slack, store, kind, body):
+    async def answer(_):
+        return web.Response(body=body, content_type=kind)
+
+    async with RawTestServer(answer) as server:
+        api_url = str(server.make_url("/api"))
+        async with closing(adapter_for(slack, store, api_url=api_url)) as adapter:
+            with pytest.raises(DeliveryError, match="isn't from Slack's API") as failure:
+                await adapter.check()
+    assert not failure.value.permanent
 
 
 async def test_socket_mode_switched_off_stops_check_and_listen(slack, adapter):

@@ -35,6 +35,7 @@ def test_the_scopes_are_exactly_those_that_the_code_needs():
     source = "".join(path.read_text() for path in (ROOT / "adapters/slack").glob("*.py"))
     names = re.findall(r"\b(?:_?api|self)\.([a-z]+_\w+)", source)
     methods = {name.replace("_", ".") for name in names if hasattr(AsyncWebClient, name)}
+    methods = methods - {"api.call"} | set(re.findall(r'api_call\("([\w.]+)"', source))
     events = manifest()["settings"]["event_subscriptions"]["bot_events"]
     needed = {"commands", *map(EVENT_SCOPES.get, events)}.union(*(NEEDS[m] for m in methods))
     assert set(manifest()["oauth_config"]["scopes"]["bot"]) == needed
