@@ -20,9 +20,8 @@ NUMBER_WORD = "|".join([*_SMALL.split(), *_TENS.split(), *_SCALES])
 """A pattern for any one word of a spelled-out number."""
 
 _DIGITS = re.compile(
-    r"(?P<sign>[-+]?)[#$€£¥]?"
-    r"(?P<digits>(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,4})?)"
-    r"(?: ?(?:%|percent|[$€£¥]))?",
+    r"(?P<sign>[-+]?)#?"
+    r"(?P<digits>(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,4})?)",
     re.ASCII,
 )
 _FLOAT_EXPONENT = 300
@@ -37,13 +36,15 @@ def parse_number(text: str) -> int | float:
         raise InvalidValueError(
             "its comma could mark decimals or thousands; write it like 2.5 or 2500"
         )
-    if (match := _DIGITS.match(text)) and text[match.end() :].strip().isalpha():
-        raise InvalidValueError("it has a unit that could change its size; write the number alone")
-    words = re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text).removesuffix(" percent").split()
+    words = re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text).split()
     try:
         return -_spelled(words[1:]) if words[:1] == ["minus"] else _spelled(words)
     except KeyError:
         raise InvalidValueError("it isn't a number; write it like 42 or 2.5") from None
+
+
+def is_number_word(word: str) -> bool:
+    return word in _BELOW_100 or word in _SCALES
 
 
 def _exact(number: Decimal) -> int | float:

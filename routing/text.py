@@ -15,14 +15,19 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]"
 )
 QUOTED = re.compile(
-    r"""(?<!\w)(?:```(.+?)```|`([^`]+)`|"([^"]*)"|'((?:[^']|(?<=\w)'(?=\w))+)'(?!\w))""", re.DOTALL
+    r"""(?<!\w)(?:```\n?(.+?)\n?```|`([^`]+)`|"([^"]*)"|'((?:[^']|(?<=\w)'(?=\w))+)'(?!\w))""",
+    re.DOTALL,
 )
 """A quoted stretch; `match[match.lastindex]` is what it holds."""
 
 
 def normalise(text: str) -> str:
-    """Undo what keyboards and pasting add: curly quotes, odd spaces, line breaks."""
-    return re.sub(r"[\t\r\n\u2028\u2029]+", " ", text.translate(_TYPED)).strip()
+    """Undo what keyboards and pasting add: curly quotes, odd spaces, other kinds of line end.
+
+    A tab is a space, except among several lines, where it may be indentation.
+    """
+    text = re.sub(r"\r\n?|[\u2028\u2029]", "\n", text.translate(_TYPED)).strip()
+    return text if "\n" in text else text.replace("\t", " ")
 
 
 def unquote(text: str) -> str:

@@ -36,8 +36,8 @@ class Trial:
     action: Action
 
 
-def _has_arguments(look: Assessment, sample: Sample) -> bool:
-    for parameter, option in look.decoded.options.items():
+def _has_arguments(assessment: Assessment, sample: Sample) -> bool:
+    for parameter, option in assessment.decoded.options.items():
         meant, found = sample.values.get(parameter.name), option.value
         if parameter.kind is Kind.SET:
             same = set(meant or ()) == set(found or ())
@@ -64,12 +64,14 @@ def trials(engine: Engine, episodes: Iterable[Episode]) -> Iterator[Trial]:
     for episode in episodes:
         names = {action.name for action in episode.actions}
         for sample in episode.samples:
-            look = engine.look(sample.text, tuple(episode.actions))
-            best = look.action
+            assessment = engine.assess(sample.text, tuple(episode.actions))
+            best = assessment.action
             asked = sample.kind == "request" and sample.about in names
             outcome = int(best.name != sample.about) if asked else 2
-            exact = outcome == 0 and _has_arguments(look, sample)
-            yield Trial(action_features(look), look.argument_features, outcome, exact, best)
+            exact = outcome == 0 and _has_arguments(assessment, sample)
+            yield Trial(
+                action_features(assessment), assessment.argument_features, outcome, exact, best
+            )
 
 
 def _minimise(
@@ -106,7 +108,7 @@ def _ranking(engine: Engine, episodes: Iterable[Episode]) -> dict[str, float]:
         actions = {action.name: action for action in episode.actions}
         for sample in episode.samples:
             if sample.kind == "request" and sample.about in actions:
-                candidates = engine.look(sample.text, tuple(episode.actions)).candidates
+                candidates = engine.assess(sample.text, tuple(episode.actions)).candidates
                 names = [candidate.action.name for candidate in candidates]
                 if sample.about in names and len(names) == SHORTLIST:
                     features += [candidate.ranking_features for candidate in candidates]

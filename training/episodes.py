@@ -12,7 +12,7 @@ from typing import Any
 from bot.evaluation.suite import suite_actions
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
-from routing.classifiers.local.inputs import words_of
+from routing.interpretation.words import words_of
 from routing.text import normalise
 from training import corpus
 from training.variety import IDENTIFIER, Sample, vary, with_value

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from routing.actions.model import Action
-from routing.classifiers.local.inputs import words_of
+from routing.interpretation.words import words_of
 
 Mark = tuple[str, str | None, int, int]
 """A parameter, the member that the words imply if they aren't copied, and their offsets."""

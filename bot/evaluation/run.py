@@ -12,7 +12,7 @@ from routing.errors import ClassifierError, SetupError, did_you_mean
 from routing.interpretation.interpreter import Strategy
 from routing.interpretation.questions import Classifier
 from routing.outcomes import NeedsInput, Outcome, Planned, Refused
-from routing.people import MODES, Origin
+from routing.people import Origin
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy, Rules
@@ -54,10 +54,7 @@ async def evaluate(
     strategy: Strategy = "auto",
 ) -> AsyncIterator[Result]:
     """Yield each case's result, in order. A case's offer replaces the policy's allowlist."""
-    catalog = {
-        name: action if "cli" in action.modes else replace(action, modes=MODES)
-        for name, action in catalog.items()
-    }
+    catalog = {name: replace(action, modes=("cli",)) for name, action in catalog.items()}
     policy = _without_access(policy)
 
     @lru_cache(8)

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validat
 
 from bot.config import read_text
 from routing.actions.model import Action, Context, Effect
-from routing.actions.parameters import REQUIRED, Parameter, parameter
+from routing.actions.parameters import REQUIRED, Multiline, Parameter, parameter
 from routing.errors import ActionError, SetupError
 
-_TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
+_TYPES = {"string": Annotated[str, Multiline()], "integer": int, "number": float, "boolean": bool}
 _UNSTATED = {"boolean": False, "set": ()}
 
 

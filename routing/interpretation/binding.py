@@ -11,14 +11,16 @@ from routing.actions.choices import ValueList
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
+from routing.interpretation.members import resembles, squash
 from routing.interpretation.reading import Typed
-from routing.interpretation.values import Situation, parse, show
+from routing.interpretation.values import Situation, UnknownNameError, parse, show
 from routing.text import visible
 
 MISSING = "it is needed"
 _TOO_LONG = f"it takes the call past the {limits.CALL_CHARACTERS:,} characters that a card can show"
 _LIKELY = 70
 _LEAD = 6
+_FEW = 5
 
 
 @dataclass(repr=False)
@@ -63,16 +65,22 @@ async def _value(
         raise InvalidValueError(MISSING)
     value = parse(parameter, typed, situation)
     if listed and value not in listed and value != parameter.default:
-        value = await _nearest(binding, parameter.name, str(value), listed)
+        value = await _nearest(binding, parameter, str(value), listed)
     parameter.load(value)
     return value
 
 
-async def _nearest(binding: Binding, name: str, text: str, listed: ValueList) -> str:
+async def _nearest(binding: Binding, parameter: Parameter, text: str, listed: ValueList) -> str:
+    """The live value of which the text is a slip or a part. A longer name is another thing's."""
     nearest = await asyncio.to_thread(listed.nearest, text[:100])
     best, second, *_ = [likeness for _, likeness in nearest] + [0, 0]
-    if best < _LIKELY or best - second < _LEAD:
-        binding.options[name] = tuple(value for value, _ in nearest)
-        raise InvalidValueError("there is none by that name")
+    if best < _LIKELY or best - second < _LEAD or _is_another_name(text, nearest[0][0]):
+        few = len(listed.values) <= _FEW
+        binding.options[parameter.name] = listed.values if few else tuple(v for v, _ in nearest)
+        raise UnknownNameError(parameter, text)
     binding.inexact = True
     return nearest[0][0]
+
+
+def _is_another_name(text: str, value: str) -> bool:
+    return squash(text) != squash(value) and resembles(text, value)

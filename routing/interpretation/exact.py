@@ -9,17 +9,25 @@ from routing.actions.parameters import Kind
 from routing.errors import InvalidValueError, did_you_mean
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
+from routing.interpretation.vocabulary import (
+    ARTICLES,
+    COURTESY,
+    JOINERS,
+    NEGATIONS,
+    PLACES,
+    is_phrase,
+)
 from routing.text import QUOTED, unquote
 
-_TOKEN = re.compile(rf"(?:[\w-]+=)?(?:{QUOTED.pattern})(?!\S)|\S+", re.DOTALL)
-_NAMED = re.compile(r"(?:--)?([A-Za-z_][\w-]*)=(.*)", re.DOTALL)
+_TOKEN = re.compile(rf"(?:[\w-]+[=:])?(?:{QUOTED.pattern})[,;]?(?!\S)|\S+", re.DOTALL)
+_NAMED = re.compile(r"(?:--)?([A-Za-z_][\w-]*)=(?!=*$)(.*)", re.DOTALL)
+"""Nothing but more of them after an `=` makes it a value's own, as in Base64."""
 _BARE_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?[.,;:!?]*")
-_GRAMMAR_WORDS = (
-    "a an the this that it my our your me is are was were be isn't has have does doesn't did "
-    "didn't don't dont not no never yet to from in into on at for with of as by and or but if "
-    "when then please pls thanks now again instead help failed fails broken broke works worked"
+_OTHER_WORDS = (
+    "it me is are was were be has have does did as if when now yet again instead help failed fails "
+    "broken broke works worked"
 )
-_GRAMMAR = frozenset(_GRAMMAR_WORDS.split())
+_SENTENCE_WORDS = ARTICLES | PLACES | JOINERS | NEGATIONS | COURTESY | set(_OTHER_WORDS.split())
 """Words that make a sentence of what follows the name. To mean one as a value, quote it."""
 
 
@@ -29,7 +37,7 @@ def canonical(name: str) -> str:
 
 
 def named_action(catalog: Catalog, text: str) -> Action | None:
-    return catalog.get(canonical(text.partition(" ")[0]))
+    return catalog.get(canonical(re.split(r"\s", text, maxsplit=1)[0]))
 
 
 def is_command(catalog: Catalog, text: str) -> bool:
@@ -42,11 +50,13 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     """The command that a chat message spells out, if it can't be taken for prose."""
     if (action := named_action(catalog, text)) is None:
         return None
-    tokens = [match[0] for match in _TOKEN.finditer(text)][1:]
+    tokens = _tokens(action, text)
     bare = [token for token in tokens if not _NAMED.fullmatch(token) and unquote(token) == token]
-    if "-" not in action.name and any(_BARE_WORD.fullmatch(token) for token in bare):
+    if "-" not in action.name and any(_BARE_WORD.fullmatch(t) or is_phrase(t) for t in bare):
         return None
     if any(_is_prose(token) or canonical(token) == action.name for token in bare):
+        return None
+    if any(token.endswith((",", ";")) for token in tokens):
         return None
     try:
         typed = assign(action, tokens, quoted=True)
@@ -55,14 +65,31 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     loose = [p for p in action.parameters if typed.get(p.name) in bare]
     if not all(could_be(parameter, typed[parameter.name]) for parameter in loose):
         return None
-    if any(p.kind is Kind.TEXT and str(typed[p.name]).lower() in _GRAMMAR for p in loose):
+    if any(p.kind is Kind.TEXT and str(typed[p.name]).lower() in _SENTENCE_WORDS for p in loose):
         return None
     return Reading(action.name, typed, candidates=(action.name,))
 
 
+def _tokens(action: Action, text: str) -> list[str]:
+    """The tokens after the name. `site:lab` is `site=lab`, and a comma may part two of those."""
+    names = {canonical(parameter.name) for parameter in action.parameters}
+    tokens: list[str] = []
+    for match in list(_TOKEN.finditer(text))[1:]:
+        token = match[0]
+        label, _, value = token.partition(":")
+        if value and not value.startswith("//") and canonical(label) in names:
+            token = f"{label}={value}"
+        if tokens and _NAMED.fullmatch(token) and _NAMED.fullmatch(tokens[-1]):
+            tokens[-1] = re.sub(r"[,;]$", "", tokens[-1])
+        tokens.append(token)
+    return tokens
+
+
 def _is_prose(token: str) -> bool:
     """Whether it has a sentence's punctuation or a stray quote, or is written as an option."""
-    return bool(token.strip(".") and re.search(r"""[?!,.;:]$|^["'`=]|^--?[A-Za-z]""", token))
+    return bool(
+        token.strip(".") and re.search(r"""(?:[?!,;:]|(?<![./])\.+)$|^["'`=]|^--?[A-Za-z]""", token)
+    )
 
 
 def assign(action: Action, tokens: Sequence[str], *, quoted: bool) -> dict[str, Typed]:
@@ -71,7 +98,9 @@ def assign(action: Action, tokens: Sequence[str], *, quoted: bool) -> dict[str, 
     typed: dict[str, Typed] = {}
     loose = []
     for token in tokens:
-        if not (match := _NAMED.fullmatch(token)):
+        if token.endswith("=") and (name := names.get(canonical(token[:-1]))):
+            typed[name] = ""
+        elif not (match := _NAMED.fullmatch(token)):
             loose.append(unquote(token) if quoted else token)
         elif (name := names.get(canonical(match[1]))) is None:
             nearest = did_you_mean(match[1], names.values())

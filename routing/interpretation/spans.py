@@ -32,7 +32,9 @@ def _words(message: str) -> list[tuple[int, int]]:
     for match in _WORD.finditer(message):
         word = match[0].lstrip(_LEADING)
         start = match.end() - len(word)
-        if word := word.rstrip(_TRAILING):
+        if not word.endswith(("/.", "/..")):  # Those dots are part of a path.
+            word = word.rstrip(_TRAILING)
+        if word:
             found.append((start, start + len(word)))
     return found
 
@@ -40,7 +42,7 @@ def _words(message: str) -> list[tuple[int, int]]:
 def _inner(message: str, start: int, end: int) -> set[tuple[int, int]]:
     """Values inside a word: `#42`, `$5`, `web->api`, `tag:beta`."""
     found = set()
-    if message[start] in "#@$€£":
+    if message[start] in "#@$€£¥₹":
         found.add((start + 1, end))
     if "://" not in message[start:end] and (joint := _AROUND.search(message, start, end)):
         found |= {(start, joint.start()), (joint.end(), end)}

@@ -1,49 +1,134 @@
-"""Telling a time that says when to run a call from one that is an argument."""
+"""Whether a time in a message says when to run the call, is a value, or has to be asked about."""
 
 import re
 from dataclasses import replace
-from typing import Literal
+from datetime import datetime
+from enum import Enum, auto
 
+from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
+from routing.interpretation import prose
+from routing.interpretation.classifying import SURE
+from routing.interpretation.exact import read_exact
 from routing.interpretation.reading import Reading
+from routing.interpretation.single import RequestReader
 from routing.interpretation.values import TEMPORAL
-from routing.times.phrases import TimePhrase
-from routing.times.pieces import may_name_time
-
-_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|unless|as soon as|until)\b", re.IGNORECASE)
+from routing.times.phrases import TimePhrase, find_time
 
 
-def taker(
-    action: Action, reading: Reading, text: str, phrase: TimePhrase
-) -> Literal["date", "text", "part"] | None:
-    """What an argument made of the time's words: a date, a text that is the time, or neither."""
-    words = text[phrase.start : phrase.end]
-    for parameter in action.parameters:
-        value = reading.typed.get(parameter.name)
-        if not isinstance(value, str) or parameter.members or parameter.kind is Kind.FLAG:
-            continue
-        if value in words or words in value:
+class _Use(Enum):
+    """What the values of a reading make of the time's words."""
+
+    NONE = auto()
+    VALUE = auto()
+    """They are a date argument, or lie within free text."""
+    DOUBTFUL = auto()
+    """A value takes some of them, or they end free text."""
+
+
+class TimedReader:
+    def __init__(self, catalog: Catalog, reader: RequestReader) -> None:
+        self._catalog = catalog
+        self._reader = reader
+
+    async def read(self, text: str, now: datetime, chosen: Action | None = None) -> Reading:
+        phrase = find_time(text, now)
+        if phrase is None:
+            return await self._reader.read(text, chosen)
+        if command := self._timed_command(text, phrase, now):
+            return command
+        whole = await self._reader.read(text, chosen)
+        use = self._use(whole, text, phrase)
+        if use is _Use.VALUE and whole.action_confidence >= SURE:
+            return _with_any_other_time(text, whole, now)
+        later = await self._reader.read(phrase.rest, chosen)
+        is_other = later.action not in (None, whole.action)
+        if is_other and whole.action_confidence < SURE <= later.action_confidence:
+            # A time's words can draw a message to whichever action takes a time.
+            return _scheduled(later, phrase)
+        if use is _Use.VALUE:
+            return _with_any_other_time(text, whole, now)
+        if later.action is None:
+            return _in_doubt(whole, whole, phrase) if whole.action else later
+        if rejoined := _rejoined(later, text, phrase):
+            return _with_any_other_time(text, rejoined, now)
+        return (
+            _in_doubt(whole, later, phrase) if use is _Use.DOUBTFUL else _scheduled(later, phrase)
+        )
+
+    def _timed_command(self, text: str, phrase: TimePhrase, now: datetime) -> Reading | None:
+        """An exact command, with the time as one of its values or after them."""
+        whole = read_exact(self._catalog, text)
+        if whole and text.endswith("=", 0, phrase.start):
+            return _with_any_other_time(text, whole, now)
+        later = read_exact(self._catalog, phrase.rest)
+        if later is None:
+            return None
+        if whole and self._use(whole, text, phrase) is _Use.VALUE:
+            return _with_any_other_time(text, whole, now)
+        return _scheduled(later, phrase)
+
+    def _use(self, reading: Reading, text: str, phrase: TimePhrase) -> _Use:
+        if reading.action is None:
+            return _Use.NONE
+        words = text[phrase.start : phrase.end]
+        introduced = prose.introduced(text)
+        for parameter in self._catalog[reading.action].parameters:
+            value = reading.typed.get(parameter.name)
+            if not isinstance(value, str) or parameter.members or parameter.kind is Kind.FLAG:
+                continue
+            if value not in words and words not in value:
+                continue
             if parameter.kind in TEMPORAL and not (phrase.when and phrase.when.recurring):
-                return "date"
-            return "text" if parameter.kind is Kind.TEXT and words.endswith(value) else "part"
+                return _Use.VALUE
+            is_inside = words in value and not value.rstrip(".!").endswith(words)
+            is_all = words.endswith(value) and not value.isdigit()
+            is_introduced = introduced is not None and value == introduced.text
+            if parameter.kind is Kind.TEXT and (is_inside or is_all or is_introduced):
+                return _Use.VALUE
+            if words in value or not _stands_elsewhere(value, phrase.rest):
+                return _Use.DOUBTFUL
+        return _Use.NONE
+
+
+def _stands_elsewhere(value: str, rest: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", rest))
+
+
+def _rejoined(later: Reading, text: str, phrase: TimePhrase) -> Reading | None:
+    """If the time was cut from the middle of a value, the reading with that value whole."""
+    for name, value in later.typed.items():
+        if isinstance(value, str) and value in phrase.rest and value not in text:
+            first = phrase.rest.index(value)
+            last = len(text) - (len(phrase.rest) - first - len(value))
+            typed = {**later.typed, name: text[first:last]}
+            return replace(later, typed=typed, confidence=min(later.confidence, SURE))
     return None
 
 
-def without_values(text: str, reading: Reading) -> str:
-    """The message with each argument's words replaced, once, by a word that means nothing."""
+def _scheduled(later: Reading, phrase: TimePhrase) -> Reading:
+    return replace(later, when=phrase.when) if phrase.when else _in_doubt(later, later, phrase)
+
+
+def _with_any_other_time(text: str, reading: Reading, now: datetime) -> Reading:
+    """One time is a value; a second may still say when to run the call."""
     values = [value for value in reading.typed.values() if isinstance(value, str) and value]
     for value in sorted(values, key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "x", text, count=1)
-    return text
+    other = find_time(text, now)
+    return _in_doubt(reading, reading, other) if other else reading
 
 
-def may_wait(text: str, reading: Reading) -> bool:
-    """Whether words that no argument took hint at a time or a condition that we can't read."""
-    rest = without_values(text, reading)
-    return may_name_time(rest) or bool(_CONDITION.search(rest))
+def _in_doubt(at_once: Reading, later: Reading, phrase: TimePhrase) -> Reading:
+    """The question is about the time's words, so neither answer leaves them unused."""
 
+    def answered(reading: Reading) -> Reading:
+        return replace(reading, unused=tuple(u for u in reading.unused if u not in phrase.words))
 
-def in_doubt(at_once: Reading, later: Reading, phrase: TimePhrase) -> Reading:
-    later = replace(later, when=phrase.when)
-    return replace(at_once, later=later, time_words=phrase.words, time_problem=phrase.problem)
+    return replace(
+        answered(at_once),
+        later=replace(answered(later), when=phrase.when),
+        time_words=phrase.words,
+        time_problem=phrase.problem,
+    )

@@ -19,9 +19,7 @@ seeded = settings(derandomize=True, deadline=None)
         ("2.5", 2.5),
         (".5", 0.5),
         ("1e3", 1000),
-        ("50%", 50),
-        ("$20", 20),
-        ("-$1,200.50", -1200.5),
+        ("-1,200.50", -1200.5),
         ("9007199254740993.0", 9007199254740993),
         ("Four", 4),
         ("twenty-five", 25),
@@ -29,7 +27,6 @@ seeded = settings(derandomize=True, deadline=None)
         ("half a dozen", 6),
         ("two hundred", 200),
         ("minus ten", -10),
-        ("fifty percent", 50),
         ("one thousand two hundred and five", 1205),
     ],
 )
@@ -41,7 +38,7 @@ def test_reads_numbers_as_people_type_them(text, number):
     ("text", "reason"),
     [
         *[(text, "comma") for text in ("1,5", "0,500", "1.000,5", "12,34,567")],
-        *[(text, "unit") for text in ("5k", "2GB", "3 million")],
+        *[(text, "isn't a number") for text in ("5k", "2GB", "3 million", "50%", "$20")],
         *[(text, "digits") for text in ("1e999", "1e-999", "9" * 2000)],
         *[(text, "isn't a number") for text in ("", "nan", "inf", "a", "1_000", "1.2.3", "3-4")],
         *[(text, "isn't a number") for text in ("one two", "twenty twenty", "a dozen fifty")],

@@ -11,9 +11,9 @@ from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.classifiers.local.inputs import Array, Role, items_of
 from routing.classifiers.local.network import EncodedMessage, Judgement
-from routing.classifiers.local.scores import NUMBERS, fits, span_logits
+from routing.classifiers.local.scores import fits, span_logits
 from routing.interpretation.spans import Span, candidate_spans
-from routing.interpretation.values import could_be
+from routing.interpretation.values import NUMBERS, could_be
 
 Value = str | bool | tuple[str, ...] | None
 """A span's text, a member's name, a flag or a set's members; `None` if not stated."""

@@ -1,7 +1,6 @@
 """Shortlist, judge, decode and calibrate. Everything here blocks, and runs on one thread."""
 
 import json
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,15 +12,14 @@ from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.classifiers.local.arguments import Value, decode, softmax
 from routing.classifiers.local.calibration import Calibration
-from routing.classifiers.local.doubts import in_doubt, may_not_be_meant
-from routing.classifiers.local.examples import Examples, Followed
+from routing.classifiers.local.doubts import may_not_be_meant
 from routing.classifiers.local.features import (
     Assessment,
     Candidate,
     action_features,
     argument_features,
 )
-from routing.classifiers.local.inputs import Array
+from routing.classifiers.local.inputs import MESSAGE_TOKENS, Array
 from routing.classifiers.local.library import Library
 from routing.classifiers.local.network import EncodedMessage, Network
 from routing.classifiers.local.ranking import ranking_features
@@ -51,7 +49,6 @@ class Routed:
 @dataclass(frozen=True)
 class _Index:
     centres: Array
-    examples: Examples
     speller: Speller
 
 
@@ -64,20 +61,20 @@ class Engine:
 
     def _make_index(self, actions: tuple[Action, ...]) -> _Index:
         speller = Speller(self._network.reader, actions)
-        return _Index(self._library.centres(actions), Examples(actions), speller)
+        return _Index(self._library.centres(actions), speller)
 
     def warm(self, actions: tuple[Action, ...]) -> None:
         if actions:
             self._index(actions)
         self._library.tidy()
 
-    def look(self, text: str, actions: tuple[Action, ...]) -> Assessment:
+    def assess(self, text: str, actions: tuple[Action, ...]) -> Assessment:
         index = self._index(actions)
         message = self._network.message(text, index.speller)
         # With `@`, BLAS would start threads of its own for a large catalog.
         likeness = np.einsum("ad,d->a", index.centres, message.directions)
         nearest = np.argsort(-likeness)[:SHORTLIST]
-        return self._look(message, [actions[n] for n in nearest])
+        return self._assess(message, [actions[n] for n in nearest])
 
     def _candidates(
         self, message: EncodedMessage, shortlist: Sequence[Action]
@@ -95,7 +92,7 @@ class Engine:
             score = self._calibration.score(features)
             yield Candidate(action, judgement, likeness, closest, features, score)
 
-    def _look(self, message: EncodedMessage, shortlist: Sequence[Action]) -> Assessment:
+    def _assess(self, message: EncodedMessage, shortlist: Sequence[Action]) -> Assessment:
         candidates = sorted(self._candidates(message, shortlist), key=lambda each: -each.score)
         best = candidates[0]
         decoded = decode(message, best.action, best.judgement)
@@ -104,68 +101,41 @@ class Engine:
         )
 
     def route(self, text: str, actions: tuple[Action, ...]) -> Routed:
-        look = self.look(text, actions)
-        if followed := self._index(actions).examples.followed(text):
-            own = look
-            if look.action is not followed.action:
-                own = self._look(look.message, [followed.action])
-            if _bears_out(own, followed):
-                arguments = self._by_example(own, followed)
-                return Routed({followed.action.name: 1}, {"request": 1}, followed.action, arguments)
+        assessment = self.assess(text, actions)
         first, another, nothing = self._calibration.action(
-            action_features(look), look.action.effect
+            action_features(assessment), assessment.action.effect
         )
-        unmeant = look.request < 0.5 or may_not_be_meant(look.message, look.action, look.decoded)
-        if unmeant or self._in_doubt(look):
-            first = min(first, DOUBTFUL, look.request)
-        shares = {look.action.name: first, OTHER: nothing}
-        if others := look.candidates[1:]:
+        unmeant = assessment.request < 0.5 or may_not_be_meant(
+            assessment.message, assessment.action, assessment.decoded
+        )
+        if unmeant or _is_cut_short(assessment):
+            first = min(first, DOUBTFUL, assessment.request)
+        shares = {assessment.action.name: first, OTHER: nothing}
+        if others := assessment.candidates[1:]:
             rest = another * softmax(np.array([candidate.score for candidate in others]))
             for candidate, share in zip(others, rest.tolist(), strict=True):
                 shares[candidate.action.name] = min(share, 0.99 * first)
-        kinds = softmax(look.candidates[0].judgement.kind).tolist()
+        kinds = softmax(assessment.candidates[0].judgement.kind).tolist()
         why = dict(zip(WHY_QUESTION.options or (), kinds, strict=True))
-        return Routed(shares, why, look.action, self._arguments(look))
+        return Routed(shares, why, assessment.action, self._arguments(assessment))
 
     def read(self, text: str, action: Action) -> Arguments:
         """The arguments, were the message a request for this action."""
-        index = self._make_index((action,))
-        look = self._look(self._network.message(text, index.speller), [action])
-        followed = index.examples.followed(text)
-        if followed and _bears_out(look, followed):
-            return self._by_example(look, followed)
-        return self._arguments(look)
+        speller = Speller(self._network.reader, (action,))
+        return self._arguments(self._assess(self._network.message(text, speller), [action]))
 
-    def _in_doubt(self, look: Assessment) -> bool:
-        return in_doubt(self._network.reader, look.message, look.action, look.decoded)
-
-    def _arguments(self, look: Assessment) -> Arguments:
-        probability = self._calibration.arguments(look.argument_features, look.action.effect)
-        values = {parameter: option.value for parameter, option in look.decoded.options.items()}
+    def _arguments(self, assessment: Assessment) -> Arguments:
+        probability = self._calibration.arguments(
+            assessment.argument_features, assessment.action.effect
+        )
+        values = {
+            parameter: option.value for parameter, option in assessment.decoded.options.items()
+        }
         return Arguments(
-            values, min(probability, DOUBTFUL) if self._in_doubt(look) else probability
+            values, min(probability, DOUBTFUL) if _is_cut_short(assessment) else probability
         )
 
-    def _by_example(self, look: Assessment, followed: Followed) -> Arguments:
-        """An example's own words may state more than its marks do, as "in production" would."""
-        if not followed.values:
-            return self._arguments(look)
-        rest = {p: option for p, option in look.decoded.options.items() if p not in followed.values}
-        taken = set(followed.values.values())
-        rest = {p: option for p, option in rest.items() if option.value not in taken}
-        sure = math.prod(option.probability for option in rest.values())
-        values = {**{p: option.value for p, option in rest.items()}, **followed.values}
-        return Arguments(values, 1.0 if sure > 0.9 else float(sure))
 
-
-def _bears_out(look: Assessment, followed: Followed) -> bool:
-    """Whether the networks agree enough: "restart took ages" follows "restart {service}" too."""
-    if not followed.loose:
-        return True
-    phrases = {p: words for p, words in followed.loose.items() if " " in words}
-    agreed = all(look.decoded.options[p].value == words for p, words in phrases.items())
-    return (
-        agreed
-        and look.request > 0.5
-        and not may_not_be_meant(look.message, look.action, look.decoded)
-    )
+def _is_cut_short(assessment: Assessment) -> bool:
+    """Whether the end of the message went unread."""
+    return len(assessment.message.tokens) == MESSAGE_TOKENS

@@ -9,6 +9,7 @@ import numpy as np
 
 from routing.actions.model import Action, Effect
 from routing.classifiers.local.arguments import Decoded, softmax
+from routing.classifiers.local.inputs import CONTINUES, IS_QUOTED, Shape
 from routing.classifiers.local.network import EncodedMessage, Judgement
 
 Features = Mapping[str, float]
@@ -56,9 +57,8 @@ def _odds(probability: float) -> float:
 
 def argument_features(message: EncodedMessage, decoded: Decoded, judgement: Judgement) -> Features:
     types = message.tokens.types
-    starts = types // 6 % 2 == 0
-    valued = (types % 6 >= 3) | (types >= 12)
-    words = np.cumsum(starts)
+    valued = (types % CONTINUES >= Shape.NUMBER) | (types >= IS_QUOTED)
+    words = np.cumsum(types % IS_QUOTED < CONTINUES)
     unexplained = set(words[valued]) - set(words[decoded.explained > 0.4])
     options = decoded.options
     widest = max((o.span.text.count(" ") for o in options.values() if o.span), default=0)
@@ -76,23 +76,25 @@ def argument_features(message: EncodedMessage, decoded: Decoded, judgement: Judg
     }
 
 
-def action_features(look: Assessment) -> Features:
-    best, *others = look.candidates
-    ranks = np.array([candidate.judgement.rank for candidate in look.candidates])
+def action_features(assessment: Assessment) -> Features:
+    best, *others = assessment.candidates
+    ranks = np.array([candidate.judgement.rank for candidate in assessment.candidates])
     chosen = softmax(np.hstack((ranks, 0)))
-    enquiry = bool(_ENQUIRY.match(look.message.text))
+    enquiry = bool(_ENQUIRY.match(assessment.message.text))
     # Effects say something only in a catalog that has been given them.
     changes = best.action.effect is not Effect.READ
-    can_read = any(candidate.action.effect is Effect.READ for candidate in look.candidates)
+    can_read = any(candidate.action.effect is Effect.READ for candidate in assessment.candidates)
     return {
-        **look.argument_features,
-        "joint": min(look.argument_features["joint"], 4),
-        "whole": _odds(chosen[0] * look.request),
+        **assessment.argument_features,
+        "joint": min(assessment.argument_features["joint"], 4),
+        "whole": _odds(chosen[0] * assessment.request),
         "among": _odds(softmax(ranks)[0]),
-        "ranked": _odds(softmax(np.array([candidate.score for candidate in look.candidates]))[0]),
+        "ranked": _odds(
+            softmax(np.array([candidate.score for candidate in assessment.candidates]))[0]
+        ),
         "any": _odds(1 - chosen[-1]),
-        "request": _odds(look.request),
-        "log_request": math.log(look.request + 1e-3),
+        "request": _odds(assessment.request),
+        "log_request": math.log(assessment.request + 1e-3),
         "likeness": 5 * best.likeness,
         "closest": 5 * best.closest,
         "lead": 5 * min(best.likeness - max((other.likeness for other in others), default=0), 0.3),

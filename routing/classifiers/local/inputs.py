@@ -15,6 +15,7 @@ from tokenizers import Tokenizer
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Kind, Parameter
+from routing.interpretation.words import words_of
 from routing.numbers import NUMBER_WORD
 from routing.text import QUOTED
 
@@ -23,15 +24,28 @@ Spell = Callable[[str], str]
 
 MESSAGE_TOKENS = 512
 ITEM_TOKENS = 64
-SHAPES = 24
+CONTINUES = 6
+"""Added to a token's type if it isn't the first of its word."""
+IS_QUOTED = 2 * CONTINUES
+SHAPES = 2 * IS_QUOTED
 VOICES = 4
 _CHUNK = re.compile(r"\S+")
 _TOKENIZED = re.compile(r"[^\W_]+|\S")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_NAME_BREAK = re.compile(r"[-_.]+|(?<=[a-z])(?=[A-Z])")
 _VOWELS = re.compile(r"(?<=.)[aeiou]")
 _DIGITS = {word: str(n) for n, word in enumerate(NUMBER_WORD.split("|")[:20])}
 KEYS = 3
+
+
+class Shape(IntEnum):
+    """How a word is written. From `NUMBER` on, it looks like a value."""
+
+    LOWER = 0
+    TITLE = 1
+    MIXED = 2
+    NUMBER = 3
+    WITH_DIGITS = 4
+    JOINED = 5
 
 
 class Role(IntEnum):
@@ -88,10 +102,6 @@ class Tokens:
         return first, last
 
 
-def words_of(name: str) -> str:
-    return _NAME_BREAK.sub(" ", name).strip().lower()
-
-
 def items_of(action: Action) -> list[Item]:
     """The name, the description, the examples, then each parameter followed by its members."""
     name = words_of(action.name)
@@ -114,15 +124,17 @@ def _parameter_items(parameter: Parameter) -> Iterator[Item]:
         yield Item(Role.MEMBER, words_of(named), parameter, member)
 
 
-def _shape(chunk: str) -> int:
+def _shape(chunk: str) -> Shape:
     core = chunk.strip("\"'`()[].,;:!?")
     if re.fullmatch(r"[#$]?[\d.,]+%?", core):
-        return 3
+        return Shape.NUMBER
     if re.search(r"\d", core):
-        return 4
+        return Shape.WITH_DIGITS
     if re.search(r"[-_./:@#=]", core):
-        return 5
-    return 0 if core == core.lower() else 1 if core.istitle() else 2
+        return Shape.JOINED
+    if core == core.lower():
+        return Shape.LOWER
+    return Shape.TITLE if core.istitle() else Shape.MIXED
 
 
 def _keys(word: str) -> list[int]:
@@ -170,9 +182,9 @@ class Reader:
         keys = np.zeros((len(text) + 1, KEYS), dtype=np.int32)
         for chunk in _CHUNK.finditer(text):
             types[chunk.start() : chunk.end()] = _shape(chunk[0])
-            types[chunk.start() + 1 : chunk.end()] += 6
+            types[chunk.start() + 1 : chunk.end()] += CONTINUES
         for quoted in QUOTED.finditer(text):
-            types[slice(*quoted.span(quoted.lastindex or 0))] += 12
+            types[slice(*quoted.span(quoted.lastindex or 0))] += IS_QUOTED
         for word in _WORD.finditer(text):
             keys[word.start() : word.end()] = _keys(spell(word[0].lower()))
         at = np.where(offsets[:, 1] > 0, offsets[:, 0], len(text))

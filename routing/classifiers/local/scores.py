@@ -5,11 +5,11 @@ from typing import TypeVar
 
 from routing.actions.parameters import Kind
 from routing.classifiers.local.inputs import Array
+from routing.interpretation.values import NUMBERS
 from routing.numbers import NUMBER_WORD
 
 A = TypeVar("A", bound=Array)
 
-NUMBERS = (Kind.INTEGER, Kind.NUMBER)
 _NUMBER = re.compile(
     rf"-?(?:\d[\d,]*)?\.?\d+k?|(?:{NUMBER_WORD})(?:[ -](?:and )?(?:{NUMBER_WORD}))*", re.IGNORECASE
 )

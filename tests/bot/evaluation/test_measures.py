@@ -47,8 +47,10 @@ class Scripted:
         }
 
 
-async def judged(classifier, action, policy=POLICY, offer=None, **arguments):
-    case = Case(text="make it 4 or 1,000", action=action, arguments=arguments, offer=offer)
+async def judged(
+    classifier, action, policy=POLICY, offer=None, text="make it 4 or 1,000", **arguments
+):
+    case = Case(text=text, action=action, arguments=arguments, offer=offer)
     (result,) = [result async for result in evaluate([case], CATALOG, policy, classifier)]
     return result
 
@@ -86,7 +88,7 @@ async def test_asking_for_a_value_that_is_not_given_is_exact_but_not_settled():
 
 async def test_a_wrong_call_is_a_wrong_run_only_if_it_needs_no_click():
     held = await judged(Scripted({"resize": 0.9}, size="4"), None)
-    run = await judged(Scripted({"Get.Status": 0.85}), None)
+    run = await judged(Scripted({"Get.Status": 0.85}), None, text="status please")
     assert counts(held) == {"wrong proposals": 1}
     assert counts(run) == {"wrong proposals": 1, "wrong runs": 1}
     assert worst([held, run]) == [run, held]

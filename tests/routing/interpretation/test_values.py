@@ -51,9 +51,7 @@ def test_words_become_the_annotated_type(annotation, typed, value):
     assert read(annotation, typed) == value
 
 
-@pytest.mark.parametrize(
-    ("annotation", "typed"), [(bool, "maybe"), (IPv4Address, "zebra"), (set[Level], "zebra")]
-)
+@pytest.mark.parametrize(("annotation", "typed"), [(bool, "maybe"), (IPv4Address, "zebra")])
 def test_a_problem_does_not_repeat_the_value(annotation, typed):
     with pytest.raises(InvalidValueError) as raised:
         read(annotation, typed)

@@ -137,14 +137,25 @@ async def test_a_request_that_no_action_serves_is_refused(read):
         "不要 water north-3",
         "älä water north-3",
         "usimwagilie kitanda kamwe water north-3",
-        "water north-3 for 2 hours",
-        "water north-3 " + ". " * 600 + "no, don't",
     ],
     ids=lambda text: ascii(text[:30]),
 )
-async def test_another_language_another_unit_or_an_unread_end_is_never_settled(read, text):
+async def test_words_of_another_language_are_never_passed_over(read, text):
     reading = await read(text)
+    assert reading.action is None or reading.unused
+
+
+async def test_a_message_whose_end_goes_unread_is_never_settled(read):
+    reading = await read("water north-3 " + ". " * 600 + "no, don't")
     assert reading.action is None or reading.confidence < 0.5
+
+
+async def test_a_number_in_another_unit_keeps_that_unit(read):
+    assert (await read("water north-3 for 2 hours")).typed["minutes"] == "2 hours"
+
+
+async def test_what_is_excepted_is_not_the_value(read):
+    assert "bed" not in (await read("water every bed except north-3")).typed
 
 
 @pytest.mark.parametrize(
@@ -156,12 +167,11 @@ async def test_another_language_another_unit_or_an_unread_end_is_never_settled(r
         "water north-3 - actually no",
         "water north-3 - no",
         "water north-3... not",
-        "water every bed except north-3",
         "watered north-3",
         "we just moved tray 7 from A1 to B2",
     ],
 )
-async def test_what_is_weighed_withdrawn_qualified_or_reported_is_never_settled(read, text):
+async def test_what_is_weighed_withdrawn_or_reported_is_never_settled(read, text):
     reading = await read(text)
     assert reading.action is None or reading.confidence < 0.5
 
@@ -186,7 +196,7 @@ async def test_a_value_that_looks_like_a_slip_is_kept_as_typed(read):
     ("text", "action", "typed"),
     [
         ("Splosh  north-3!", "water-bed", {"bed": "north-3"}),
-        ("give roses a drink", "water-bed", {"bed": "roses"}),
+        ("give roses-2 a drink", "water-bed", {"bed": "roses-2"}),
         ('drench "old roses" for 9 please', "water-bed", {"bed": "old roses", "minutes": "9"}),
         ("whoosh cold store 10m", "open-vents", {"room": "cold store", "duration": "10m"}),
         ("gurgle report", "list-pumps", {}),

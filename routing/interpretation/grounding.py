@@ -1,0 +1,228 @@
+"""Each value that was chosen, traced to its words in the message and made to agree with them."""
+
+import re
+from dataclasses import dataclass, field
+
+from routing.actions.model import Action
+from routing.actions.parameters import Kind, Parameter
+from routing.interpretation import units
+from routing.interpretation.members import Mention, member_names, squash
+from routing.interpretation.reading import Typed
+from routing.interpretation.values import FLAG_WORDS, NUMBERS
+from routing.interpretation.vocabulary import COURTESY, GRAMMAR, declared, is_prose, is_wording
+from routing.interpretation.words import Word, split_words, stems
+from routing.text import QUOTED, unquote
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+@dataclass
+class Grounded:
+    """A message, and which of its words gave each value."""
+
+    message: str
+    action: Action
+    words: list[Word]
+    typed: dict[str, Typed]
+    places: dict[Parameter, list[tuple[int, int]]] = field(default_factory=dict)
+    unnamed: list[Parameter] = field(default_factory=list)
+    """Those for which a member was chosen that the message doesn't name."""
+    rivals: list[Mention] = field(default_factory=list)
+    """Members that the message names, and that weren't chosen."""
+
+    def owner(self, word: Word) -> Parameter | None:
+        """The parameter whose value takes some of the word."""
+        for parameter, places in self.places.items():
+            if any(start < word.end and word.start < end for start, end in places):
+                return parameter
+        return None
+
+    def free_words(self) -> list[Word]:
+        return [word for word in self.words if self.owner(word) is None]
+
+    def place(self, parameter: Parameter, start: int, end: int) -> None:
+        self.places.setdefault(parameter, []).append((start, end))
+
+    def take(self, parameter: Parameter, start: int, end: int) -> None:
+        """Make this stretch of the message the parameter's whole value."""
+        self.typed[parameter.name] = self.message[start:end]
+        self.places[parameter] = [(start, end)]
+
+    def drop(self, parameter: Parameter) -> None:
+        self.typed.pop(parameter.name, None)
+        self.places.pop(parameter, None)
+
+    def is_free(self, start: int, end: int, besides: Parameter | None = None) -> bool:
+        others = (each for p, places in self.places.items() if p is not besides for each in places)
+        return not any(first < end and start < last for first, last in others)
+
+
+def ground(
+    message: str, action: Action, typed: dict[str, Typed], *, takes_any_named: bool = False
+) -> Grounded:
+    """A named member fills a required parameter; with `takes_any_named`, an optional one too."""
+    grounded = Grounded(message, action, split_words(message, declared(action).everything), typed)
+    spans = [p for p in action.parameters if not p.members and p.kind is not Kind.FLAG]
+    for parameter in spans:
+        _take_labelled(grounded, parameter)
+    for parameter in sorted(spans, key=lambda p: -len(typed.get(p.name, ""))):
+        if parameter.name in typed and parameter not in grounded.places:
+            _locate(grounded, parameter)
+    for parameter in [p for p in spans if p in grounded.places]:
+        if parameter.kind in NUMBERS:
+            _take_unit(grounded, parameter)
+        elif parameter.kind is Kind.TEXT:
+            _take_whole(grounded, parameter)
+    closed = [p for p in action.parameters if p.members]
+    for parameter in closed:
+        _locate_members(grounded, parameter)
+    for parameter in closed:
+        _weigh_other_members(grounded, parameter, parameter.required or takes_any_named)
+    for parameter in action.parameters:
+        if parameter.kind is Kind.FLAG:
+            _locate_flag(grounded, parameter)
+    return grounded
+
+
+def _take_labelled(grounded: Grounded, parameter: Parameter) -> None:
+    """`site=lab` and `site:lab` say whose value it is, whatever the classifier made of them."""
+    for label, value in zip(grounded.words, grounded.words[1:], strict=False):
+        joint = grounded.message[label.end : value.start]
+        if joint in ("=", ":") and squash(label.text) == squash(parameter.name):
+            chosen = str(grounded.typed.get(parameter.name, ""))
+            if not (chosen and grounded.message.startswith(chosen, value.start)):
+                grounded.typed[parameter.name] = chosen = unquote(value.text)
+            grounded.place(parameter, value.start, max(value.end, value.start + len(chosen)))
+
+
+def _locate(grounded: Grounded, parameter: Parameter) -> None:
+    """Find a span's place: where it stands as whole words, if it does anywhere."""
+    value = str(grounded.typed[parameter.name])
+    found = [m.span() for m in re.finditer(re.escape(value), grounded.message)]
+    free = [span for span in found if grounded.is_free(*span)]
+    starts, ends = {w.start for w in grounded.words}, {w.end for w in grounded.words}
+    if not free:
+        if found:  # Its words are another parameter's.
+            grounded.drop(parameter)
+        return
+    start, end = max(free, key=lambda span: (span[0] in starts) + (span[1] in ends))
+    if value.lower() in COURTESY and start in starts and not is_prose(parameter):
+        grounded.drop(parameter)
+    else:
+        grounded.place(parameter, start, end)
+
+
+def _take_unit(grounded: Grounded, parameter: Parameter) -> None:
+    """A sign or a unit that changes a number becomes part of its value, which is then refused."""
+    start, end = grounded.places[parameter][0]
+    message = grounded.message
+    before = message[start - 1 : start] if start else ""
+    after = re.compile(r"[ -]?([^\W\d_]+|[^\w\s])(?!\w)").match(message, end)
+    if before == "+" or units.changes_meaning(parameter, before):
+        grounded.take(parameter, start - 1, end)
+    elif after and units.changes_meaning(parameter, after[1]):
+        grounded.take(parameter, start, after.end())
+    elif after and units.names_unit(parameter, after[1]):
+        grounded.place(parameter, end, after.end())
+    if before and units.names_unit(parameter, before):
+        grounded.place(parameter, start - 1, start)
+
+
+def _take_whole(grounded: Grounded, parameter: Parameter) -> None:
+    """Text is never cut at an `=`, inside its brackets, or short of the end of what is said."""
+    start, end = grounded.places[parameter][0]
+    message = grounded.message
+    if any(word.quoted and word.start <= start and end <= word.end for word in grounded.words):
+        if is_prose(parameter):
+            quoted = next(m for m in QUOTED.finditer(message) if m.end() >= end)
+            grounded.places[parameter] = [quoted.span()]
+            grounded.typed[parameter.name] = unquote(quoted[0])
+        return
+    for word in grounded.words:
+        if word.start < start < word.end and message[start - 1] == "=":
+            start = word.start
+        if word.start < end < word.end and message[end] == "=":
+            end = word.end
+    start, end = _balanced(message, start, end)
+    if grounded.is_free(start, end, besides=parameter):
+        grounded.take(parameter, start, end)
+
+
+def _balanced(message: str, start: int, end: int) -> tuple[int, int]:
+    """The stretch, widened to hold both halves of every pair of brackets that it touches."""
+    opened: list[int] = []
+    pairs = []
+    for index, character in enumerate(message):
+        if character in _CLOSERS:
+            opened.append(index)
+        elif opened and character == _CLOSERS[message[opened[-1]]]:
+            pairs.append((opened.pop(), index))
+    for first, last in pairs:  # Inner pairs close first, so one pass does.
+        if (start <= first < end) != (start <= last < end):
+            start, end = min(start, first), max(end, last + 1)
+    return start, end
+
+
+def _mentions(grounded: Grounded, parameter: Parameter) -> list[Mention]:
+    found = member_names(parameter).mentions(grounded.message, grounded.words)
+    return [mention for mention in found if grounded.is_free(mention.start, mention.end)]
+
+
+def _chosen(grounded: Grounded, parameter: Parameter) -> tuple[str, ...]:
+    value = grounded.typed.get(parameter.name, ())
+    return (value,) if isinstance(value, str) else value
+
+
+def _locate_members(grounded: Grounded, parameter: Parameter) -> None:
+    mentions = _mentions(grounded, parameter)
+    for member in _chosen(grounded, parameter):
+        if mention := next((each for each in mentions if each.member == member), None):
+            grounded.place(parameter, mention.start, mention.end)
+        elif parameter not in grounded.unnamed:
+            grounded.unnamed.append(parameter)
+
+
+def _weigh_other_members(grounded: Grounded, parameter: Parameter, is_wanted: bool) -> None:
+    """A member that is named counts for more than one that was chosen by its meaning."""
+    others = []
+    for mention in _mentions(grounded, parameter):
+        words = grounded.message[mention.start : mention.end].lower()
+        if mention.member in _chosen(grounded, parameter):
+            grounded.place(parameter, mention.start, mention.end)
+        elif words not in GRAMMAR and not _is_in_name(grounded.action, words):
+            others.append(mention)
+    needed = is_wanted and parameter.name not in grounded.typed
+    # A word such as "all" or "new" may be a member by chance.
+    is_pointed = any(not is_wording(grounded.message[m.start : m.end].lower()) for m in others)
+    is_overruled = parameter in grounded.unnamed and is_pointed
+    is_open = parameter.kind is Kind.CHOICE and (needed or is_overruled)
+    if is_open and len({mention.member for mention in others}) == 1:
+        grounded.typed[parameter.name] = others[0].member
+        grounded.places[parameter] = [(mention.start, mention.end) for mention in others]
+        grounded.unnamed = [each for each in grounded.unnamed if each is not parameter]
+    else:
+        grounded.rivals += others
+
+
+def _is_in_name(action: Action, words: str) -> bool:
+    return set(stems(action.name)).issuperset(stems(words))
+
+
+def _locate_flag(grounded: Grounded, parameter: Parameter) -> None:
+    """A flag that has no default is what one word such as "on" or "disable" says."""
+    said = [word for word in grounded.free_words() if word.lower in FLAG_WORDS]
+    valued = {word.clause for word in grounded.words if grounded.owner(word)}
+    said = [word for word in said if word.clause in valued or not valued]
+    if len({FLAG_WORDS[word.lower] for word in said}) > 1:
+        said = [word for word in said if word.lower != "on"]  # Then it is the preposition.
+    meanings = {FLAG_WORDS[word.lower] for word in said}
+    only_flag = sum(p.kind is Kind.FLAG for p in grounded.action.parameters) == 1
+    if parameter.required and only_flag and len(meanings) == 1 and _is_switch(grounded, said[0]):
+        grounded.typed[parameter.name] = "yes" if meanings.pop() else "no"
+        grounded.place(parameter, said[0].start, said[0].end)
+
+
+def _is_switch(grounded: Grounded, word: Word) -> bool:
+    """Whether the author describes the action with words such as this one."""
+    described = declared(grounded.action).everything
+    return word.lower not in ("yes", "no") and not described.isdisjoint(stems("off disable enable"))

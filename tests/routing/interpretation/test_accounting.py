@@ -1,0 +1,223 @@
+"""No word is lost: what runs is what was said, or the words left out are named."""
+
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from routing.interpretation.examples import Examples
+from tests.fakes.catalogs import LAB, SERVICES, SHOP, Sure, declare, plan
+
+RUNS, CARD, ASKS = "would_execute", "needs_confirmation", "needs_input"
+PRODUCTION = {"environment": "production"}
+
+
+@pytest.mark.parametrize(
+    ("actions", "text", "arguments"),
+    [
+        (SERVICES, "bounce checkout", {"site": "checkout"}),
+        (SERVICES, "scale api to 5", {"service": "api", "replicas": 5}),
+        (SERVICES, "drain web-3 in eu", {"node": "web-3", "region": "eu"}),
+        (SERVICES, "Drain  web-3.", {"node": "web-3", "region": "us"}),
+        (SERVICES, 'drain "old one"', {"node": "old one", "region": "us"}),
+        (SERVICES, "restart api in prod", {"service": "api", **PRODUCTION}),
+        (SERVICES, "restart api in live", {"service": "api", **PRODUCTION}),
+        (SERVICES, "restart api in stg", {"service": "api", "environment": "staging"}),
+        (SERVICES, "is the wroker running in production?", {"service": "worker", **PRODUCTION}),
+        (SERVICES, "hey, who is on call right now?", {"team": "platform"}),
+        (SERVICES, "promql sum by (env) (depth)", {"query": "sum by (env) (depth)"}),
+        (SHOP, "refund $50 on order 77", {"order": 77, "amount": 50}),
+        (SHOP, "sales total for Germany", {"country": "Germany", "day": None}),
+        (SHOP, "what did we sell on december 24?", {"country": None, "day": "2130-12-24"}),
+        (SHOP, "what did we sell on june 3?", {"country": None, "day": "2130-06-03"}),
+        (LAB, "deploy fix/login", {"service": "fix/login", **PRODUCTION}),
+        (LAB, "stamp main", {"branch": "main"}),
+        (LAB, "activate c2F5c28=", {"key": "c2F5c28="}),
+        (LAB, "pods matching app=web", {"selector": "app=web"}),
+        (LAB, "move device=cam1, site=lab", {"device": "cam1", "site": "lab"}),
+        (LAB, "move site:lab device:cam1", {"device": "cam1", "site": "lab"}),
+        (LAB, "reindex /srv/a/..", {"path": "/srv/a/.."}),
+        (LAB, "run-script ```\nls -- old\n\tpwd\n```", {"text": "ls -- old\n\tpwd"}),
+    ],
+)
+async def test_a_call_with_evidence_for_every_value_runs_at_once(actions, text, arguments):
+    report = await plan(actions, text)
+    assert (report["status"], report["arguments"], report["unused"]) == (RUNS, arguments, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("ship checkout straight to production", "deploy staging", "deploy cancel"),
+        *("deploy --help", "deploy billing", "deploy dry-run", "deploy web-3?", "deploy failed"),
+    ],
+)
+async def test_an_ordinary_word_in_a_mark_runs_no_write(text):
+    assert (await plan(LAB, text))["status"] != RUNS
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("is checkout up in prod?", "no service checkout"),
+        ("status of api in prod-eu", "no environment prod-eu"),
+        ("restart api-gateway in prod", "no service api-gateway"),
+        ("restart api in preprod", "no environment preprod"),
+        ("bounce checkout-eu", "no site checkout-eu"),
+    ],
+)
+async def test_a_near_name_is_no_member(text, named):
+    report = await plan(SERVICES, text)
+    assert (report["status"], named in report["reason"]) == (ASKS, True)
+
+
+async def test_a_member_chosen_by_meaning_needs_a_click_even_for_a_read():
+    report = await plan(
+        SERVICES, "who has the pager for disks", Sure("show-on-call", team="storage")
+    )
+    assert (report["status"], report["arguments"]) == (CARD, {"team": "storage"})
+
+
+@pytest.mark.parametrize(
+    ("actions", "text", "classifier", "parameter"),
+    [
+        (SHOP, "refund 50% on order 77", Sure("refund-order", order="77", amount="50"), "amount"),
+        (SHOP, "refund ¥5000 on order 7", Sure("refund-order", order="7", amount="5000"), "amount"),
+        (SHOP, "refund 9 euros, order 7", Sure("refund-order", order="7", amount="9"), "amount"),
+        (SERVICES, "scale-service api +2", None, "replicas"),
+        (SERVICES, "give api +2", Sure("scale-service", service="api", replicas="2"), "replicas"),
+        (SHOP, "mark 101,102 as resolved", Sure("close-ticket", ticket_id="101,102"), "ticket_id"),
+        (LAB, "run-sql ```DELETE FROM jobs -- old only\nWHERE age > 30```", None, "sql"),
+        (LAB, "move cam1 thx", Sure("move", device="cam1", site="thx"), "site"),
+    ],
+)
+async def test_a_value_that_would_be_bent_is_asked_about(actions, text, classifier, parameter):
+    report = await plan(actions, text, classifier)
+    assert (report["status"], parameter in report["arguments"]) == (ASKS, False)
+
+
+@pytest.mark.parametrize(
+    ("actions", "text", "classifier", "words"),
+    [
+        (
+            *(SHOP, "sales total excluding Germany"),
+            *(Sure("sales-total", country="Germany"), "excluding Germany"),
+        ),
+        (SERVICES, "who's the database on-call", Sure("show-on-call"), "database"),
+        (
+            *(SHOP, "onboard Raj, raj@example.test, backend team"),
+            *(Sure("create-user", name="Raj", email="raj@example.test"), "backend"),
+        ),
+        (
+            *(SERVICES, "set the status to green when the deploy finishes"),
+            *(Sure("set-status", colour="green"), "when the deploy finishes"),
+        ),
+        (
+            *(SERVICES, "scale api down by 1"),
+            *(Sure("scale-service", service="api", replicas="1"), "by"),
+        ),
+        (SERVICES, "reinicia api mañana", Sure("restart-service", service="api"), "mañana"),
+        (SERVICES, "reinicia api", Sure("restart-service", service="api"), "reinicia"),
+        (SERVICES, "restart api bitte nicht", Sure("restart-service", service="api"), "nicht"),
+        (SERVICES, "不要 restart api", Sure("restart-service", service="api"), "不要"),
+        (SERVICES, "dry run restart api", Sure("restart-service", service="api"), "dry run"),
+        (SERVICES, "restart api or worker", Sure("restart-service", service="api"), "worker"),
+    ],
+)
+async def test_a_word_that_may_matter_is_named_and_nothing_runs(actions, text, classifier, words):
+    report = await plan(actions, text, classifier)
+    assert (report["status"], words in " ".join(report["unused"])) == (CARD, True)
+
+
+async def test_what_is_excluded_is_no_value():
+    sure = Sure("sales-total", country="Germany")
+    assert (await plan(SHOP, "sales total except for Germany", sure))["arguments"][
+        "country"
+    ] is None
+
+
+@pytest.mark.parametrize(
+    ("time_words", "first"),
+    [
+        ("in another 10 minutes", "01-02T09:10"),
+        ("in 1/2 hour", "01-02T09:30"),
+        ("at 1030", "01-02T10:30"),
+        ("at five thirty pm", "01-02T17:30"),
+        ("15h00", "01-02T15:00"),
+        ("a week from tomorrow at 9am", "01-10T09:00"),
+        ("at 9pm tomorrow UTC", "01-03T21:00"),
+    ],
+)
+async def test_a_time_is_read_whole(time_words, first):
+    report = await plan(SERVICES, f"restart api {time_words}")
+    assert (report["status"], report["next_run"]) == (CARD, f"2131-{first}:00+00:00")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "restarted at 14:15, don't close yet",
+        "all fine in 10 minutes.",
+        "cause:\n- pool 5\n- raise it",
+    ],
+)
+@pytest.mark.parametrize("head", ["comment on 6: ", "please add a comment to ticket 6: "])
+async def test_free_text_stays_whole_and_is_for_now(head, text):
+    report = await plan(SHOP, head + text)
+    assert (report["arguments"], report["next_run"]) == ({"ticket_id": 6, "text": text}, None)
+
+
+async def test_a_span_is_widened_to_balance_its_brackets():
+    sure = Sure("run-query", query="env) (depth")
+    report = await plan(SERVICES, "evaluate (env) (depth)", sure)
+    assert report["arguments"] == {"query": "(env) (depth)"}
+
+
+def test_matching_an_example_takes_no_longer_for_more_ways_to_split():
+    marks = [(name, "A part.", str) for name in ("org", "repo", "branch", "file", "commit")]
+    example = "show {org}/{repo}/{branch}/{file} at {commit}"
+    examples = Examples([declare("show-file", "read", "Show.", *marks, examples=(example,))])
+    assert examples.followed("show o/r/b/d/e at f1").typed["file"] == "d/e"
+    started = time.process_time()
+    assert examples.followed("show " + "ab/" * 660) is None
+    assert time.process_time() - started < 5  # Backtracking would take hours.
+
+
+RUNNING = [
+    (SERVICES, "restart api in prod", Sure("restart-service", service="api", **PRODUCTION)),
+    (SERVICES, "scale worker to 3", Sure("scale-service", service="worker", replicas="3")),
+    (SERVICES, "drain web-3", Sure("drain-node", node="web-3")),
+    (SERVICES, "bounce search", Sure("bounce-site", site="search")),
+    (SERVICES, "is api up in prod", Sure("service-status", service="api", **PRODUCTION)),
+    (SERVICES, "who is on call", Sure("show-on-call")),
+    (SHOP, "close 12", Sure("close-ticket", ticket_id="12")),
+    (SHOP, "refund 20 on order 7", Sure("refund-order", order="7", amount="20")),
+    (LAB, "activate K-77", Sure("activate", key="K-77")),
+]
+names = st.sampled_from(["zurich", "Osprey", "db-9", "4411", "payments", "cache", "ledger"])
+additions = st.one_of(
+    st.tuples(st.sampled_from([" and ", ", and also ", " & ", " or "]), names),
+    st.tuples(st.sampled_from([" except ", " but not ", " without ", " apart from "]), names),
+    st.tuples(st.sampled_from([" in ", " for ", " on "]), st.sampled_from(["zurich", "db-9"])),
+    st.tuples(st.just(" "), st.sampled_from(["percent", "GB", "yen", "weeks"])),
+    st.tuples(
+        st.sampled_from([" ", ", "]),
+        st.sampled_from(["tomorrow", "in 5 min", "at noon", "next week", "after lunch", "at 1830"]),
+    ),
+)
+
+
+@settings(max_examples=250)
+@given(request=st.sampled_from(RUNNING), addition=additions, is_local=st.booleans())
+async def test_an_addition_is_reflected_or_named(request, addition, is_local):
+    (actions, text, sure), (joint, words) = request, addition
+    before = await plan(actions, text, sure)
+    assert before["status"] == RUNS
+    after = await plan(actions, text + joint + words, None if is_local else sure)
+    if after["status"] in (RUNS, CARD):
+        is_reflected = words.lower() in str(after["calls"]).lower() or after["next_run"]
+        is_named = words.split()[-1] in " ".join(after["unused"])
+        assert is_reflected or (is_named and after["status"] == CARD)
+        is_excluded = joint.strip() in ("except", "but not", "without", "apart from")
+        assert not (is_excluded and after["status"] == RUNS)
