@@ -20,15 +20,22 @@ class Cache(Generic[T]):
 
     async def get(self, key: str, fetch: Callable[[str], Coroutine[Any, Any, T]]) -> T:
         now = monotonic()
-        while self._entries and next(iter(self._entries.values()))[0] <= now:
-            self._entries.popitem(last=False)
+        self._drop_expired(now)
         if key not in self._entries:
             if len(self._entries) >= self._size:
                 self._entries.popitem(last=False)
             task = asyncio.create_task(fetch(key))
             task.add_done_callback(partial(self._forget_failure, key))
             self._entries[key] = now + self._seconds, task
-        return await asyncio.shield(self._entries[key][1])
+        _, task = self._entries[key]
+        return await asyncio.shield(task)
+
+    def _drop_expired(self, now: float) -> None:
+        while self._entries:
+            expires, _ = next(iter(self._entries.values()))
+            if expires > now:
+                return
+            self._entries.popitem(last=False)
 
     def _forget_failure(self, key: str, task: asyncio.Task[T]) -> None:
         if task.cancelled() or task.exception():

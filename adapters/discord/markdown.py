@@ -36,7 +36,10 @@ def code_block(text: str) -> str:
 
 def mention(who: str) -> str | None:
     match = _MENTION.fullmatch(who)
-    return match and f"<@{'&' if match[1] else ''}{match[2]}>"
+    if match is None:
+        return None
+    is_role, id = match.groups()
+    return f"<@&{id}>" if is_role else f"<@{id}>"
 
 
 def line(parts: Line) -> str:

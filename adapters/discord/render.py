@@ -53,7 +53,8 @@ class Rendered:
         pinged = [who for who in self.card.ping if markdown.mention(who)]
         roles = [_snowflake(who) for who in pinged if ":role:" in who]
         users = [_snowflake(who) for who in pinged if ":role:" not in who]
-        unnamed = (m for m in map(markdown.mention, pinged) if m and m not in self.byline)
+        mentions = filter(None, map(markdown.mention, pinged))
+        unnamed = [mention for mention in mentions if mention not in self.byline]
         return {
             "content": f"{' '.join(unnamed)}\n{self.byline}".strip() or None,
             "allowed_mentions": discord.AllowedMentions(
@@ -113,12 +114,15 @@ def render(card: Card) -> Rendered:
 
 
 def _split_byline(lines: tuple[Line, ...]) -> tuple[str, list[Line]]:
-    byline, others = "", []
+    byline = ""
+    others = []
     for line in lines:
-        names = any(isinstance(part, Who) and markdown.mention(part.who) for part in line)
-        longer = f"{byline}\n{markdown.line(line)}".strip() if names else ""
+        if not any(isinstance(part, Who) and markdown.mention(part.who) for part in line):
+            others.append(line)
+            continue
+        longer = f"{byline}\n{markdown.line(line)}".strip()
         # Outside an embed, Discord unfurls an invite even when it isn't written as a link.
-        if names and size(longer) <= _BYLINE and "/" not in longer:
+        if size(longer) <= _BYLINE and "/" not in longer:
             byline = longer
         else:
             others.append(line)
@@ -127,7 +131,8 @@ def _split_byline(lines: tuple[Line, ...]) -> tuple[str, list[Line]]:
 
 def _field(name: str, value: str) -> Iterator[str]:
     yield f"**{escape(name)}:** "
-    if (boxed := markdown.code(value)) and size(boxed) <= _DESCRIPTION:
+    boxed = markdown.code(value)
+    if boxed and size(boxed) <= _DESCRIPTION:
         yield boxed
     else:
         # Outside a box, a line break could pass for the start of another argument.
@@ -154,7 +159,8 @@ def _snowflake(who: str) -> discord.Object:
 def _view(card: Card) -> ui.View:
     view = ui.View(timeout=None)
     if menu := card.select:
-        placeholder, options = label(menu.placeholder, 150), _options(menu.options)
+        placeholder = label(menu.placeholder, 150)
+        options = _options(menu.options)
         view.add_item(ui.Select(custom_id=menu.control, placeholder=placeholder, options=options))
     for button in card.buttons:
         text, style = label(button.label, 80), _STYLES[button.style]
@@ -185,9 +191,9 @@ def _box(input: Input) -> ui.Item[Any]:
     shared: dict[str, Any] = {"custom_id": input.name, "required": input.required}
     if input.kind == "text":
         text = visible("".join(input.value))
-        style = (
-            discord.TextStyle.long if len(text) > 60 or "\n" in text else discord.TextStyle.short
-        )
+        style = discord.TextStyle.short
+        if len(text) > 60 or "\n" in text:
+            style = discord.TextStyle.long
         # An input holds no more than this, and a value that long is refused anyway.
         return ui.TextInput(default=text if 0 < size(text) <= 4000 else None, style=style, **shared)
     shared["min_values"] = int(input.required)
