@@ -89,7 +89,7 @@ async def check_channels(
         channel = await directory.channel(id)
         if not channel.joined:
             raise SetupError(
-                f"The settings have the bot post in {name}, but it isn't in such a channel. "
+                f"The bot isn't in {name}, where the settings have it post. "
                 "Check the id, and invite the bot there with /invite."
             )
         if not channel.writable:

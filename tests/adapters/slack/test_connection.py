@@ -114,7 +114,7 @@ async def check_with_approvals_in(channel, slack, store):
 
 @pytest.mark.parametrize("channel", [UNJOINED, "C0TYPO"])
 async def test_check_fails_if_the_bot_is_not_in_an_approval_channel(slack, store, channel):
-    with pytest.raises(SetupError, match=f"slack:{channel}, but it isn't in.*/invite"):
+    with pytest.raises(SetupError, match=f"isn't in slack:{channel}.*/invite"):
         await check_with_approvals_in(channel, slack, store)
 
 
