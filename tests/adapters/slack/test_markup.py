@@ -152,7 +152,7 @@ async def test_an_address_arrives_without_mailto(slack, office):
 @pytest.mark.usefixtures("bots")
 @pytest.mark.parametrize("typed", ["a&b", "&lt;", "<@U0LEE>"])
 async def test_entities_are_decoded_once(slack, office, typed):
-    assert await echoed(slack, office, f"text={escape(typed)}") == typed
+    assert await echoed(slack, office, f'text="{escape(typed)}"') == typed
 
 
 @pytest.mark.usefixtures("bots")
