@@ -50,16 +50,18 @@ class Config:
         """The embedded server's folder."""
         if self.is_demo:
             return state_folder("demo")
-        if variable("SAYSO_STATE_DIR"):
-            state.check_not_left_behind(state_folder(), self.path, self.aliases)
-            return state_folder()
-        actions = self.settings.routing.allowed_actions
-        return state.find(state_folder(), self.path, self.aliases, actions)
+        root = state_folder()
+        with state.using(root):
+            if variable("SAYSO_STATE_DIR"):
+                state.check_not_left_behind(root, self.path, self.aliases)
+                return root
+            return state.find(root, self.path, self.aliases, self.settings.routing.allowed_actions)
 
     def keep_state(self) -> None:
         """Have every path to these settings lead to `state` from now on."""
         if not self.is_demo and not variable("SAYSO_STATE_DIR"):
-            state.register(state_folder(), self.state, [*self.aliases, self.path])
+            with state.using(self.state):
+                state.register(state_folder(), self.state, [*self.aliases, self.path])
 
     @property
     def redis_url(self) -> str | None:

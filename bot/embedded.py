@@ -15,7 +15,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
+from bot import repair, state
 from routing.errors import SetupError, StoreError
+from routing.store.sealing import MIN_KEY_CHARACTERS
 
 _SOCKET = "redis.sock"
 _LONGEST_SOCKET_PATH = 100
@@ -31,36 +33,42 @@ class EmbeddedServer:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._held = ExitStack()
-        try:
+        with state.using(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(0o700)
-        except OSError as error:
-            reason = f"The state folder {folder} can't be used: {error.strerror}."
-            raise SetupError(f"{reason} Set SAYSO_STATE_DIR to another.") from None
 
     @cached_property
     def socket_path(self) -> str:
         if len(os.fsencode(self._folder / _SOCKET)) <= _LONGEST_SOCKET_PATH:
             return str(self._folder / _SOCKET)
-        link = Path(self._held.enter_context(tempfile.TemporaryDirectory(dir="/tmp")), "state")
-        link.symlink_to(self._folder)
+        with state.using(self._folder):
+            link = Path(self._held.enter_context(tempfile.TemporaryDirectory(dir="/tmp")), "state")
+            link.symlink_to(self._folder)
         return str(link / _SOCKET)
 
     @cached_property
     def key(self) -> str:
         path = self._folder / "secret.key"
-        if not path.exists():
-            # Linked into place, so that it is whole and the first of several processes wins.
-            with tempfile.NamedTemporaryFile(dir=self._folder) as new, suppress(FileExistsError):
-                new.write(secrets.token_hex(32).encode())
-                new.flush()
-                os.fsync(new.fileno())
-                os.link(new.name, path)
-        return path.read_text().strip()
+        fix = (
+            "Restore it from a backup. To give up the schedules and held calls that it sealed, "
+            "write a new one with `openssl rand -hex 32` and run `sayso take-over`."
+        )
+        with state.using(self._folder):
+            # In this order, because another process makes the key before any data.
+            if state.data_files(self._folder) and not path.exists():
+                raise SetupError(f"{path} is missing, and the data beside it needs it. {fix}")
+            if not path.exists():
+                _make_key(path)
+            key = path.read_bytes().decode(errors="replace").strip()
+        if "\ufffd" in key or "\0" in key or len(key) < MIN_KEY_CHARACTERS:
+            shape = f"{MIN_KEY_CHARACTERS} or more characters of text"
+            raise SetupError(f"{path} is damaged: it should hold {shape}. {fix}")
+        return key
 
     async def ensure(self) -> None:
         """Count this process among the server's users, and start it if it isn't running."""
-        await asyncio.to_thread(self._ensure)
+        with state.using(self._folder):
+            await asyncio.to_thread(self._ensure)
 
     def close(self) -> None:
         self._held.close()
@@ -75,9 +83,18 @@ class EmbeddedServer:
         while not self._answers():
             starts += self._start_if_absent()
             if starts > 3 or time.monotonic() > deadline:
-                log = self._folder / "server.log"
-                raise StoreError(f"The embedded Redis won't start; see {log}.")
+                raise self._failure()
             time.sleep(0.005)
+
+    def _failure(self) -> StoreError:
+        # If the disk is full then so is the log, and this raises with the system's reason.
+        with tempfile.TemporaryFile(dir=self._folder) as file:
+            file.write(bytes(4096))
+        log = self._folder / "server.log"
+        last = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        if "check-aof" in last or "RDB" in last:
+            last = "Its data is damaged; restore the folder from a backup."
+        return StoreError(f"The embedded Redis won't start; see {log}. {last}")
 
     def _answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
@@ -93,6 +110,7 @@ class EmbeddedServer:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return False
+            repair.cut_torn_write(self._folder, _binary())
             keeper = [sys.executable, "-IS", str(Path(__file__).with_name("keeper.py"))]
             with (self._folder / "server.log").open("w") as log:
                 subprocess.Popen(
@@ -106,6 +124,15 @@ class EmbeddedServer:
                     start_new_session=True,
                 )
             return True
+
+
+def _make_key(path: Path) -> None:
+    # Linked into place, so that it is whole and the first of several processes wins.
+    with tempfile.NamedTemporaryFile(dir=path.parent) as new, suppress(FileExistsError):
+        new.write(secrets.token_hex(32).encode())
+        new.flush()
+        os.fsync(new.fileno())
+        os.link(new.name, path)
 
 
 def _binary() -> Path:

@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from adapters.platform import Connection
 from bot.app import Bot
+from bot.redis_checks import try_writing
 from routing.errors import SetupError, StoreError
 from routing.store.connection import TIMEOUT_SECONDS
 
@@ -25,7 +26,7 @@ class _Counters(Collector):
 
     def collect(self) -> Iterator[Metric]:
         families: dict[str, Metric] = {}
-        for (name, labels), count in self._bot.pipeline.recorder.metrics.counts.items():
+        for (name, labels), count in self._bot.metrics.counts.items():
             family = families.setdefault(name, Metric(f"sayso_{name}", name, "counter"))
             family.add_sample(f"sayso_{name}_total", dict(labels), count)
         yield from families.values()
@@ -51,7 +52,8 @@ def _application(bot: Bot, connections: Sequence[Connection]) -> web.Application
         platforms = {connection.name: connection.ready for connection in connections}
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                redis = bool(await bot.store.call("PING", durable=True))
+                await try_writing(bot.store, durable=True)
+            redis = True
         except (StoreError, TimeoutError):
             redis = False
         status = 200 if redis and any(platforms.values()) else 503

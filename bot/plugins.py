@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -11,6 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from routing.errors import SetupError
+
+_OURS = ("bot", "adapters", "routing")
 
 
 def load_module(reference: str, folder: Path) -> ModuleType:
@@ -23,6 +26,9 @@ def load_module(reference: str, folder: Path) -> ModuleType:
             sys.path.append(str(neighbours))
     if "/" in reference and not reference.endswith(".py"):
         raise SetupError(f"{reference} is no .py file. List each file, or a module's dotted name.")
+    top = reference.partition(".")[0]
+    if not reference.endswith(".py") and top in _namesakes(folder):
+        raise SetupError(_clash(_namesakes(folder)[top]))
     try:
         return (
             _from_file(path, root)
@@ -38,9 +44,32 @@ def load_module(reference: str, folder: Path) -> ModuleType:
             if f.filename.startswith(str(folder))
         ]
         where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        raise SetupError(
-            f"{reference} can't be loaded{where}: {type(error).__name__}: {error}"
-        ) from None
+        reason = f"{reference} can't be loaded{where}: {type(error).__name__}: {error}"
+        if isinstance(error, ImportError | AttributeError):
+            for name, namesake in (_namesakes(folder) | _namesakes(path.parent)).items():
+                if re.search(rf"'{name}[.']", str(error)):
+                    reason += f"\n{_clash(namesake)}"
+        raise SetupError(reason) from None
+
+
+def shadowing_files(folder: Path) -> list[str]:
+    """Warnings about the user's modules that have the name of one of our packages."""
+    return [
+        f"{path.name} has the name of a package of Sayso's, and will hide it from pytest and "
+        "`python -m` in this folder. Rename it."
+        for path in _namesakes(folder).values()
+    ]
+
+
+def _namesakes(folder: Path) -> dict[str, Path]:
+    if folder.resolve() == Path(__file__).resolve().parents[1]:
+        return {}
+    found = {name: folder / name for name in _OURS if any((folder / name).glob("*.py"))}
+    return found | {n: folder / f"{n}.py" for n in _OURS if (folder / f"{n}.py").exists()}
+
+
+def _clash(path: Path) -> str:
+    return f"`import {path.stem}` finds Sayso's own package, not {path}. Rename yours."
 
 
 def _root(path: Path, folder: Path) -> Path:

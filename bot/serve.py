@@ -4,17 +4,20 @@ import asyncio
 import gc
 import signal
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from itertools import chain, count
 
 import structlog
 
 from adapters.platform import Connection, DeliveryError
+from bot import ownership
 from bot.app import Bot, open_bot
 from bot.config import Config
 from bot.jobs import running
 from bot.monitoring import monitoring
-from bot.platforms import connections
-from routing.errors import SetupError
+from bot.platforms import connect
+from bot.redis_checks import check_writes
+from routing.errors import SetupError, StoreError
 
 log = structlog.get_logger()
 NO_ACCESS = 'Nobody may use the bot: [access] allow is empty. Add ids, such as "slack:members".'
@@ -25,18 +28,19 @@ async def serve(config: Config) -> None:
     if not config.settings.access.allow:
         raise SetupError(NO_ACCESS)
     async with open_bot(config) as bot, AsyncExitStack() as stack:
-        if not (platforms := connections(bot)):
+        if not (platforms := connect(config, bot.store)):
             raise SetupError(NO_TOKEN)
         for platform in platforms:
             bot.platforms[platform.name] = platform
             stack.push_async_callback(platform.close)
-        for warnings in [bot.warnings, *await asyncio.gather(*map(_check, platforms))]:
-            for warning in warnings:
-                log.warning("setup.warning", reason=warning)
+        warnings = await check_writes(bot.store)
+        for warning in chain(warnings, *await asyncio.gather(*map(_check, platforms))):
+            log.warning("setup.warning", reason=warning)
+        unidentified = await ownership.claim(config, bot.store, platforms)
         await stack.enter_async_context(monitoring(bot, platforms))
         await stack.enter_async_context(running(bot))
         _collect_less_often()
-        await _listen(bot, platforms)
+        await _listen(bot, platforms, unidentified)
 
 
 def _collect_less_often() -> None:
@@ -52,13 +56,24 @@ async def _check(platform: Connection) -> list[str]:
         return [f"{platform.name} can't be reached; I'll keep trying."]
 
 
-async def _listen(bot: Bot, platforms: Sequence[Connection]) -> None:
+async def _identify(bot: Bot, platform: Connection) -> None:
+    """Wait for a platform that was away at start-up to say whose new token this is."""
+    for failures in count():
+        with suppress(StoreError):
+            if platform.name not in await ownership.claim(bot.config, bot.store, [platform]):
+                return
+        await asyncio.sleep(min(2**failures, 60))
+
+
+async def _listen(bot: Bot, platforms: Sequence[Connection], unidentified: set[str]) -> None:
     """Until a signal, or until every platform has turned the bot away."""
     faults: list[str] = []
     stop = asyncio.Event()
 
     async def listen(platform: Connection) -> None:
         try:
+            if platform.name in unidentified:
+                await _identify(bot, platform)
             await platform.listen(bot.conversation.receive)
         except Exception as error:
             known = isinstance(error, SetupError)
@@ -72,7 +87,7 @@ async def _listen(bot: Bot, platforms: Sequence[Connection]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     listeners = [asyncio.create_task(listen(platform)) for platform in platforms]
-    log.info("serving", platforms=[*bot.platforms], actions=len(bot.pipeline.gate.allowed))
+    log.info("serving", platforms=[*bot.platforms], actions=len(bot.gate.allowed))
     await stop.wait()
     log.info("stopping", in_flight=bot.conversation.in_flight)
     for listener in listeners:

@@ -8,7 +8,7 @@ import mmap
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from routing.errors import SetupError
@@ -16,6 +16,16 @@ from routing.errors import SetupError
 _CURRENT = "current"
 _REGISTERED = "settings-paths"
 """Missing from the folders of version 0.1, which named them only after the resolved path."""
+
+
+@contextmanager
+def using(folder: Path) -> Iterator[None]:
+    """Explain what the system refuses, such as a write to a full disk."""
+    try:
+        yield
+    except OSError as error:
+        reason = f"The state folder {folder} can't be used: {error.strerror}."
+        raise SetupError(f"{reason} Put that right, or set SAYSO_STATE_DIR to another.") from None
 
 
 def data_files(folder: Path) -> list[Path]:
@@ -27,10 +37,12 @@ def data_files(folder: Path) -> list[Path]:
 
 def aliases_of(given: Path, real: Path) -> tuple[Path, ...]:
     # The system reports the working folder with its links resolved; a shell remembers them.
-    spelled = Path(os.path.abspath(Path(os.environ.get("PWD", ""), given)))  # noqa: PTH100
+    here = Path(os.environ.get("PWD", ""))
     aliases = list(_through_current(real))
-    if spelled.parent.resolve() == real.parent and spelled not in (real, *aliases):
-        aliases.append(spelled)
+    for path in ((here / given).absolute(), given.absolute()):
+        spelled = Path(os.path.normpath(path))
+        if spelled.parent.resolve() == real.parent and spelled not in (real, *aliases):
+            aliases.append(spelled)
     return tuple(aliases)
 
 

@@ -1,19 +1,19 @@
 """Connecting to Redis: one server, Sentinel, or the embedded one."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from redis import exceptions
 from redis.asyncio import Redis, Sentinel
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
+from bot import ownership
 from bot.config import Config, variable
-from routing.errors import SetupError, StoreError
+from bot.redis_checks import ServerWatch
+from routing.errors import SetupError
 from routing.store.connection import TIMEOUT_SECONDS, Store
 from routing.store.sealing import MIN_KEY_CHARACTERS, Sealer
 
@@ -36,20 +36,41 @@ def secret_keys() -> list[str]:
 
 
 @asynccontextmanager
-async def open_store(config: Config) -> AsyncIterator[Store]:
-    settings = config.settings.redis
-    if url := config.redis_url:
-        if not secret_keys():
-            raise SetupError(
-                "REDIS_URL needs SAYSO_SECRET_KEY too. Make one with: openssl rand -hex 32"
-            )
-        redis, sealer = _client(url, settings.min_replicas), Sealer(secret_keys())
-        store = Store(
-            redis, sealer, namespace=settings.namespace, min_replicas=settings.min_replicas
+async def open_store(config: Config, *, take_over: bool = False) -> AsyncIterator[Store]:
+    """The bot's store, once the server is known to be fit and the namespace to be this bot's."""
+    url = config.redis_url
+    async with _open_redis(config, url) if url else _open_embedded(config) as store:
+        if take_over:
+            await ownership.take_over(config, store)
+        elif not config.is_demo:
+            await ownership.claim(config, store)
+        if not url:
+            config.keep_state()
+        yield store
+
+
+@asynccontextmanager
+async def _open_redis(config: Config, url: str) -> AsyncIterator[Store]:
+    if not secret_keys():
+        raise SetupError(
+            "REDIS_URL needs SAYSO_SECRET_KEY too. Make one with: openssl rand -hex 32"
         )
-        async with aclosing(store):
-            yield store
-        return
+    settings = config.settings.redis
+    watch = ServerWatch(require_append_only=settings.require_append_only)
+    options = _options() | {"redis_connect_func": watch.on_connect}
+    store = Store(
+        _client(url, settings.min_replicas, options),
+        Sealer(secret_keys()),
+        namespace=settings.namespace,
+        min_replicas=settings.min_replicas,
+    )
+    async with aclosing(store), watch.watching(store):
+        yield store
+
+
+@asynccontextmanager
+async def _open_embedded(config: Config) -> AsyncIterator[Store]:
+    settings = config.settings.redis
     if settings.min_replicas:
         raise SetupError("redis.min-replicas needs REDIS_URL: the embedded server has no replicas.")
     from bot.embedded import EmbeddedServer
@@ -58,13 +79,12 @@ async def open_store(config: Config) -> AsyncIterator[Store]:
         sealer = Sealer([*([] if config.is_demo else secret_keys()), server.key])
         redis = Redis(unix_socket_path=server.socket_path, **_options())
         await server.ensure()
-        async with aclosing(
-            Store(redis, sealer, namespace=settings.namespace, revive=server.ensure)
-        ) as store:
+        store = Store(redis, sealer, namespace=settings.namespace, revive=server.ensure)
+        async with aclosing(store):
             yield store
 
 
-def _client(url: str, min_replicas: int) -> Redis:
+def _client(url: str, min_replicas: int, options: dict[str, Any]) -> Redis:
     scheme, sentinel, _ = url.partition("+sentinel://")
     if sentinel and not min_replicas:
         raise SetupError(
@@ -72,7 +92,9 @@ def _client(url: str, min_replicas: int) -> Redis:
             "otherwise a failover could forget a claim and run a call twice."
         )
     try:
-        return _through_sentinel(scheme, url) if sentinel else Redis.from_url(url, **_options())
+        if sentinel:
+            return _through_sentinel(scheme, url, options)
+        return Redis.from_url(url, **options)
     except ValueError:
         raise SetupError(
             "REDIS_URL should look like redis://host:6379/0, rediss://…, unix:///path or "
@@ -80,7 +102,7 @@ def _client(url: str, min_replicas: int) -> Redis:
         ) from None
 
 
-def _through_sentinel(scheme: str, url: str) -> Redis:
+def _through_sentinel(scheme: str, url: str, options: dict[str, Any]) -> Redis:
     parts = urlsplit(url)
     login, at, hosts = parts.netloc.rpartition("@")
     service, _, database = parts.path.strip("/").partition("/")
@@ -102,37 +124,9 @@ def _through_sentinel(scheme: str, url: str) -> Redis:
             "socket_connect_timeout": 0.5,
         },
     )
-    master: Redis = sentinel.master_for(service, **_options() | given)
+    master: Redis = sentinel.master_for(service, **options | given)
     return master
 
 
 async def check_server(store: Store) -> list[str]:
-    """Refuse a server that could lose a claim, and return warnings about lesser risks."""
-    try:
-        # INFO, because managed services block CONFIG.
-        async with asyncio.timeout(2 * TIMEOUT_SECONDS):
-            info = await store.redis.info()
-    except exceptions.AuthenticationError:
-        raise SetupError("Redis refused the user name or password in REDIS_URL.") from None
-    except (exceptions.RedisError, OSError) as error:
-        raise StoreError(f"Redis can't be reached; check REDIS_URL. {error}") from None
-    if (policy := info.get("maxmemory_policy")) != "noeviction":
-        raise SetupError(
-            f"Redis's maxmemory-policy is {policy}, which could drop a claim and run a call twice. "
-            "Set it to noeviction."
-        )
-    if info.get("cluster_enabled"):
-        raise SetupError("Redis Cluster isn't supported. Use one server, or Sentinel.")
-    if [int(part) for part in str(info["redis_version"]).split(".")[:2]] < [6, 2]:
-        raise SetupError("Redis 6.2 or later, or Valkey, is needed.")
-    warnings = []
-    if not info.get("aof_enabled"):
-        warnings.append(
-            "A restart of Redis would forget claims, calls and schedules. Set appendonly yes."
-        )
-    if (replicas := info.get("connected_slaves", 0)) < store.min_replicas:
-        warnings.append(
-            f"Redis has {replicas} replicas and redis.min-replicas is {store.min_replicas}, "
-            "so nothing will run until more have joined."
-        )
-    return warnings
+    return []

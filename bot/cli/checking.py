@@ -1,16 +1,24 @@
-"""`sayso check`: try everything that `serve` will need, and name each fix."""
+"""`sayso check` tries all that `serve` will need and names each fix. `take-over` is one."""
 
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AsyncExitStack
 
+from adapters.platform import Connection
+from adapters.terminal.operator import operator
+from bot import ownership
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
-from bot.platforms import connections
+from bot.platforms import connect
+from bot.plugins import shadowing_files
+from bot.redis_checks import check_writes
 from bot.serve import NO_ACCESS, NO_TOKEN
+from bot.storage import open_store
 from routing.actions.model import EXAMPLE_MARK, Action
+from routing.calls import Request
 from routing.errors import InvalidValueError, SaysoError, SetupError
 from routing.interpretation.answers import ranked
 from routing.interpretation.questions import OTHER, Classifier, tool_question
+from routing.store.audit import Audit, Entry
 
 _RIVAL = 0.2
 
@@ -30,34 +38,53 @@ async def check(session: Session) -> int:
     async with open_bot(session.config) as bot, AsyncExitStack() as stack:
         passed = [
             await step("settings and Redis", _settings(bot)),
-            await step(f"actions ({len(bot.pipeline.gate.allowed)} allowed)", _actions(bot)),
+            await step(f"actions ({len(bot.gate.allowed)} allowed)", _actions(bot)),
             await step(
                 f"classifier ({session.config.settings.classifier.provider})", _classifier(bot)
             ),
         ]
-        if not (platforms := connections(bot)):
+        if not (platforms := connect(bot.config, bot.store)):
             session.say(f"warning  {NO_TOKEN}")
         for platform in platforms:
             stack.push_async_callback(platform.close)
-            passed.append(await step(platform.name, platform.check()))
+            passed.append(await step(platform.name, _platform(bot, platform)))
         if platforms and not session.config.settings.access.allow:
             raise SetupError(NO_ACCESS)
     return 0 if all(passed) else 2
 
 
+async def take_over(session: Session) -> None:
+    config = session.config
+    async with open_store(config, take_over=True) as store:
+        request = Request(operator())
+        entry = Entry("taken-over", request.id, request.origin.principal, channel="cli")
+        await Audit(store).append(entry)
+    session.say(
+        f'The namespace "{config.settings.redis.namespace}" on {config.store_name} is now this '
+        "bot's. Stop the earlier bot if it still runs; `sayso schedules` lists what it left."
+    )
+
+
 async def _settings(bot: Bot) -> list[str]:
     paused = [f"{name} is paused. `sayso resume` lifts that." for name in await bot.runs.paused()]
     nobody = [] if bot.config.settings.access.allow else [NO_ACCESS]
-    return [*bot.warnings, *paused, *nobody]
+    return [*await check_writes(bot.store), *paused, *nobody, *shadowing_files(bot.config.folder)]
+
+
+async def _platform(bot: Bot, platform: Connection) -> list[str]:
+    warnings = await platform.check()
+    await ownership.claim(bot.config, bot.store, [platform])
+    bot.platforms[platform.name] = platform
+    return warnings
 
 
 async def _actions(bot: Bot) -> list[str]:
     await bot.actions.workers.start()
-    allowed = bot.pipeline.gate.allowed
+    allowed = bot.gate.allowed
     for action in allowed:
         for parameter in action.parameters:
             try:
-                if parameter.live:
+                if parameter.live and not parameter.live.needs:
                     await parameter.live.get()
             except InvalidValueError as error:
                 raise SetupError(f"{action.name}, {parameter.name}: {error}.") from None
@@ -68,7 +95,7 @@ async def _actions(bot: Bot) -> list[str]:
 
 
 async def _classifier(bot: Bot) -> list[str]:
-    allowed = bot.pipeline.gate.allowed
+    allowed = bot.gate.allowed
     await bot.classifier.warm(allowed)
     return [warning async for warning in _confusions(bot.classifier, allowed)]
 

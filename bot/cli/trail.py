@@ -50,8 +50,8 @@ async def show(session: Session, query: Query) -> None:
     since, until = _moment(query.since, zone), _moment(query.until, zone)
     rows, count = [], 0
     async with open_bot(session.config, with_actions=False) as bot:
-        await bot.tidy()
         with suppress(StoreError):  # A Redis that is full can still be read.
+            await bot.tidy()
             await bot.audit.index()
         async with aclosing(bot.audit.search(since=since, until=until, **query.equal)) as found:
             async for at, entry in found:

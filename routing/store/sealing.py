@@ -36,6 +36,11 @@ class Sealer:
         self._header = next(iter(self._ciphers))
         self._blinding = _derive(secrets[0], "blind")
 
+    @property
+    def key_ids(self) -> frozenset[str]:
+        """As in the headers of sealed values, so they are no secret."""
+        return frozenset(header[1:].hex() for header in self._ciphers)
+
     def seal(self, name: str, plain: bytes) -> bytes:
         nonce = os.urandom(12)
         cipher = self._ciphers[self._header]

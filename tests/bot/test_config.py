@@ -170,7 +170,7 @@ def test_several_keys_are_told_from_one_with_commas(monkeypatch, value, keys):
 
 
 def test_a_redis_of_ones_own_needs_a_key(project, sayso, redis_socket, monkeypatch):
-    project('[redis]\nnamespace = "own"\n')
+    project('[redis]\nnamespace = "{own}"\nrequire-append-only = false\n')
     monkeypatch.setenv("REDIS_URL", f"unix://{redis_socket}")
     assert "SAYSO_SECRET_KEY" in sayso("run", "ping").err
     monkeypatch.setenv("SAYSO_SECRET_KEY", "k" * 32)

@@ -78,11 +78,9 @@ async def test_a_redis_that_could_evict_a_claim_is_refused_even_with_config_bloc
         assert (code, "Set it to noeviction" in said) == (2, True)
 
 
-async def test_check_warns_of_a_redis_that_forgets_or_is_short_of_replicas(site):
-    await site.use(Valkey(site.folder / "redis", "appendonly no"))
+async def test_check_warns_of_a_redis_that_is_short_of_replicas(site):
     site.settings["redis.min-replicas"] = 1
     _, said = await site.run("check")
-    assert "Set appendonly yes" in said
     assert "Redis has 0 replicas" in said
 
 

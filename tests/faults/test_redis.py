@@ -82,8 +82,8 @@ async def test_without_redis_nothing_runs_people_are_told_and_the_bot_recovers(s
     site.release("running")
     await site.card(running, "released running")
     assert (await bot.get("/healthz"))[0] == 200
+    assert (await bot.get("/readyz"))[0] == 503
     if fault != "full":
-        assert (await bot.get("/readyz"))[0] == 503
         assert await bot.metric("sayso_redis_up") == 0
 
     if fault == "full":
@@ -98,6 +98,50 @@ async def test_without_redis_nothing_runs_people_are_told_and_the_bot_recovers(s
     assert site.ran == {"first": 1, "running": 1, "held": 1}
     assert not any("Interrupted" in card.text for card in site.slack.messages.values())
     await until(lambda: site.audited("hang-thread", "finished"))
+
+
+async def test_after_a_restart_from_a_snapshot_nothing_asked_or_due_before_it_runs_again(site):
+    redis = await site.use(Valkey(site.folder / "redis", "appendonly no"))
+    site.settings["redis.require-append-only"] = False
+    bot = await site.serve()
+    held = await site.hold("drop-note held")
+    before = held.body
+    await site.slack.click(later := await site.hold("add-note due in 3 seconds"), "Confirm")
+    await site.card(later, "Scheduled")
+    await redis.call("SAVE")
+    await site.card(sent := site.slack.mention("add-note asked"), "Done")
+    await site.slack.click(held, "Confirm")
+    await site.started("due", "held")
+    await site.quiet()
+
+    await redis.kill()
+    await redis.start()
+    await until(lambda: bot.events("redis.restarted"))
+    await site.slack.again(sent)
+    await site.slack.click(held, "Confirm", body=before)
+
+    async def all_refused():
+        return [entry["cause"] for entry in await site.audit()].count("restarted") == 3
+
+    await until(all_refused)
+    await site.ask("add-note afterwards", "Done")
+    assert site.ran == {"held": 1, "due": 1, "asked": 1, "afterwards": 1}
+
+
+async def test_a_redis_that_comes_back_without_its_append_only_file_runs_nothing(site):
+    redis = await site.use(Valkey(site.folder / "redis", "appendonly no"))
+    await redis.call("CONFIG", "SET", "appendonly", "yes")  # Which doesn't outlast a restart.
+    bot = await site.serve()
+    await site.card(sent := site.slack.mention("add-note x"), "Done")
+    await redis.kill()
+    await redis.start()
+    await site.slack.again(sent)
+    await site.ask("add-note b", "appendonly yes")
+    assert (await bot.get("/readyz"))[0] == 503
+    assert len(bot.events("redis.unfit")) == 1
+    await redis.call("CONFIG", "SET", "appendonly", "yes")
+    await site.ask("add-note c", "Done")
+    assert site.ran == {"x": 1, "c": 1}
 
 
 async def test_a_step_is_refused_while_replicas_are_short_and_cards_still_expire(site):
