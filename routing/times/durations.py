@@ -26,11 +26,13 @@ _UNEVEN = "months?|mos?|years?|yrs?|y"
 UNIT = rf"(?:{'|'.join(_SECONDS)}|{_UNEVEN})(?![a-z])"
 _WORDS = rf"(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD})){{0,3}}"
 _AMOUNT = (
-    r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
-    rf"|(?:{_WORDS}|half(?: an?)?|(?:a )?quarter(?: of an)?|an?)(?=[ -](?:a |[a-z]{{2}})))"
+    r"(?:(?:[0-9]{1,3} )?(?:[1-3]/[2-4]|½)(?: of)?(?: an?)?"
+    r"|[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
+    rf"|(?:(?:a |three[ -])?(?:half|quarters?)(?: of)?(?: an?)?|{_WORDS}|an?)"
+    r"(?=[ -](?:a |[a-z]{2})))"
 )
 _HALF = " and a half"
-_TERM = rf"({_AMOUNT})({_HALF})?[ -]?({UNIT})({_HALF})?"
+_TERM = rf"({_AMOUNT})({_HALF})?(?: more)?[ -]?({UNIT})({_HALF})?"
 DURATION = rf"{_TERM}(?:,? ?(?:and )?{_TERM}){{0,5}}"
 """A pattern for lower-case text."""
 
@@ -67,11 +69,19 @@ def _unsigned(text: str) -> timedelta:
 
 
 def _seconds(amount: str, half_before: str, unit: str, half_after: str) -> Fraction:
+    count = _count(amount)
+    if half_before or half_after:
+        count += Fraction(1, 2)
+    return count * _SECONDS[unit]
+
+
+def _count(amount: str) -> Fraction:
+    amount = amount.replace("½", "1/2")
+    if "/" in amount:
+        return sum(map(Fraction, re.findall(r"[\d/]+", amount)), Fraction())
     if "half" in amount or "quarter" in amount:
-        count = Fraction(1, 2 if "half" in amount else 4)
-    else:
-        count = Fraction(1 if amount in ("a", "an") else str(parse_number(amount)))
-    return (count + Fraction(bool(half_before or half_after), 2)) * _SECONDS[unit]
+        return Fraction(3 if "three" in amount else 1, 2 if "half" in amount else 4)
+    return Fraction(1 if amount in ("a", "an") else str(parse_number(amount)))
 
 
 def show_duration(duration: timedelta) -> str:

@@ -1,36 +1,37 @@
-"""The later or recurring time that a request names, cut out of its message."""
+"""The later or recurring time that a request names, read whole and cut out of its message."""
 
 import re
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from routing.errors import InvalidValueError
 from routing.text import QUOTED
-from routing.times.clocks import PART, read_clock, read_zone
-from routing.times.days import WEEKDAY, WEEKDAYS, weekday_number
-from routing.times.durations import parse_duration
-from routing.times.moments import parse_date, parse_datetime, read_moment, shifted
-from routing.times.pieces import Piece, later_pieces, may_name_time, time_stretches
-from routing.times.when import WORKING_DAYS, When
+from routing.times.mentions import Mention, mentions
+from routing.times.moments import INEXACT, account_for, parse_date, read_moment
+from routing.times.pieces import ADVERB, may_name_time
+from routing.times.repeats import UNSUPPORTED, is_end, read_repeat, stored, with_end
+from routing.times.when import When
+from routing.times.zones import UNCLEAR_ZONE, zones_named
 
 __all__ = ["TimePhrase", "When", "find_time", "may_name_time", "time_stretches"]
 
+_INTRODUCTION = re.compile(r"(?:(?:for|from|as of|starting|beginning|wait|until|till?|only) )*")
+_PLAIN_LEAD = re.compile(r"(?:(?:at|on|around|about|exactly|the|this|in the) |[@~] ?)*")
+_REPEATS = re.compile(rf"\b(?:every|each|twice|once|times)\b|{ADVERB}")
 _LIMITED = re.compile(
-    r"\b(?:until|till|except|excluding|but not|unless|between|starting|during|for the next"
-    r"|\w+ times|for \w+ (?:days?|weeks?|months?)|from \S+ to)\b",
-    re.IGNORECASE,
+    r"\b(?:until|till?|except|excluding|but not|unless|between|starting|during|from \S+ to)\b"
 )
-_LATER = {"later": "", "later on": "", "later today": "today", "later tonight": "tonight"}
-_LEADS_IN = re.compile(r"\b(?:for|from|as of|starting|after|wait (?:until|till)) $", re.IGNORECASE)
+_NEXT_NAME = re.compile(r" (?:in |[(\[])?((?i:new |hong |los )?[A-Za-z]{3,20})(?![\w-])")
 
 
 @dataclass(frozen=True)
 class TimePhrase:
     start: int
     end: int
-    """The offsets of the phrase, or of its first piece if other words part it."""
+    """The offsets of the phrase, or of its first part if other words divide it."""
     words: str
-    """All of its pieces."""
+    """All of its parts."""
     rest: str
     """The message without the phrase."""
     when: When | None
@@ -40,177 +41,144 @@ class TimePhrase:
     """The offsets of all that was cut to make `rest`, with the words that lead into the time."""
 
 
+def time_stretches(message: str) -> list[tuple[int, int]]:
+    """The offsets of all that speaks of a time or a length of time, past ones and bounds too."""
+    return [(found.start, found.end) for found in mentions(message) if found.role != "doubtful"]
+
+
 def find_time(message: str, now: datetime) -> TimePhrase | None:
     """Find when a message wants something done, unless that is now.
 
     `now` is in the requester's `ZoneInfo`. A time that is later but unclear is still found, with
     its problem, so that the request doesn't run now.
     """
-    pieces = later_pieces(message) if may_name_time(message) else []
-    pieces = [piece for piece in pieces if len(pieces) > 1 or not _is_over(piece, now)]
-    if not pieces:
+    everything = mentions(message)
+    kinds = {kind for found in everything if found.role == "when" for kind in found.kinds}
+    parts = [found for found in everything if found.role == "when" or _completes(found, kinds)]
+    if not parts or (len(parts) == 1 and _is_over(parts[0], now)):
         return None
-    cuts = _cuts(message, pieces)
-    words, rest = " ".join(message[start:end] for start, end in cuts), _without(message, cuts)
-    stretches = tuple((_led_from(message, start), end) for start, end in cuts)
+    ends: list[Mention] = []
     try:
-        when = _when(pieces, now)
-        if any(piece.stated for piece in pieces):
-            raise InvalidValueError(
-                "it isn't clear whether that is when to act; leave the time out, or put it "
-                "right after the request"
-            )
-        if when.recurring and _LIMITED.search(QUOTED.sub("", rest)):
-            raise InvalidValueError(
-                "a repeat can't have a start, an end or exceptions; leave them out, and cancel "
-                "it when it's done"
-            )
+        if "clock" in kinds and "zone" not in kinds and _may_name_zone(message, parts[-1]):
+            raise InvalidValueError(UNCLEAR_ZONE)
+        when = _when(parts, now)
+        if when.recurring:
+            ends = [other for other in everything if other.role != "when" and is_end(other, when)]
+            when = _ended(when, ends, _without(message, _stretches(message, parts + ends)), now)
     except InvalidValueError as error:
-        return TimePhrase(*cuts[0], words, rest, None, str(error), stretches)
-    return TimePhrase(*cuts[0], words, rest, when, "", stretches)
+        return _phrase(message, parts + ends, None, str(error))
+    return _phrase(message, parts + ends, when, "")
 
 
-def _is_over(piece: Piece, now: datetime) -> bool:
-    """Whether a lone piece is a day that has passed, or today's date."""
-    if piece.text == "this afternoon":
+def _completes(found: Mention, kinds: set[str]) -> bool:
+    """Whether a doubtful mention is the other half of a time, as in "today restart it at 5pm"."""
+    if found.role == "doubtful" and found.kinds == ["clock"]:
+        return ":" in found.text and "clock" not in kinds and bool(kinds & {"day", "repeat"})
+    if "clock" not in kinds:
+        return False
+    if found.kinds == ["zone"]:
+        return bool(re.match("utc|gmt", found.text))
+    named = found.text in ("today", "this morning") and not found.lead
+    opens = re.fullmatch(ADVERB, found.text) and not found.before + found.lead
+    return bool(named or opens) and not kinds & {"day", "repeat"}
+
+
+def _may_name_zone(message: str, found: Mention) -> bool:
+    """Whether the word after a time looks like a zone that isn't read, as "NPT" and "Tokyo" do."""
+    name = _NEXT_NAME.match(message, found.end)
+    if not name:
+        return False
+    cities = [
+        key for key in zones_named(name[1].lower()) if key.startswith(("Eu", "As", "Au", "Am"))
+    ]
+    return bool(cities or re.fullmatch("[A-Z]{2,3}T|UTC", name[1]))
+
+
+def _is_over(found: Mention, now: datetime) -> bool:
+    """Whether a lone mention has only dates that have passed, or today's."""
+    if found.text == "this afternoon":
         return now.hour >= 18
+    if set(found.kinds) != {"day"} or not re.search(r"\d", found.text):
+        return False
     try:
-        dated = piece.kind == "day" and re.search(r"\d", piece.text)
-        return bool(dated) and parse_date(piece.text, now) <= now.date()
+        days = [parse_date(piece.text, now) for piece in found.pieces if piece.kind == "day"]
+        return max(days) <= now.date()
     except InvalidValueError:
         return False
 
 
-def _cuts(message: str, pieces: list[Piece]) -> list[tuple[int, int]]:
-    cuts: list[tuple[int, int]] = []
-    for piece in pieces:
-        if cuts and message[cuts[-1][1] : piece.start].strip(", ") in ("", "and", "or"):
-            cuts[-1] = (cuts[-1][0], piece.end)
-        else:
-            cuts.append((piece.start, piece.end))
-    return cuts
-
-
-def _led_from(message: str, start: int) -> int:
-    lead = _LEADS_IN.search(message, max(0, start - len("wait until ")), start)
-    return lead.start() if lead else start
-
-
-def _without(message: str, cuts: list[tuple[int, int]]) -> str:
-    """Only the seams are tidied: the rest may hold values, which stay as typed."""
-    for start, end in reversed(cuts):
-        before, after = message[: _led_from(message, start)], message[end:]
-        if before.endswith("(") and after.startswith(")"):
-            before, after = before[:-1], after[1:]
-        before = before.rstrip(", \t\n")
-        after = re.sub(r"^(?: sharp\b)?[,\s]*", "", after)
-        if not before:
-            after = re.sub(r"^(?:[-:;.]|(?:and )?then)\s+", "", after)
-        message = before + ("" if re.match(r"[.!?;:](?!\w)", after) else " ") + after
-    return message.strip()
-
-
-def _when(pieces: list[Piece], now: datetime) -> When:
-    said = {piece.kind: piece.text for piece in pieces}
-    if "clock" in said and said.get("vague") in _LATER:
-        days = [
-            replace(p, kind="day", text=_LATER[p.text]) if p.text in _LATER else p for p in pieces
-        ]
-        return _when([piece for piece in days if piece.text], now)
-    if "vague" in said:
+def _when(parts: list[Mention], now: datetime) -> When:
+    pieces = [piece for part in parts for piece in part.pieces]
+    if any(piece.kind == "clock" for piece in pieces):
+        pieces = [piece for piece in pieces if piece.text != "later"]
+    try:
+        said = account_for(pieces)
+        for part in parts:
+            if part.kinds != ["zone"] and not _PLAIN_LEAD.fullmatch(
+                _INTRODUCTION.sub("", part.lead, 1)
+            ):
+                raise InvalidValueError(INEXACT)
+    except InvalidValueError:
+        if any(_REPEATS.search(part.text) for part in parts):
+            raise InvalidValueError(UNSUPPORTED) from None
+        raise
+    when = read_repeat(said, now) if "repeat" in said else _once(said, now)
+    if any(part.stated for part in parts):
         raise InvalidValueError(
-            "it doesn't say exactly when; write it like in 20 minutes or tomorrow at 9am"
+            "it isn't clear whether that is when to act; leave the time out, or put it right "
+            "after the request"
         )
-    if len(said) < len(pieces) or (len(said) > 1 and (len(said) > 2 or "clock" not in said)):
-        raise _several()
-    now = now.astimezone(read_zone("".join(piece.zone for piece in pieces), now))
-    clock = said.get("clock", "")
-    if "repeat" in said:
-        return _repeating(said["repeat"], clock, now)
-    moment = _moment(said, clock, now).astimezone(UTC)
-    if moment <= now:
+    return when
+
+
+def _once(said: dict[str, str], now: datetime) -> When:
+    moment = read_moment(said, now)
+    if moment.timestamp() <= now.timestamp():
         raise InvalidValueError("that time has passed; name a later one, like tomorrow at 9am")
-    return When(str(now.tzinfo), moment.isoformat(timespec="seconds"))
+    zone = moment.tzinfo if isinstance(moment.tzinfo, ZoneInfo) else now.tzinfo
+    return When(str(zone), stored(moment, now))
 
 
-def _several() -> InvalidValueError:
-    return InvalidValueError("it names more than one time; give one, like tomorrow at 9am")
-
-
-def _moment(said: dict[str, str], clock: str, now: datetime) -> datetime:
-    if "iso" in said:
-        if clock:
-            raise _several()
-        return parse_datetime(said["iso"], now)
-    if "delay" not in said:
-        return read_moment(said.get("day", ""), clock, now)
-    if not clock:
-        return shifted(now, parse_duration(said["delay"]))
-    if parse_duration(said["delay"]).seconds:
-        raise _several()
-    return read_moment(parse_date(f"in {said['delay']}", now).isoformat(), clock, now)
-
-
-def _repeating(text: str, clock: str, now: datetime) -> When:
-    text = re.sub(r"^(?:every|each) ", "", text.replace("hourly", "hour"))
-    monthly = "month" in text and not re.match(r"\S+ months", text)
-    uneven = rf"other|few|quarter$|year|(?:first|second|third|last|\d\w\w) (?:{WEEKDAY}|\w*day$)"
-    if not monthly and re.match(uneven, text):
-        raise _unsupported()
-    weekdays = _weekdays(text)
-    if not (monthly or weekdays or re.match(rf"(?:1 |one |every)?day$|daily|week|{PART}", text)):
-        return _interval(parse_duration(text), clock, now)
-    if text in ("week", "weekly"):
-        raise InvalidValueError("it names no day; write it like every monday at 9am")
-    month_day = _month_day(text) if monthly else ""
-    if not clock:
-        raise InvalidValueError("it gives no time of day; add one, like at 9am or at 17:00")
-    part = "".join(re.findall(PART, text))
-    at = read_clock(clock, part, as_24_hour=True)
-    if at.second:
-        raise InvalidValueError("a repeat starts on a whole minute; leave out the seconds")
-    if weekdays and at.hour < 6 and "night" in part + clock:
-        raise InvalidValueError("that night spans two days; name the day and a time like 00:30")
-    return When(str(now.tzinfo), clock=f"{at:%H:%M}", weekdays=weekdays, month_day=month_day)
-
-
-def _unsupported() -> InvalidValueError:
-    return InvalidValueError(
-        "it can't repeat that way; write it like every 2 hours, every monday at 9am or on the "
-        "1st of every month at 9am"
-    )
-
-
-def _interval(step: timedelta, clock: str, now: datetime) -> When:
-    if clock or step.microseconds:
-        raise _unsupported()
-    if step < timedelta(minutes=1):
-        raise InvalidValueError("it repeats more often than once a minute; use a longer interval")
-    first = shifted(now, step).astimezone(UTC).isoformat(timespec="seconds")
-    return When(str(now.tzinfo), first, int(step.total_seconds()))
-
-
-def _weekdays(text: str) -> tuple[str, ...]:
-    if re.search("(?:week|work|working |business )day", text):
-        return WORKING_DAYS
-    numbers = {5, 6} if "weekend" in text else set()
-    for first, last in re.findall(
-        rf"\b({WEEKDAY})s?\b(?:(?: ?- ?| to | through )({WEEKDAY}))?", text
-    ):
-        start = weekday_number(first)
-        length = (weekday_number(last or first) - start) % 7 + 1
-        numbers.update((start + step) % 7 for step in range(length))
-    return tuple(WEEKDAYS[number][:3].lower() for number in sorted(numbers))
-
-
-def _month_day(text: str) -> str:
-    if not (named := re.search(r"\d+|first|last", text)):
-        raise InvalidValueError("it names no day; write it like on the 1st of every month at 9am")
-    if named[0] == "last":
-        return "last"
-    day = 1 if named[0] == "first" else int(named[0])
-    if not 1 <= day <= 28:
+def _ended(when: When, ends: list[Mention], rest: str, now: datetime) -> When:
+    if len(ends) > 1 or _LIMITED.search(QUOTED.sub("", rest).lower()):
         raise InvalidValueError(
-            "not every month has that day; use the 1st to the 28th, or the last day"
+            "a repeat can't have a start or exceptions, and takes one end, like for 2 hours, "
+            "until friday or 3 times"
         )
-    return str(day)
+    return with_end(when, ends[0], now) if ends else when
+
+
+def _phrase(message: str, parts: list[Mention], when: When | None, problem: str) -> TimePhrase:
+    stretches = _stretches(message, parts)
+    words = [message[start:end] for start, end in stretches]
+    end = stretches[0][1]
+    if min(parts, key=lambda part: part.start).lead:
+        words[0] = _INTRODUCTION.sub("", words[0], 1)
+    rest = _without(message, stretches)
+    return TimePhrase(end - len(words[0]), end, " ".join(words), rest, when, problem, stretches)
+
+
+def _stretches(message: str, parts: list[Mention]) -> tuple[tuple[int, int], ...]:
+    stretches: list[tuple[int, int]] = []
+    for part in sorted(parts, key=lambda part: part.start):
+        if stretches and not message[stretches[-1][1] : part.start].strip(", "):
+            stretches[-1] = (stretches[-1][0], part.end)
+        else:
+            stretches.append((part.start, part.end))
+    return tuple(stretches)
+
+
+def _without(message: str, stretches: tuple[tuple[int, int], ...]) -> str:
+    """Only the seams are tidied: the rest may hold values, which stay as typed."""
+    rest = message[: stretches[0][0]]
+    next_starts = [start for start, _ in stretches[1:]] + [len(message)]
+    for (_, end), next_start in zip(stretches, next_starts, strict=True):
+        after = message[end:next_start]
+        if rest.endswith("(") and after.startswith(")"):
+            rest, after = rest[:-1], after[1:]
+        rest, after = rest.rstrip(", \t"), after.lstrip(", \t")
+        if not rest:
+            after = re.sub(r"^(?:[-:;.]|(?:and )?then)\s+", "", after)
+        touches = rest.endswith("\n") or re.match(r"[\r\n]|[.!?;:](?!\w)", after)
+        rest += after if touches else f" {after}"
+    return rest.strip()

@@ -25,12 +25,20 @@ class When:
     """`mon` to `sun`; none for any day. Names, because libraries number weekdays differently."""
     month_day: str = ""
     """`1` to `28`, or `last`."""
+    until: str = ""
+    """In ISO 8601 with an offset: the last moment at which a repeat may fire."""
 
     @property
     def recurring(self) -> bool:
         return bool(self.every_seconds or self.clock)
 
     def describe(self) -> str:
+        if not self.until:
+            return self._rule()
+        end = datetime.fromisoformat(self.until).astimezone(ZoneInfo(self.zone))
+        return f"{self._rule()} until {end.day} {end:%B %Y at %H:%M}"
+
+    def _rule(self) -> str:
         if self.clock:
             return f"{self._days()} at {self.clock}"
         if not self.every_seconds:
@@ -56,8 +64,12 @@ class When:
         clocks change. Convert to `zone` only to show it.
         """
         moment = moment.astimezone(UTC)
-        if self.clock:
-            return self._next_by_calendar(moment)
+        firing = self._next_by_calendar(moment) if self.clock else self._next_by_interval(moment)
+        if firing and self.until and firing > datetime.fromisoformat(self.until):
+            return None
+        return firing
+
+    def _next_by_interval(self, moment: datetime) -> datetime | None:
         first = datetime.fromisoformat(self.first).astimezone(UTC)
         if first > moment:
             return first

@@ -61,6 +61,26 @@ def test_a_date_just_past_new_year_is_in_the_coming_year():
     assert parse_date("Jan 3", NOW.replace(month=12, day=28)) == date(2028, 1, 3)
 
 
+def test_a_date_just_before_new_year_is_last_years_in_the_past_and_otherwise_asked_about():
+    now = NOW.replace(month=1)
+    assert parse_date("on december 24", now, past=True) == date(2026, 12, 24)
+    with pytest.raises(InvalidValueError, match="last year's or this year's"):
+        parse_date("on december 24", now)
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("5pm", "2027-03-01 17:00+01:00"),
+        ("friday at 9am", "2027-02-26 09:00+01:00"),
+        ("next monday at 9am", "2027-03-08 09:00+01:00"),
+        ("tomorrow 17", "2027-03-03 17:00+01:00"),
+    ],
+)
+def test_the_past_steers_only_what_could_lie_either_way(text, moment):
+    assert parse_datetime(text, NOW, past=True) == datetime.fromisoformat(moment)
+
+
 def test_days_ahead_count_on_the_calendar_when_clocks_change():
     assert parse_date("in 1 day", NOW.replace(day=27, hour=23, minute=30)) == date(2027, 3, 28)
 
@@ -158,6 +178,8 @@ def test_reads_moments_in_the_requesters_zone(text, moment):
         ("2027-03-28 02:30", "skip that time"),
         ("2027-10-31 02:30", "twice"),
         ("2027-13-01 09:00", "no such date"),
+        ("9999-12-31T23:59-23:59", "too far"),
+        ("9am next month", "isn't a date and time"),
         ("whenever", "isn't a date and time"),
     ],
 )
@@ -215,7 +237,10 @@ def test_a_shown_duration_reads_back_exactly(duration):
 
 
 @seeded
-@given(st.datetimes(timezones=offsets | st.just(UTC)), st.sampled_from("T "))
+@given(
+    st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=offsets | st.just(UTC)),
+    st.sampled_from("T "),
+)
 def test_iso_forms_read_back_exactly(moment, separator):
     assert parse_datetime(moment.isoformat(separator), NOW).isoformat() == moment.isoformat()
     assert parse_date(moment.date().isoformat(), NOW) == moment.date()
@@ -250,6 +275,6 @@ from routing.times import moments as times, phrases as when
 now = datetime.now(UTC)
 times.parse_date("2027-03-04", now), times.parse_datetime("2027-03-04T09:00:00", now)
 when.find_time("close ticket 42", now)
-print(sorted({"dateparser", "apscheduler"} & set(sys.modules)))
+print(sorted({"apscheduler"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
