@@ -29,7 +29,8 @@ TOMORROW = r"(?:tomm?orr?ow?|tmrw?|tmw|2morr?ow?)"
 _NTH = rf"(?:{ORDINAL}|\d\d?)(?!\d|[:.]\d| ?[ap]\.?m\b| o'?clock)"
 _YEAR = r"(?:(?:[.,]? |[-/,])\d{4}(?! ?[ap]m))?"
 _NAMED = (
-    rf"(?:(?:the )?{_NTH}(?: of |\. |[ ./-])?{MONTH}{_YEAR}|{MONTH}(?:\.? (?:the )?|[/-])?{_NTH}{_YEAR}"
+    rf"(?:(?:the )?{_NTH}(?: of |\. |[ ./-])?{MONTH}{_YEAR}"
+    rf"|{MONTH}(?:\.? (?:the )?|[/-])?{_NTH}{_YEAR}"
     rf"|20\d\d[ /-]{MONTH}[ /-]{_NTH})"
 )
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"

@@ -21,7 +21,8 @@ _RANGES = ("-", "\u2013", "to", "or", "and", "/", "&", "after", "before", "of", 
 
 # Unread words that still point ahead, such as "in a few days" or "the end of the month".
 _AHEAD = (
-    rf"(?<!\w)(?:{OCCASION}|(?<!or )later|(?:from|after) now|at (?:half|(?:a )?quarter|night)|in \d+[h:]\d\d"
+    rf"(?<!\w)(?:{OCCASION}|(?<!or )later|(?:from|after) now"
+    r"|at (?:half|(?:a )?quarter|night)|in \d+[h:]\d\d"
     r"|(?:next|coming|upcoming|following|every|each|(?:end|start|beginning|middle|top) of)"
     rf" (?:\S+ ){{0,4}}(?:{PERIOD}|{WEEKDAY}|{ORDINAL})"
     rf"|(?:in|after|wait) (?!the |this )(?:\S+ ){{1,6}}{PERIOD}|after (?:the )?{PERIOD}"

@@ -26,7 +26,7 @@ _HARMLESS = {"at", "on", "in", "the", "of", "around", "about", "exactly", "sharp
 INEXACT = "it doesn't say exactly when; write it like in 20 minutes or tomorrow at 9am"
 NO_CLOCK = "it gives no time of day; add one, like at 9am or at 17:00"
 _SEVERAL = "it names more than one time; give one, like tomorrow at 9am"
-_TOO_FAR = "it is too far away; use a nearer time"
+TOO_FAR = "it is too far away; use a nearer time"
 
 
 def parse_date(text: str, now: datetime, *, past: bool = False) -> date:
@@ -111,7 +111,7 @@ def read_moment(said: dict[str, str], now: datetime, *, past: bool = False) -> d
             raise InvalidValueError(_SEVERAL)
         moment.astimezone(UTC)
     except OverflowError:
-        raise InvalidValueError(_TOO_FAR) from None
+        raise InvalidValueError(TOO_FAR) from None
     return moment
 
 
@@ -120,7 +120,7 @@ def shifted(now: datetime, shift: timedelta) -> datetime:
     try:
         return (now.astimezone(UTC) + shift).astimezone(now.tzinfo)
     except OverflowError:
-        raise InvalidValueError(_TOO_FAR) from None
+        raise InvalidValueError(TOO_FAR) from None
 
 
 def _wall(said: dict[str, str], now: datetime, past: bool) -> datetime:

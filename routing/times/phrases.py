@@ -136,7 +136,7 @@ def _once(said: dict[str, str], now: datetime) -> When:
     if moment.timestamp() <= now.timestamp():
         raise InvalidValueError("that time has passed; name a later one, like tomorrow at 9am")
     zone = moment.tzinfo if isinstance(moment.tzinfo, ZoneInfo) else now.tzinfo
-    return When(str(zone), stored(moment, now))
+    return When(str(zone), stored(moment))
 
 
 def _ended(when: When, ends: list[Mention], rest: str, now: datetime) -> When:

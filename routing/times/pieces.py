@@ -23,6 +23,7 @@ ADVERB = (
     r"(?:daily|everyday|nightly|hourly|fortnightly|quarterly|yearly"
     r"|(?:bi-?|semi-?)?(?:weekly|monthly|annually))"
 )
+_PER_REPEAT = rf"(?:twice|\w+ times)(?= (?:every|each|{ADVERB}))"
 PERIOD = (
     rf"(?:(?:sec(?:ond)?|min(?:ute)?|hour|hr|(?:week|work)?day|week(?:end)?|wk|fortnight|month"
     rf"|quarter|qtr|year|yr|decade|holiday|{PART})s?|spring|summer|autumn|fall|winter"
@@ -30,7 +31,7 @@ PERIOD = (
 )
 OCCASION = (
     r"(?:overnight|eo[dwmqy]|cob|close of business|(?:lunch|dinner|bed) ?time|weeknights?"
-    rf"|overmorrow|tomoz|tomorrows|(?:twice|\w+ times)(?= (?:every|each|{ADVERB}))"
+    rf"|overmorrow|tomoz|tomorrows|{_PER_REPEAT}"
     r"|(?:once|twice|\w+ times) (?:an?|per) (?:minute|hour|day|night|week|month|year)"
     r"|christmas|xmas|easter|thanksgiving|halloween|new year(?:'?s)?|[a-z]+'s (?:day|eve)"
     r"|(?:labou?r|memorial|boxing|(?<=\bon )(?!the |a |any |what |which )[a-z]+) day"
@@ -86,7 +87,7 @@ _KINDS = {
         rf"(?:the (?:last|past|previous) {UNIT}|(?:the )?(?:last|past|previous) {DURATION})(?! of)"
     ),
     "length": rf"(?:(?:the )?next )?{DURATION}|the next {UNIT}",
-    "count": rf"(?:\d{{1,9}}|{NUMBER_WORD}) (?:times|occurrences)|twice",
+    "count": rf"(?!{_PER_REPEAT})(?:(?:\d{{1,9}}|{NUMBER_WORD}) (?:times|occurrences)|twice)",
     "part": PART,
     "zone": ZONE,
     "word": _WORD,

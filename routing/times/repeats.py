@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import MAXYEAR, UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from routing.errors import InvalidValueError
@@ -11,7 +11,14 @@ from routing.times.clocks import PART, read_clock
 from routing.times.days import ORDINAL, WEEKDAY, WEEKDAYS, read_ordinal, weekday_number
 from routing.times.durations import parse_duration
 from routing.times.mentions import Mention
-from routing.times.moments import NO_CLOCK, parse_date, parse_datetime, part_of_day, shifted
+from routing.times.moments import (
+    NO_CLOCK,
+    TOO_FAR,
+    parse_date,
+    parse_datetime,
+    part_of_day,
+    shifted,
+)
 from routing.times.when import WORKING_DAYS, When
 from routing.times.zones import read_zone
 
@@ -70,16 +77,16 @@ def with_end(when: When, end: Mention, now: datetime) -> When:
         last = datetime.combine(parse_date(end.text, now), time(23, 59, 59), now.tzinfo)
     else:
         last = parse_datetime(end.text, now)
-    when = replace(when, until=stored(last, now))
+    when = replace(when, until=stored(last))
     if when.next_after(now) is None:
         raise InvalidValueError("it would end before its first run; give it a later end")
     return when
 
 
-def stored(moment: datetime, now: datetime) -> str:
+def stored(moment: datetime) -> str:
     """A moment as `When` keeps it."""
-    if moment.year > now.year + 100:
-        raise InvalidValueError("it is too far away; use a nearer time")
+    if moment.year >= MAXYEAR:  # It has to be shown in any zone.
+        raise InvalidValueError(TOO_FAR)
     return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
@@ -87,10 +94,11 @@ def _after_firings(when: When, count: str, now: datetime) -> datetime:
     times = 2 if count == "twice" else int(parse_number(count.rpartition(" ")[0]))
     if times > _MOST_TIMES:
         raise InvalidValueError(f"it counts more than {_MOST_TIMES} runs; give it an end date")
+    if when.every_seconds:
+        return shifted(now, timedelta(seconds=min(when.every_seconds * times, 10**12)))
     last = now
     for _ in range(times):
         last = when.next_after(last) or last
-        stored(last, now)
     return last
 
 
@@ -99,7 +107,7 @@ def _interval(step: timedelta, now: datetime) -> When:
         raise InvalidValueError("it repeats more often than once a minute; use a longer interval")
     if step.microseconds:
         raise InvalidValueError(UNSUPPORTED)
-    return When(str(now.tzinfo), stored(shifted(now, step), now), int(step.total_seconds()))
+    return When(str(now.tzinfo), stored(shifted(now, step)), int(step.total_seconds()))
 
 
 def _weekdays(text: str) -> tuple[str, ...]:
