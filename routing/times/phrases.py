@@ -133,10 +133,11 @@ def _when(parts: list[Mention], now: datetime) -> When:
 
 def _once(said: dict[str, str], now: datetime) -> When:
     moment = read_moment(said, now)
-    if moment.timestamp() <= now.timestamp():
-        raise InvalidValueError("that time has passed; name a later one, like tomorrow at 9am")
     zone = moment.tzinfo if isinstance(moment.tzinfo, ZoneInfo) else now.tzinfo
-    return When(str(zone), stored(moment))
+    when = When(str(zone), stored(moment))
+    if when.next_after(now) is None:
+        raise InvalidValueError("that time has passed; name a later one, like tomorrow at 9am")
+    return when
 
 
 def _ended(when: When, ends: list[Mention], rest: str, now: datetime) -> When:

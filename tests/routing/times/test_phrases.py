@@ -152,6 +152,7 @@ NO_CLOCK = ["tomorrow", "tonight", "this evening", "every day", "nightly", "frid
         ("tomorrow at 9", "am or pm"),
         ("on 03/04 at 9:00", "3 April or 4 March"),
         ("today at 9am", "has passed"),
+        ("in 0.2 seconds", "has passed"),
         ("on 2026-03-04 at 09:00", "has passed"),
         ("at 5pm IST", "zone isn't clear"),
         ("in 2 months", "vary in length"),
