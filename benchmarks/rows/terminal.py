@@ -6,9 +6,10 @@ from functools import partial
 from benchmarks.bots import PEOPLE, finish, python
 from benchmarks.catalogs import CASES, RESORT, name_of
 from benchmarks.measuring import Figure, in_turns, median_seconds, medians, seconds
-from routing.store.audit import ENTRY, STREAM, Entry
+from routing.store.audit import AUDIT_FUNCTION, ENTRY, STREAM, Audit, Entry
 
-_APPEND = "for i = 1, #ARGV do redis.call('XADD', KEYS[1], '*', 'entry', ARGV[i]) end"
+_RARE = "slack:U0ONCE"
+_APPEND = AUDIT_FUNCTION + "for entry in string.gmatch(args.entries, '[^\\n]+') do audit(entry) end"
 
 
 async def _race(rounds, **processes):
@@ -57,12 +58,15 @@ async def start(bench):
 async def _fill_trail(store, count):
     def entry(number):
         person, action = PEOPLE[number % len(PEOPLE)], RESORT[number % len(RESORT)]
+        if number == 0:
+            person = _RARE
         place = {"channel": "slack:C0OPS", "link": f"https://acme.slack.example/p{number}"}
         return Entry("finished", f"{number:020x}", person, name_of(action["name"]), **place)
 
     for first in range(0, count, 1000):
         entries = (ENTRY.dump_json(entry(number)) for number in range(first, first + 1000))
-        await store.script(_APPEND, [STREAM], *entries)
+        await store.lua(_APPEND, {"audit": STREAM}, {"entries": b"\n".join(entries)})
+    await Audit(store).index()  # As a running bot does, a few seconds behind.
 
 
 async def audit(bench):
@@ -70,13 +74,18 @@ async def audit(bench):
     for config, count in ((short, 1000), (long, 1_000_000)):
         bot = await bench.sayso(config)
         await _fill_trail(bench.store(config), count)
-    for what, words in (("newest 50", ()), ("search of all", ("--request", f"{0:020x}"))):
+    searches = {
+        "newest 50": (),
+        "the oldest request": ("--request", f"{0:020x}"),
+        "a person with one old entry": ("--principal", _RARE),
+    }
+    for what, words in searches.items():
         runs = {"short": short, "long": long}
         runs = {name: bench.command(config, "audit", *words) for name, config in runs.items()}
         took = await _race(2, **runs)
         assert "finished" in runs["long"].output
         what = f"`audit`, a million entries: {what}"
-        yield Figure(what, took["long"], "s", "1,000 entries", took["short"])
+        yield Figure(what, took["long"], "s", "1,000 entries", took["short"], at_most=2)
     export = bench.command(long, "audit", "--json")
     yield Figure("The same: all as JSON", await seconds(finish, export), "s")
     await bot.stop()

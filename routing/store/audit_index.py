@@ -119,8 +119,12 @@ end
 local function is_indexed_so_far()
   local indexed = redis.call('HGET', keys.progress, 'indexed')
   local next = redis.call('XREVRANGE', keys.audit, '(' .. args.newest, '-', 'COUNT', 1)[1]
-  return indexed and next and position(next[1]) <= position(indexed)
+  return indexed and position(next[1]) <= position(indexed)
 end
+
+-- Asked for what lies before a stream's start, Redis walks back through all of it.
+local first = redis.call('XRANGE', keys.audit, '-', '+', 'COUNT', 1)[1]
+if not first or position(args.newest) <= position(first[1]) then return {} end
 
 local term, page, last = rarest(terms(cjson.decode(args.wanted)))
 if term and is_indexed_so_far() then page, last = from_index(term) else
