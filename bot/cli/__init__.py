@@ -155,6 +155,7 @@ def audit(
     action: str | None = None,
     outcome: str | None = None,
     request: str | None = None,
+    channel: str | None = None,
     since: str | None = None,
     until: str | None = None,
     limit: int | None = None,
@@ -174,6 +175,8 @@ def audit(
         Only entries such as started, finished or refused.
     request
         Only this request id's.
+    channel
+        Only what was asked in this channel, such as slack:C123.
     since
         From this long ago (2h, 7d), or this date or time.
     until
@@ -191,6 +194,7 @@ def audit(
         "action": action and canonical(action),
         "outcome": outcome,
         "request": request,
+        "channel": channel,
     }
     query = trail.Query(
         equal, since, until, (0 if json else 50) if limit is None else limit, arguments
@@ -220,6 +224,14 @@ def check(*, config: ConfigFile = None) -> int:
     from bot.cli.checking import check
 
     return run_command(check, config)
+
+
+@app.command(name="take-over")
+def take_over(*, config: ConfigFile = None) -> int:
+    """Make this bot the owner of its Redis namespace, with all that is stored there."""
+    from bot.cli import checking
+
+    return run_command(checking.take_over, config)
 
 
 @app.command(name="eval")
