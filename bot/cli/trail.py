@@ -52,7 +52,8 @@ async def show(session: Session, query: Query) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
         with suppress(StoreError):  # A Redis that is full can still be read.
             await bot.tidy()
-            await bot.audit.index()
+            if any(query.equal.values()):
+                await bot.audit.index()
         async with aclosing(bot.audit.search(since=since, until=until, **query.equal)) as found:
             async for at, entry in found:
                 row = _row(datetime.fromtimestamp(at, zone), entry)

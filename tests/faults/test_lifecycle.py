@@ -8,6 +8,7 @@ import pytest
 
 from routing import limits
 from tests.fakes.processes import Valkey, free_port, until
+from tests.fakes.slack import FakeSlack
 
 
 async def test_sigterm_stops_intake_lets_an_action_finish_and_exits_0(site):
@@ -76,6 +77,27 @@ async def test_a_redis_that_could_evict_a_claim_is_refused_even_with_config_bloc
     await site.use(Valkey(site.folder / "redis", *settings))
     for code, said in await asyncio.gather(site.run("check"), site.run("serve")):
         assert (code, "Set it to noeviction" in said) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"), [("appendonly no", "appendonly yes"), ("maxmemory 1", "Redis is full")]
+)
+async def test_neither_check_nor_serve_passes_a_redis_that_keeps_no_claim(site, setting, words):
+    await site.use(Valkey(site.folder / "redis", setting))
+    for code, said in await asyncio.gather(site.run("check"), site.run("serve")):
+        assert (code > 0, words in said) == (True, True), said
+
+
+async def test_a_second_app_is_refused_even_if_its_platform_was_away_at_start_up(site):
+    await site.serve()
+    async with FakeSlack(bot="U0OTHER", bot_token="xoxb-other") as other:
+        site.environment |= other.environment
+        other.fail("auth.test", status=503, times=1000)
+        twin = await site.launch()
+        await until(lambda: twin.events("serving"))
+        other.recover()
+        assert await twin.exit_code() == 2
+        assert ("belongs to another bot" in twin.output, other.sockets) == (True, [])
 
 
 async def test_check_warns_of_a_redis_that_is_short_of_replicas(site):
