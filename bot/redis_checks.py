@@ -41,6 +41,8 @@ async def try_writing(store: Store, *, durable: bool = False) -> None:
     """Raises `StoreError`, naming the cause, unless Redis would take a claim."""
     keys = {kind: f"probe:{kind}" for kind in ("text", "hash", "set", "sorted", "stream")}
     await store.lua(_TRY_WRITING, keys, durable=durable)
+    # Redis 6.2 lets a script write where it would refuse a command.
+    await store.call("SET", store.key("probe:plain"), "", "EX", 60)
     await store.remembers(time.time())  # Which raises once the server has become unfit.
 
 

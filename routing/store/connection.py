@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -196,7 +197,7 @@ def _refusal(error: Exception) -> StoreError:
         return error
     code = getattr(error, "status_code", None) or ""
     if code in ("", "ERR"):  # Inside a script, and on older servers, the code is in the text.
-        text = str(error).replace("ACL failure", "NOPERM")
+        text = re.sub("ACL failure|user executing the script", "NOPERM", str(error))
         code = next((known for known in _REFUSALS if known in text), code)
     log.warning("redis.refused", error=type(error).__name__, code=code)
     return StoreError(_REFUSALS.get(code, "Redis refused a command."))
