@@ -21,10 +21,10 @@ from adapters.wiring import Wiring
 from routing.actions.model import Action
 from routing.actions.python import PythonSource
 from routing.actions.workers import Workers
+from routing.calls import new_id
 from routing.interpretation.questions import Classifier
 from routing.people import ChatUser, Origin
 from routing.policy.gate import Gate
-from routing.store.claims import new_id
 from routing.store.connection import Store
 from routing.store.sealing import Sealer
 from routing.testing import MockClassifier, gate_for
@@ -125,7 +125,7 @@ class Driver(Wiring):
             if control := card.controls.get(label):
                 place = address.partition(" ")[0]
                 origin = Origin(user, "dm" if place == "slack:dm" else place, address)
-                return await self.send(Click(origin, control, self.board))
+                return await self.send(Click(origin, control, self.board, origin.channel))
         raise LookupError(f"No card has a button {label!r}.")
 
     async def submit(self, **values: str | Sequence[str]) -> Card:
@@ -133,7 +133,10 @@ class Driver(Wiring):
         if (form := self.board.form) is None:
             raise LookupError("No form is open.")
         given = {i.name: i.answer(values.get(i.name, i.value)) for i in form.inputs}
-        return await self.send(Submission(self._form_origin, form.control, given, self.board))
+        origin = self._form_origin
+        return await self.send(
+            Submission(origin, form.control, given, self.board, thread=origin.channel)
+        )
 
     async def send(self, event: Event, key: str | None = None) -> Card:
         async def read() -> Event:

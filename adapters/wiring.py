@@ -2,18 +2,35 @@
 
 from collections.abc import Mapping
 
+from adapters.conversation.answers import Answers
+from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.events import Conversation
+from adapters.conversation.forms import Forms
+from adapters.conversation.handlers import Handlers
+from adapters.conversation.held_cards import HeldCards
+from adapters.conversation.listings import Listings
+from adapters.conversation.messages import Messages
+from adapters.conversation.outbox import Outbox
+from adapters.conversation.presenter import Presenter
+from adapters.conversation.schedule_cards import ScheduleCards
 from adapters.conversation.sweeps import Sweeps
 from adapters.platform import Platform
+from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.service import ConfirmationService, RedisConfirmationService
+from routing.held_calls import HeldCalls
 from routing.interpretation.interpreter import Strategy
 from routing.interpretation.questions import Classifier
+from routing.masking import Masker
 from routing.metrics import Metrics
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
+from routing.runner import Runner
+from routing.scheduler import Scheduler
 from routing.store.audit import Audit
+from routing.store.claims import Claims
 from routing.store.connection import Store
+from routing.store.owed import OwedWrites
 from routing.store.runs import Runs
 from routing.store.schedules import Schedules
 
@@ -32,6 +49,7 @@ class Wiring:
         confirmations: ConfirmationService | None = None,
         audit: Audit | None = None,
         metrics: Metrics | None = None,
+        masker: Masker | None = None,
         log_arguments: bool = False,
         requests_per_minute: int = 600,
     ) -> None:
@@ -43,20 +61,94 @@ class Wiring:
         self.audit = audit or Audit(store)
         self.metrics = metrics or Metrics()
         self.recorder = Recorder(self.audit, self.metrics, log_arguments=log_arguments)
-        self.runs = Runs(store)
+        self._owed = OwedWrites(store)
+        self.claims = Claims(store, self._owed)
+        self.runs = Runs(store, self._owed)
         self.schedules = Schedules(store)
+        self.runner = Runner(gate, self.recorder, self.runs, masker)
+        self.scheduler = Scheduler(self.schedules, gate, self.runner, self.recorder)
+        self.held_calls = HeldCalls(
+            confirmations, gate, self.runs, self.runner, self.scheduler, self.recorder
+        )
         self.pipeline = DispatchPipeline(
             gate,
             classifier,
             strategy=strategy,
-            confirmations=confirmations,
+            recorder=self.recorder,
+            runner=self.runner,
+            held_calls=self.held_calls,
+        )
+        self._wire_conversation(platforms, requests_per_minute)
+
+    def _wire_conversation(
+        self, platforms: Mapping[str, Platform], requests_per_minute: int
+    ) -> None:
+        outbox = Outbox(platforms, self.claims)
+        drafts = DraftStore(self.store)
+        self.held_cards = HeldCards(self.confirmations, self.store, outbox)
+        presenter = Presenter(self.gate, self.store, drafts, self.held_cards, platforms)
+        listings = Listings(self.gate, self.confirmations, self.schedules)
+        answers = Answers(self.gate, self.pipeline, drafts, presenter, outbox)
+        self.schedule_cards = ScheduleCards(
+            scheduler=self.scheduler,
             schedules=self.schedules,
+            claims=self.claims,
+            presenter=presenter,
+            outbox=outbox,
+            platforms=platforms,
+        )
+        confirmations = Confirmations(
+            gate=self.gate,
+            held_calls=self.held_calls,
+            held_cards=self.held_cards,
+            presenter=presenter,
+            outbox=outbox,
+            platforms=platforms,
             runs=self.runs,
+            schedules=self.schedules,
             recorder=self.recorder,
         )
-        self.scheduler = self.pipeline.scheduler
-        self.conversation = Conversation(
-            self.pipeline, store, platforms, requests_per_minute=requests_per_minute
+        forms = Forms(
+            gate=self.gate,
+            pipeline=self.pipeline,
+            held_calls=self.held_calls,
+            held_cards=self.held_cards,
+            drafts=drafts,
+            presenter=presenter,
+            store=self.store,
+            platforms=platforms,
         )
-        self.claims = self.conversation.claims
-        self.sweeps = Sweeps(self.conversation, self.runs)
+        handlers = Handlers(
+            messages=Messages(self.pipeline, presenter, listings, answers),
+            answers=answers,
+            confirmations=confirmations,
+            forms=forms,
+            listings=listings,
+            schedule_cards=self.schedule_cards,
+            presenter=presenter,
+        )
+        self.conversation = Conversation(
+            gate=self.gate,
+            handlers=handlers,
+            presenter=presenter,
+            outbox=outbox,
+            claims=self.claims,
+            recorder=self.recorder,
+            store=self.store,
+            requests_per_minute=requests_per_minute,
+        )
+        self.sweeps = Sweeps(
+            conversation=self.conversation,
+            confirmations=confirmations,
+            held_calls=self.held_calls,
+            held_cards=self.held_cards,
+            scheduler=self.scheduler,
+            schedules=self.schedules,
+            schedule_cards=self.schedule_cards,
+            claims=self.claims,
+            runs=self.runs,
+            owed=self._owed,
+            recorder=self.recorder,
+            outbox=outbox,
+            platforms=platforms,
+        )

@@ -13,7 +13,7 @@ from bot.classifiers import Provider, make_classifier, with_cache
 from bot.config import Config
 from bot.plugins import load_instance
 from bot.policy import policy_from
-from bot.storage import check_server, open_store
+from bot.storage import open_store
 from bot.totals import Totals
 from routing import limits
 from routing.actions.workers import Workers
@@ -42,7 +42,6 @@ class Bot(Wiring):
         self.actions = actions
         self.classifier = classifier
         self.totals = Totals(store, metrics)
-        self.warnings: list[str] = []
         self.platforms: dict[str, Platform] = {}
         """Empty until a command adds those that it connects to."""
         resolver = _plugin(config, settings.principal.resolver, PrincipalResolver)
@@ -55,6 +54,7 @@ class Bot(Wiring):
             confirmations=_plugin(config, settings.confirmation.service, ConfirmationService),
             audit=Audit(store, **settings.audit.model_dump()),
             metrics=metrics,
+            masker=actions.masker,
             log_arguments=settings.logging.log_arguments,
             requests_per_minute=settings.access.requests_per_minute,
         )
@@ -63,7 +63,6 @@ class Bot(Wiring):
         """Bring the books up to date, in case no bot is running to do so."""
         await self.sweeps.tidy()
         await self.conversation.drain(5)
-        await self.audit.trim()
 
 
 @asynccontextmanager
@@ -78,9 +77,7 @@ async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterato
         classifier = make_classifier(config, metrics)
         stack.push_async_callback(classifier.close)
         store = await stack.enter_async_context(open_store(config))
-        warnings = await check_server(store)
         bot = Bot(config, policy, actions, classifier, store, metrics)
-        bot.warnings += warnings
         await stack.enter_async_context(_beating(bot.sweeps, bot.totals))
         yield bot
 

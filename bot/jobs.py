@@ -9,8 +9,7 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import Bot
-from bot.storage import check_server
-from routing.errors import ClassifierError, SaysoError, StoreError
+from routing.errors import ClassifierError, StoreError
 
 log = structlog.get_logger()
 
@@ -20,7 +19,7 @@ async def running(bot: Bot) -> AsyncIterator[None]:
     """Get ready and sweep; on the way out, let actions finish and report those that didn't."""
     await bot.actions.workers.start()
     try:
-        await bot.classifier.warm(bot.pipeline.gate.allowed)
+        await bot.classifier.warm(bot.gate.allowed)
     except ClassifierError as error:
         log.error("classifier.unavailable", reason=str(error))
 
@@ -31,18 +30,20 @@ async def running(bot: Bot) -> AsyncIterator[None]:
             async with sweeping:
                 await bot.sweeps.sweep()
 
-    async def inspect() -> None:
-        try:
-            await bot.audit.trim()
-            # Its settings may have changed, or a failover may have brought another server.
-            await check_server(bot.store)
-        except SaysoError as error:
-            log.error("redis.unfit", reason=str(error))
+    async def maintain_audit() -> None:
+        with suppress(StoreError):
+            await bot.audit.maintain()
+
+    async def upgrade_schedules() -> None:
+        with suppress(StoreError):
+            await bot.scheduler.upgrade()
 
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     # A second instance returns at once; APScheduler would warn of each one that it skipped.
     scheduler.add_job(sweep, "interval", seconds=1, max_instances=2)
-    scheduler.add_job(inspect, "interval", minutes=10, next_run_time=datetime.now(UTC))
+    scheduler.add_job(maintain_audit, "interval", seconds=10, next_run_time=datetime.now(UTC))
+    # Again and again, because an old replica drops the new field each time that it fires one.
+    scheduler.add_job(upgrade_schedules, "interval", hours=1, next_run_time=datetime.now(UTC))
     scheduler.start()
     try:
         yield

@@ -97,8 +97,9 @@ def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
 
 
 def _condition_fault(parameter: Parameter, condition: Condition, tightens: bool) -> str | None:
-    closed = parameter.live or parameter.kind in (Kind.CHOICE, Kind.FLAG, *_NUMBERS)
-    if not (closed or parameter.kind in (Kind.TEXT, Kind.SET)):
+    is_live_choice = parameter.live and parameter.kind is Kind.TEXT
+    closed = is_live_choice or parameter.kind in (Kind.CHOICE, Kind.FLAG, *_NUMBERS)
+    if parameter.secret or not (closed or parameter.kind in (Kind.TEXT, Kind.SET)):
         return "can't be tested: only choices, flags, numbers and text that isn't secret can."
     if tightens and not closed:
         what = "free text" if parameter.kind is Kind.TEXT else "several choices"

@@ -1,15 +1,23 @@
-"""A request, and the call that it becomes."""
+"""A request, the call that it becomes, and a call that waits for its time."""
 
+import secrets
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from pydantic import JsonValue
 
-from routing.actions.model import Effect
+from routing import sentences
+from routing.actions.model import Action, Effect
+from routing.earlier import EarlierCall
 from routing.people import ChatUser, Origin
-from routing.store.claims import new_id
-from routing.times.phrases import When
+from routing.times.when import When
+
+
+def new_id() -> str:
+    """An unguessable id for a request, and so for the call or draft that it makes."""
+    return secrets.token_hex(10)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,46 @@ class Call:
     approvers: tuple[Origin, ...] = ()
     unused: tuple[str, ...] = field(default=(), repr=False)
     """Words of the request that may matter, and that the call doesn't reflect."""
+    run_fingerprint: str = ""
+    """Empty in format 1, where `fingerprint` decides."""
+    secret: tuple[str, ...] = field(default=(), repr=False)
+    """The arguments that nobody but the action may see."""
+    exception: str = field(default="", repr=False)
+    """The condition, in words, of the exception to the action's rules that it came under."""
+
+    @property
+    def public_arguments(self) -> dict[str, JsonValue]:
+        return {**self.arguments, **dict.fromkeys(self.secret, sentences.HIDDEN)}
+
+    def matches(self, action: Action) -> bool:
+        """Whether the action still runs what it did when this was asked."""
+        if self.run_fingerprint:
+            return self.run_fingerprint == action.run_fingerprint
+        return self.fingerprint == action.fingerprint
+
+    def next_run(self, after: float) -> float | None:
+        moment = self.when and self.when.next_after(datetime.fromtimestamp(after, UTC))
+        return moment.timestamp() if moment else None
+
+    def without_arguments(self) -> "Call":
+        return replace(self, arguments={}, shown=(), unused=(), secret=(), exception="")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Stored, so its fields are a lasting format."""
+
+    call: Call
+    due: float | None
+    """The next firing; `None` once the schedule is over."""
+    lapses: float | None = None
+    card: str = ""
+
+    @property
+    def firing(self) -> str:
+        """Names the next firing, the same on every replica."""
+        moment = datetime.fromtimestamp(self.due or 0, UTC)
+        return f"schedule:{self.call.id}:{self.call.when and self.call.when.slot(moment)}"
 
 
 @dataclass(frozen=True)
@@ -47,3 +95,9 @@ class Request:
     dry_run: bool = False
     on_start: Callable[[Call], object] = lambda call: None
     on_progress: Callable[[str], object] = lambda text: None
+    thread: str = ""
+    """Where typed answers to its card arrive: a thread, a channel, a DM or the terminal."""
+    exchange: str = ""
+    """The part of the thread that it belongs to, where a thread has several."""
+    earlier: tuple[EarlierCall, ...] = field(default=(), repr=False)
+    """What the sender can see in the thread, for a follow-up to lean on."""

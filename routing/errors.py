@@ -2,7 +2,62 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from enum import StrEnum
 from typing import Self
+
+
+class Cause(StrEnum):
+    """Why a call didn't run, or was cut short. The audit trail stores the values."""
+
+    STRANGER = "stranger"
+    ALLOWLIST = "allowlist"
+    MODE = "mode"
+    CHANNEL = "channel"
+    ACCESS = "access"
+    APPROVAL = "approval"
+    APPROVAL_LAPSED = "lapse"
+    REDEFINED = "changed"
+
+    PAUSED = "paused"
+    BUSY = "busy"
+    DIRECTORY = "directory"
+    STORE = "store"
+    SERVER_DOWN = "down"
+
+    NO_ACTION = "no action"
+    INVALID = "invalid"
+    CLASSIFIER = "classifier"
+    UNCONFIRMED = "unconfirmed"
+    CONFIRMATION = "confirmation"
+    WRONG_PERSON = "principal"
+    FORM_EXPIRED = "late"
+    LIMIT = "limit"
+    RATE = "rate"
+    LOAD = "load"
+    MISSED = "missed"
+    RESTARTED = "restarted"
+    CLAIM_LOST = "lapsed"
+    PROCESS_GONE = "lease"
+    TIME_LIMIT = "time"
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same call may be allowed in a moment, so that a held one stays open."""
+        return self in {Cause.PAUSED, Cause.BUSY, Cause.DIRECTORY, Cause.STORE, Cause.SERVER_DOWN}
+
+    @property
+    def lasting(self) -> bool:
+        """Whether only a change of rules could allow the call, so that its schedule stops."""
+        return self in {
+            Cause.STRANGER,
+            Cause.ALLOWLIST,
+            Cause.MODE,
+            Cause.CHANNEL,
+            Cause.ACCESS,
+            Cause.APPROVAL,
+            Cause.APPROVAL_LAPSED,
+            Cause.REDEFINED,
+        }
 
 
 class SaysoError(Exception):
@@ -46,16 +101,11 @@ class UnreadableRecordError(SaysoError):
 
 
 class RefusedError(SaysoError):
-    """A call may not go ahead. `cause` is one of a few fixed words, for the audit trail."""
+    """A call may not go ahead. It ends as the outcome `Refused`."""
 
-    def __init__(self, cause: str, message: str) -> None:
+    def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(message)
-        self.cause = cause
-
-    @property
-    def passing(self) -> bool:
-        """Whether the same call may be allowed in a moment."""
-        return self.cause in {"paused", "busy", "directory", "store"}
+        self.cause = Cause(cause)
 
 
 class ConfirmationError(SaysoError):

@@ -4,16 +4,29 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any
 
-from routing.calls import Call
+from routing import sentences
+from routing.calls import Call, Schedule
 from routing.confirmation.drafts import Draft
 from routing.confirmation.held import HeldCall
-from routing.store.schedules import Schedule
+from routing.errors import (
+    Cause,
+    ClassifierError,
+    ConfirmationError,
+    PrincipalMismatchError,
+    RefusedError,
+    StoreError,
+)
+
+Refusal = RefusedError | StoreError | ClassifierError | ConfirmationError
 
 
 @dataclass(frozen=True)
 class Executed:
     call: Call
     result: Any = field(repr=False)
+    """In JSON's types, with secrets masked."""
+    cut: bool = False
+    """Whether that is only the result's start."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +71,29 @@ class NeedsInput:
 
 @dataclass(frozen=True)
 class Refused:
-    cause: str
+    cause: Cause
     reason: str
     call: Call | None = None
     action: str | None = None
     draft: Draft | None = None
     """Offers the nearest actions when none applied."""
+
+    @classmethod
+    def of(cls, error: Refusal, call: Call | None = None) -> "Refused":
+        """Checks raise, and this is the one way from what they raise to an outcome."""
+        reason = str(error)
+        match error:
+            case RefusedError():
+                cause = error.cause
+            case StoreError():
+                cause, reason = Cause.STORE, sentences.NO_STORE.format(error=error)
+            case ClassifierError():
+                cause, reason = Cause.CLASSIFIER, sentences.NO_CLASSIFIER.format(error=error)
+            case PrincipalMismatchError():
+                cause = Cause.WRONG_PERSON
+            case ConfirmationError():
+                cause = Cause.CONFIRMATION
+        return cls(cause, reason, call, error.action or None)
 
 
 Outcome = Executed | Failed | Interrupted | Planned | Held | Scheduled | NeedsInput | Refused

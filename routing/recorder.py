@@ -1,13 +1,16 @@
 """Each decision, told once to the log, the counters and the audit trail."""
 
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import replace
 
 import structlog
 
-from routing.actions.model import Effect
+from routing.actions.model import Action, Effect
 from routing.calls import Call, Request
 from routing.errors import StoreError
+from routing.interpretation.reading import Reading
 from routing.metrics import Metrics
+from routing.outcomes import Refusal, Refused
 from routing.store.audit import Audit, Entry
 
 log = structlog.get_logger()
@@ -22,40 +25,54 @@ class Recorder:
         log_arguments: bool = False,
     ) -> None:
         self._audit = audit
-        self.metrics = metrics or Metrics()
-        self.log_arguments = log_arguments
+        self._metrics = metrics or Metrics()
+        self._log_arguments = log_arguments
+
+    def count(self, name: str, **labels: str) -> None:
+        self._metrics.count(name, **labels)
 
     def entry(self, outcome: str, about: Call | Request, *, by: str = "", cause: str = "") -> Entry:
         origin = about.origin
-        entry = partial(
-            Entry,
-            outcome,
-            about.id,
-            origin.principal,
+        entry = Entry(
+            outcome=outcome,
+            request=about.id,
+            principal=origin.principal,
             by=by,
             channel=origin.channel,
             link=origin.link,
             cause=cause,
         )
         if isinstance(about, Request):
-            return entry()
-        changes = about.effect is not Effect.READ
-        return entry(
+            return entry
+        sealed = ""
+        if self._audit and about.effect is not Effect.READ:
+            sealed = self._audit.seal(about.id, about.public_arguments)
+        return replace(
+            entry,
             action=about.action,
             approvers=tuple(approver.principal for approver in about.approvers),
             confidence=round(about.confidence, 4),
             model=about.model,
-            sealed=self._audit.seal(about.id, about.arguments) if self._audit and changes else "",
+            sealed=sealed,
         )
+
+    def message(self, request: Request, reading: Reading, catalog: Mapping[str, Action]) -> None:
+        """Count how a message was read, and log it if that is wanted."""
+        if reading.model:
+            self.count("confidence", bucket=f"{min(int(reading.confidence * 10), 9) / 10:.1f}")
+        # A message that was misread may still hold a secret, so any action that takes one counts.
+        if self._log_arguments and not any(
+            p.secret for a in catalog.values() for p in a.parameters
+        ):
+            log.info("message", request=request.id, text=request.text)
 
     def tell(self, entry: Entry, call: Call | None = None) -> None:
         """Log and count an entry that reaches the audit trail some other way."""
-        self.metrics.count("calls", action=entry.action, outcome=entry.outcome)
-        details = {
-            name: value for name in ("action", "by", "cause") if (value := getattr(entry, name))
-        }
-        if call and self.log_arguments:
-            details["arguments"] = dict(call.arguments)
+        self.count("calls", action=entry.action, outcome=entry.outcome)
+        given = {"action": entry.action, "by": entry.by, "cause": str(entry.cause)}
+        details: dict[str, object] = {name: value for name, value in given.items() if value}
+        if call and self._log_arguments:
+            details["arguments"] = call.public_arguments
         log.info(entry.outcome, request=entry.request, principal=entry.principal, **details)
 
     async def write(self, entry: Entry, call: Call | None = None) -> None:
@@ -65,8 +82,34 @@ class Recorder:
             if self._audit:
                 await self._audit.append(entry)
         except StoreError:
-            self.metrics.count("audit_failures")
+            self.count("audit_failures")
             log.error("audit.unwritten", request=entry.request, outcome=entry.outcome)
 
     async def record(self, outcome: str, call: Call, *, by: str = "", cause: str = "") -> None:
         await self.write(self.entry(outcome, call, by=by, cause=cause), call)
+
+    async def refuse(
+        self, error: Refusal, about: Call | Request, reading: Reading | None = None
+    ) -> Refused:
+        """Record what a check raised, and return it as an outcome."""
+        if isinstance(about, Call):
+            refused = Refused.of(error, about)
+            await self.record("refused", about, cause=refused.cause)
+        else:
+            refused = Refused.of(error)
+            await self.record_refusal(
+                refused, replace(about, id=error.call_id or about.id), reading
+            )
+        return refused
+
+    async def record_refusal(
+        self, refused: Refused, request: Request, reading: Reading | None
+    ) -> None:
+        """For a request that never became a call."""
+        entry = replace(
+            self.entry("refused", request, cause=refused.cause), action=refused.action or ""
+        )
+        if reading:
+            entry = replace(entry, confidence=round(reading.confidence, 4), model=reading.model)
+        if not request.dry_run:
+            await self.write(entry)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
+from routing import sentences
 from routing.calls import Call
 from routing.confirmation.drafts import Draft
 from routing.outcomes import (
@@ -46,10 +47,10 @@ def _of_call(status: str, call: Call | None, **more: Any) -> Report:
     return Report(
         status,
         action=call.action,
-        arguments=call.arguments,
+        arguments=call.public_arguments,
         confidence=call.confidence,
         candidates=[call.action],
-        calls=[{"action": call.action, "arguments": call.arguments}],
+        calls=[{"action": call.action, "arguments": call.public_arguments}],
         unused=call.unused,
         next_run=_first_run(call.when, call.asked_at),
         **more,
@@ -82,16 +83,20 @@ def _first_run(when: When | None, asked_at: float) -> str | None:
 
 def report(outcome: Outcome) -> Report:
     match outcome:
-        case Executed(call, result):
-            return _of_call("executed", call, result=result)
+        case Executed(call, result, cut):
+            reason = sentences.RESULT_CUT if cut else None
+            return _of_call("executed", call, result=result, reason=reason)
         case Planned(call, needs_confirmation):
             return _of_call("needs_confirmation" if needs_confirmation else "would_execute", call)
         case Held(held) if held.is_open:
             return _of_call("needs_confirmation", held.call, pending_id=held.call.id)
         case Held(held):
-            return _of_call("rejected", held.call, reason=f"The call was {held.state}.")
+            reason = held.reason or sentences.SETTLED.format(state=held.state)
+            return _of_call("rejected", held.call, reason=reason)
         case Scheduled(schedule):
-            return _of_call("executed", schedule.call, result=f"Scheduled as {schedule.call.id}.")
+            return _of_call(
+                "executed", schedule.call, result=sentences.SCHEDULED.format(id=schedule.call.id)
+            )
         case NeedsInput(draft, reason):
             return _of_draft("needs_input", draft, reason)
         case Refused(_, reason, draft=Draft() as draft):

@@ -9,12 +9,16 @@ from typing import Any
 
 import structlog
 
+from routing import sentences
+from routing.actions.arguments import load_arguments
 from routing.actions.model import Action, Context, Effect
 from routing.calls import Call, Request
-from routing.errors import ActionError, InvalidValueError, RefusedError, StoreError
+from routing.errors import ActionError, Cause, InvalidValueError, RefusedError, StoreError
+from routing.masking import Masker
 from routing.outcomes import Executed, Failed, Interrupted, Refused
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
+from routing.results import bounded
 from routing.store.audit import Entry
 from routing.store.runs import Runs
 from routing.times.moments import show_duration
@@ -25,17 +29,17 @@ log = structlog.get_logger()
 class Runner:
     """Checks everything again, records the start, runs within the time limit, records the end.
 
-    With `runs`, a request's id must be that of a claim which this process holds.
+    With `runs`, a request's id must be that of a claim which this process holds. One request
+    may run several calls, each with an id of its own.
     """
 
-    def __init__(self, gate: Gate, recorder: Recorder, runs: Runs | None = None) -> None:
+    def __init__(
+        self, gate: Gate, recorder: Recorder, runs: Runs | None = None, masker: Masker | None = None
+    ) -> None:
         self._gate = gate
         self._recorder = recorder
         self._runs = runs
-
-    async def check_free(self, action: str, *, locks: bool) -> None:
-        if self._runs:
-            await self._runs.check(action, locks=locks)
+        self._masker = masker or Masker()
 
     async def run(self, call: Call, request: Request) -> Executed | Failed | Interrupted | Refused:
         seconds = self._gate.policy.rules(call.action).timeout_seconds
@@ -44,19 +48,17 @@ class Runner:
             action = await self._check(call)
             values = await _load(action, call)
             if self._runs:
-                await self._runs.start(request.id, entry, seconds if action.exclusive else None)
+                exclusive_seconds = seconds if action.exclusive else None
+                await self._runs.start(request.id, entry, call.asked_at, exclusive_seconds)
         except RefusedError as refusal:
-            await self._recorder.record("refused", call, cause=refusal.cause)
-            return Refused(refusal.cause, str(refusal), call)
+            return await self._recorder.refuse(refusal, call)
         except StoreError as error:
             # The start may have been written although we never heard so.
-            await self._end(request, replace(entry, outcome="refused", cause="store"))
-            return Refused("store", f"{error} Nothing ran.", call)
+            await self._end(request, replace(entry, outcome="refused", cause=Cause.STORE))
+            return Refused.of(error, call)
         self._recorder.tell(entry, call)
         request.on_start(call)
-        approvers = tuple(approver.principal for approver in call.approvers)
-        context = Context(call.origin.principal, call.id, approvers, request.on_progress)
-        task = asyncio.create_task(_attempt(action, call, values, context))
+        task = asyncio.create_task(self._attempt(action, call, values, request))
         try:
             await asyncio.wait([task], timeout=seconds)
         except asyncio.CancelledError:
@@ -66,19 +68,47 @@ class Runner:
             return await self._ended(request, entry, task.result())
         if action.cancellable:
             task.cancel()
-        await self._end(request, replace(entry, outcome="interrupted", cause="time"), unlock=False)
-        limit = show_duration(timedelta(seconds=seconds))
-        reason = (
-            f"It had not finished within {limit}. It may yet take effect, and won't be run again."
-        )
+        interrupted = replace(entry, outcome="interrupted", cause=Cause.TIME_LIMIT)
+        await self._end(request, interrupted, unlock=False)
+        reason = sentences.TIMED_OUT.format(limit=show_duration(timedelta(seconds=seconds)))
         return Interrupted(call, reason, asyncio.create_task(self._late(request, entry, task)))
 
     async def _check(self, call: Call) -> Action:
         action = await self._gate.verify(call)
-        if self._gate.policy.always_confirms(action) and not call.confirmed:
-            raise RefusedError("unconfirmed", f"{call.action} needs confirming.")
+        policy = self._gate.policy
+        if policy.always_confirms(action, policy.rules_for(call)) and not call.confirmed:
+            raise RefusedError(Cause.UNCONFIRMED, sentences.UNCONFIRMED.format(action=call.action))
         await self._gate.check_quorum(call)
         return action
+
+    async def _attempt(
+        self, action: Action, call: Call, values: Mapping[str, Any], request: Request
+    ) -> Executed | Failed:
+        """Whatever the action says leaves through here, with every known secret masked."""
+        mask = self._masker_for(action, call).mask
+        context = Context(
+            principal=call.origin.principal,
+            call_id=call.id,
+            approvers=tuple(approver.principal for approver in call.approvers),
+            on_progress=lambda text: request.on_progress(mask(str(text))),
+        )
+        try:
+            result, cut = await bounded(await action.run(values, context), mask)
+        except ActionError as error:
+            return Failed(call, mask(str(error)))
+        except Exception:
+            log.exception("action.crashed", request=call.id, action=call.action)
+            return Failed(call, sentences.CRASHED.format(id=call.id))
+        return Executed(call, result, cut)
+
+    def _masker_for(self, action: Action, call: Call) -> Masker:
+        masker = self._masker
+        for parameter in action.parameters:
+            value = call.arguments.get(parameter.name)
+            if parameter.secret and value:
+                for text in value if isinstance(value, list) else [value]:
+                    masker = masker.including({parameter.name: str(text)})
+        return masker
 
     async def _late(
         self, request: Request, entry: Entry, task: asyncio.Task[Executed | Failed]
@@ -105,27 +135,8 @@ class Runner:
 
 
 async def _load(action: Action, call: Call) -> dict[str, Any]:
-    values = {}
-    for parameter in action.parameters:
-        stored = call.arguments.get(parameter.name)
-        try:
-            values[parameter.name] = parameter.load(stored)
-            if parameter.live and stored != parameter.default:
-                fresh = call.confirmed or action.effect is not Effect.READ
-                if stored not in await parameter.live.get(fresh=fresh):
-                    raise InvalidValueError("it is no longer among the valid values")
-        except InvalidValueError as error:
-            raise RefusedError("invalid", f"{parameter.name}: {error}.") from None
-    return values
-
-
-async def _attempt(
-    action: Action, call: Call, values: Mapping[str, Any], context: Context
-) -> Executed | Failed:
+    fresh = call.confirmed or action.effect is not Effect.READ
     try:
-        return Executed(call, await action.run(values, context))
-    except ActionError as error:
-        return Failed(call, str(error))
-    except Exception:
-        log.exception("action.crashed", request=call.id, action=call.action)
-        return Failed(call, f"It failed unexpectedly. The log has reference {call.id}.")
+        return await load_arguments(action, call.arguments, fresh=fresh)
+    except InvalidValueError as error:
+        raise RefusedError(Cause.INVALID, str(error)) from None

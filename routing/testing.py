@@ -7,7 +7,7 @@ from typing import Any
 from routing.actions.catalog import build_catalog
 from routing.actions.model import Action, Effect
 from routing.actions.python import PythonSource
-from routing.calls import Call
+from routing.calls import Call, new_id
 from routing.confirmation.held import HeldCall, State
 from routing.confirmation.service import ConfirmationService
 from routing.errors import (
@@ -19,7 +19,6 @@ from routing.interpretation.questions import NO, YES, Answers, Question
 from routing.people import Directory, Origin, PrincipalResolver
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy
-from routing.store.claims import new_id
 
 
 class MockClassifier:

@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from adapters.cards.model import Form, Input
+from routing.actions.arguments import valid_values
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
+from routing.confirmation.drafts import Draft
 from routing.errors import InvalidValueError
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import Situation, parse, retype, show
+from routing.interpretation.values import retype, show
 
 WHEN = "run at"
 """An input that no parameter can be named."""
-NOT_A_TIME = 'it should be a time, such as "tomorrow at 09:00"'
+RUN = "Run"
+NEXT = "Next"
 _LOOKUP_SECONDS = 1.5  # A form has to open within three seconds of the click.
 
 
@@ -21,48 +24,60 @@ def asks_when(action: Action, reading: Reading) -> bool:
     return reading.when is not None or not action.parameters
 
 
-async def inputs_for(
-    action: Action, reading: Reading, situation: Situation, max_options: int
-) -> list[Input]:
-    made = (_input(p, reading.typed.get(p.name), situation, max_options) for p in action.parameters)
-    inputs = await asyncio.gather(*made)
-    if asks_when(action, reading):
+async def inputs_for(action: Action, draft: Draft, max_options: int) -> list[Input]:
+    inputs = await asyncio.gather(
+        *(_input(action, p, draft, max_options) for p in action.parameters)
+    )
+    if asks_when(action, draft.reading):
         hint = 'A time such as "in 20 minutes", or "now". Leave it empty to keep it as it is.'
         inputs.append(Input(WHEN, hint, "text", required=False))
     return inputs
 
 
-async def _input(
-    parameter: Parameter, typed: Typed | None, situation: Situation, max_options: int
-) -> Input:
-    hint = parameter.description
-    if not parameter.required:
+async def _input(action: Action, parameter: Parameter, draft: Draft, max_options: int) -> Input:
+    name, hint, required = parameter.name, parameter.description, parameter.required
+    if parameter.secret:
+        if name in draft.reading.typed and name not in draft.problems:
+            return Input(name, f"{hint} Leave it empty to keep it as it is.", "text", False)
+        return Input(name, hint, "text", required)
+    if not required:
         hint += f" Default: {show(parameter, parameter.default)}."
-    if typed is None:
-        typed = retype(parameter, parameter.default)
-    elif parameter.members or parameter.kind in (Kind.FLAG, Kind.USER):
-        with suppress(InvalidValueError):
-            typed = retype(parameter, parse(parameter, typed, situation))
-    value = tuple(filter(None, [typed] if isinstance(typed, str) else typed))
-    name, required = parameter.name, parameter.required
-    if 0 < len(options := await _options(parameter)) <= max_options:
+    value = _prefilled(parameter, draft)
+    options = await _options(action, parameter, draft)
+    if 0 < len(options) <= max_options:
         chosen = tuple(option for option in value if option in options)
-        many = parameter.kind is Kind.SET
+        many = parameter.kind in (Kind.SET, Kind.LIST)
         return Input(name, hint, "many" if many else "one", required, chosen, options)
     if parameter.kind is Kind.USER:
         return Input(name, hint, "user", required, tuple(v for v in value if ":" in v))
-    return Input(name, hint, "text", required, (", ".join(value),) if value else ())
+    text = (", ".join(value),) if value else ()
+    return Input(name, hint, "text", required, text, multiline=parameter.multiline)
 
 
-async def _options(parameter: Parameter) -> tuple[str, ...]:
-    if parameter.live:
+def _prefilled(parameter: Parameter, draft: Draft) -> tuple[str, ...]:
+    typed = draft.reading.typed.get(parameter.name)
+    is_chosen = parameter.members or parameter.live or parameter.kind in (Kind.FLAG, Kind.USER)
+    if typed is None:
+        typed = retype(parameter, parameter.default)
+    elif is_chosen and parameter.name in draft.arguments:  # As the options spell it.
+        typed = retype(parameter, draft.arguments[parameter.name])
+    return tuple(filter(None, [typed] if isinstance(typed, str) else typed))
+
+
+async def _options(action: Action, parameter: Parameter, draft: Draft) -> tuple[str, ...]:
+    # A list that depends on another input would go stale as that one is changed.
+    if parameter.live and not parameter.live.needs:
         with suppress(InvalidValueError, TimeoutError):
-            return (await asyncio.wait_for(parameter.live.get(), _LOOKUP_SECONDS)).values
+            listed = await asyncio.wait_for(valid_values(action, parameter, {}), _LOOKUP_SECONDS)
+            return listed.values if listed else ()
     return ("yes", "no") if parameter.kind is Kind.FLAG else tuple(parameter.choices.values())
 
 
-def submitted(form: Form, values: Mapping[str, tuple[str, ...]]) -> dict[str, Typed | None]:
+def submitted(
+    action: Action, form: Form, values: Mapping[str, tuple[str, ...]]
+) -> dict[str, Typed | None]:
     """Each input's value; `None` for one left empty. Indexes refer to the form as it was shown."""
+    secret = {parameter.name for parameter in action.parameters if parameter.secret}
     found: dict[str, Typed | None] = {}
     for input in form.inputs:
         given = tuple(text for text in values.get(input.name, ()) if text.strip())
@@ -71,6 +86,12 @@ def submitted(form: Form, values: Mapping[str, tuple[str, ...]]) -> dict[str, Ty
             given = tuple(by_index[index] for index in given if index in by_index)
         if input.kind == "many":
             found[input.name] = given or (None if input.required else ())
-        else:
-            found[input.name] = given[0] if given else None
+        elif given:
+            found[input.name] = given[0]
+        elif input.name not in secret:
+            found[input.name] = None
     return found
+
+
+def as_sentences(problems: Mapping[str, str]) -> dict[str, str]:
+    return {name: f"{text[0].upper()}{text[1:]}." for name, text in problems.items()}

@@ -1,19 +1,23 @@
 """Cards that list things: help, held calls and schedules. Pure functions."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from adapters.cards.model import Button, Card, Code, Line, Moment
+from adapters.cards.views import approvals
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Parameter
-from routing.calls import Call
+from routing.calls import Call, Schedule
 from routing.confirmation.held import HeldCall
 from routing.interpretation.values import show
 from routing.people import Origin
-from routing.store.schedules import Schedule
+from routing.policy.rules import Policy, Rules
+from routing.sentences import HIDDEN
 from routing.text import clip
 
 PAGE = 8
+_EXCEPTIONS_SHOWN = 6
 T = TypeVar("T")
 Row = tuple[Line, Button | None]
 
@@ -21,7 +25,7 @@ Row = tuple[Line, Button | None]
 def _paged(
     title: str, verb: str, items: Sequence[T], row: Callable[[T], Row], page: int, *footer: Line
 ) -> Card:
-    pages = max(-(-len(items) // PAGE), 1)
+    pages = max(math.ceil(len(items) / PAGE), 1)
     page = min(max(page, 1), pages)
     shown = [*map(row, items[(page - 1) * PAGE : page * PAGE])]
     buttons = [button for _, button in shown if button]
@@ -60,20 +64,50 @@ def usage(action: Action) -> str:
 
 def _explain(parameter: Parameter) -> str:
     takes = " or ".join(parameter.choices.values()) or str(parameter.kind)
-    default = "" if parameter.required else f"; default {show(parameter, parameter.default)}"
-    return f" {parameter.description} ({takes}{default})"
+    if parameter.required:
+        return f" {parameter.description} ({takes})"
+    default = HIDDEN if parameter.secret else show(parameter, parameter.default)
+    return f" {parameter.description} ({takes}; default {default})"
 
 
-def action_card(action: Action, asks_first: bool) -> Card:
-    room = 1200 // max(len(action.parameters), 1)
-    effect = (
-        f"{action.effect.capitalize()} action{'; always confirmed first' if asks_first else ''}."
-    )
+def exceptions(action: Action, policy: Policy) -> list[str]:
+    """A sentence for each exception to an action's rules, and one for every other call."""
+    own = policy.rules(action.name)
+    if not own.exceptions:
+        return []
+    sentences = [f"When {r.condition}: {_demands(action, policy, r)}." for r in own.exceptions]
+    return [*sentences, f"Otherwise: {_demands(action, policy, own)}."]
+
+
+def _demands(action: Action, policy: Policy, rules: Rules) -> str:
+    demands = []
+    if policy.always_confirms(action, rules):
+        demands.append("always confirmed first")
+    if rules.approvals:
+        demands.append(f"needs {approvals(rules.approvals)} from {', '.join(rules.approvers)}")
+    else:
+        demands.append("needs no approval")
+    if rules.allow is not None:
+        demands.append(f"only for {', '.join(rules.allow) or 'nobody'}")
+    if rules.channels is not None:
+        demands.append(f"only in {', '.join(rules.channels) or 'no channel'}")
+    return "; ".join(demands)
+
+
+def action_card(action: Action, policy: Policy) -> Card:
+    by_value = exceptions(action, policy)
+    if len(by_value) > _EXCEPTIONS_SHOWN:
+        by_value[_EXCEPTIONS_SHOWN - 2 : -1] = ["An operator sees the rest with sayso actions."]
+    room = (600 if by_value else 1200) // max(len(action.parameters), 1)
+    effect = f"{action.effect.capitalize()} action."
+    if not by_value and policy.always_confirms(action, policy.rules(action.name)):
+        effect = f"{action.effect.capitalize()} action; always confirmed first."
     lines: list[Line] = [
         (clip(action.description, 400),),
         (effect,),
         (Code(clip(usage(action), 300)),),
     ]
+    lines += [(clip(sentence, 800 // len(by_value)),) for sentence in by_value]
     lines += [(Code(p.name), clip(_explain(p), room)) for p in action.parameters]
     lines += [(f'Try "{clip(_example(text), 100)}".',) for text in action.examples[:3]]
     return Card(action.name, lines=tuple(lines))

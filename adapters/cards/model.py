@@ -87,6 +87,7 @@ class Input:
     """What it starts with: one text or account, or the options chosen."""
     options: tuple[str, ...] = ()
     """For `one` and `many`: up to `Platform.max_options`, of any length."""
+    multiline: bool = False
 
     def answer(self, given: str | Sequence[str]) -> tuple[str, ...]:
         """A text, or options by their labels, as a submission carries them."""

@@ -1,22 +1,24 @@
 """The conversation: each event is claimed, handed to its handler, and answered."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
 
-from adapters.cards import views
+from adapters.cards import notices
 from adapters.cards.model import Card
 from adapters.conversation.handlers import Handlers
-from adapters.conversation.outbox import NOTE, Note, Outbox, Reply
+from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.presenter import Presenter
-from adapters.platform import Click, DeliveryError, Event, Message, Platform, Submission
+from adapters.conversation.reply import Reply
+from adapters.platform import Click, DeliveryError, Event, Message, Submission
 from routing import limits
 from routing.calls import Request
 from routing.errors import (
+    Cause,
     ConfirmationError,
     ConfirmationExpiredError,
     PrincipalMismatchError,
@@ -25,7 +27,8 @@ from routing.errors import (
     StoreError,
 )
 from routing.people import Origin
-from routing.pipeline import DispatchPipeline
+from routing.policy.gate import Gate
+from routing.recorder import Recorder
 from routing.store.claims import Claim, Claims, UnsureClaimError
 from routing.store.connection import TIMEOUT_SECONDS, Store
 
@@ -35,21 +38,17 @@ _RATE_WARNINGS = 3
 Read = Callable[[], Awaitable[Event]]
 
 
+@dataclass(kw_only=True)
 class Conversation:
-    def __init__(
-        self,
-        pipeline: DispatchPipeline,
-        store: Store,
-        platforms: Mapping[str, Platform],
-        *,
-        requests_per_minute: int = 600,
-    ) -> None:
-        self.claims = Claims(store)
-        self.presenter = Presenter(pipeline, store, Outbox(platforms, self.claims))
-        self.handlers = Handlers(self.presenter)
-        self._pipeline = pipeline
-        self._rate = requests_per_minute
-        self._tasks: set[asyncio.Task[None]] = set()
+    gate: Gate
+    handlers: Handlers
+    presenter: Presenter
+    outbox: Outbox
+    claims: Claims
+    recorder: Recorder
+    store: Store
+    requests_per_minute: int
+    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
     def in_flight(self) -> int:
@@ -58,10 +57,10 @@ class Conversation:
     async def receive(self, key: str, origin: Origin, read: Read) -> asyncio.Task[None] | None:
         """The `Receiver` that platforms call."""
         try:
-            note = NOTE.dump_json(Note(origin.address))
+            note = Outgoing(origin.address).dump()
             claim = await self.claims.claim(f"{origin.mode}:{key}", origin.account, note)
         except UnsureClaimError as unsure:
-            self._pipeline.recorder.metrics.count("unclaimed")
+            self.recorder.count("unclaimed")
             return self.spawn(unsure.claim, self._turn_away(origin, read, unsure))
         return self.spawn(claim, self._answer(claim, read)) if claim else None
 
@@ -102,64 +101,64 @@ class Conversation:
                 await self.claims.close(claim)
 
     async def _turn_away(self, origin: Origin, read: Read, error: StoreError) -> None:
-        reason = f"{error} I can't run anything for now, and will recover when it's back."
-        reply = Reply(self.presenter.outbox, None, origin.address)
-        await _tell(await read(), reply, views.notice(reason, "Unavailable"))
+        reply = Reply(self.outbox, self.claims, None, origin.address)
+        await _tell(await read(), reply, notices.unavailable(error))
 
     async def _answer(self, claim: Claim, read: Read) -> None:
         event = await read()
-        if claim.this_minute > self._rate + _RATE_WARNINGS:
-            self._pipeline.recorder.metrics.count("dropped")
+        if claim.this_minute > self.requests_per_minute + _RATE_WARNINGS:
+            self.recorder.count("dropped")
             return
-        reply = Reply(self.presenter.outbox, claim, event.origin.address)
-        request, thread = Request(event.origin, id=claim.id), ""
-        if isinstance(event, Message):
-            request = Request(event.origin, event.text, claim.id, event.sent_at, event.mentions)
-            thread = event.thread
-        elif isinstance(event, Submission):
-            request = replace(request, mentions=event.mentions)
+        reply = Reply(self.outbox, self.claims, claim, event.origin.address)
+        request = _as_request(event, claim)
         try:
             self._check_load(claim)
-            request = replace(request, origin=await self._pipeline.gate.identify(event.origin))
-            await self._pipeline.gate.admit(request.origin)
-            await self.handlers.handle(self.presenter.turn(request, reply, thread), event)
+            request = replace(request, origin=await self.gate.identify(event.origin))
+            await self.gate.admit(request.origin)
+            await self.handlers.handle(self.presenter.turn(request, reply), event)
         except DeliveryError as error:
             log.warning("interaction.undelivered", reason=str(error))
         except SaysoError as error:
             await self._refuse(event, request, reply, error)
-            if reply.is_settling and isinstance(error, StoreError):
+            if reply.is_deciding and isinstance(error, StoreError):
                 raise  # Redis may have taken the step all the same, so a sweep checks the card.
         finally:
             await reply.stop_progress()
 
     def _check_load(self, claim: Claim) -> None:
-        if claim.this_minute > self._rate:
-            reason = (
-                f"That is over {self._rate} requests in a minute. I'll ignore more until it ends."
-            )
-            raise RefusedError("rate", reason)
+        if claim.this_minute > self.requests_per_minute:
+            raise RefusedError(Cause.RATE, notices.OVER_RATE.format(rate=self.requests_per_minute))
         if self.in_flight > limits.IN_FLIGHT:
-            raise RefusedError("load", "I have too much running. Try again in a moment.")
+            raise RefusedError(Cause.LOAD, notices.OVERLOADED)
 
     async def _refuse(
         self, event: Event, request: Request, reply: Reply, error: SaysoError
     ) -> None:
         if isinstance(error, PrincipalMismatchError):
-            reason = f"{error} You are {request.origin.principal}."
-            error = RefusedError("principal", reason).about(error.action, error.call_id)
+            reason = notices.WRONG_PERSON.format(error=error, principal=request.origin.principal)
+            error = RefusedError(Cause.WRONG_PERSON, reason).about(error.action, error.call_id)
         if isinstance(error, RefusedError):
-            await self._pipeline.refuse(request, error)
-            if error.cause == "stranger" and isinstance(event, Message):
+            await self.recorder.refuse(error, request)
+            if error.cause is Cause.STRANGER and isinstance(event, Message):
                 name = f"told:{request.origin.account}"
-                if not await self.presenter.store.once(name, STRANGER_SECONDS):
+                if not await self.store.once(name, STRANGER_SECONDS):
                     return
         elif not isinstance(error, ConfirmationError):
             log.error("request.failed", reason=str(error))
         if isinstance(error, ConfirmationExpiredError) and isinstance(event, Click):
             # Buttons that look live and aren't are taken away.
             reply.take_over(event.origin.address)
-            await reply.show(views.notice(str(error), "Expired"))
-        await _tell(event, reply, views.notice(str(error), "I couldn't do that"))
+            await reply.show(notices.expired(error))
+        await _tell(event, reply, notices.could_not(error))
+
+
+def _as_request(event: Event, claim: Claim) -> Request:
+    request = Request(event.origin, id=claim.id, thread=event.thread, exchange=event.exchange)
+    if isinstance(event, Message):
+        return replace(request, text=event.text, sent_at=event.sent_at, mentions=event.mentions)
+    if isinstance(event, Submission):
+        return replace(request, mentions=event.mentions)
+    return request
 
 
 async def _tell(event: Event, reply: Reply, card: Card) -> None:

@@ -2,145 +2,135 @@
 
 import asyncio
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-import structlog
-
-from adapters.cards import views
+from adapters.cards import notices, views
 from adapters.cards.model import Card
+from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.events import Conversation
-from adapters.conversation.outbox import NOTE, Note, Reply
-from adapters.platform import DeliveryError
+from adapters.conversation.held_cards import HeldCards
+from adapters.conversation.outbox import Outbox, Outgoing
+from adapters.conversation.schedule_cards import ScheduleCards
+from adapters.platform import Platform
 from routing import limits
-from routing.calls import Request
-from routing.errors import StoreError
+from routing.calls import Schedule
+from routing.errors import Cause, StoreError
+from routing.held_calls import HeldCalls
+from routing.people import TERMINAL
+from routing.recorder import Recorder
+from routing.scheduler import Scheduler
 from routing.store.audit import ENTRY
-from routing.store.claims import Claim, Lapsed, UnsureClaimError
+from routing.store.claims import Claims, Lapsed, UnsureClaimError
+from routing.store.owed import OwedWrites
 from routing.store.records import Stored, decode
 from routing.store.runs import Runs
-from routing.store.schedules import Schedule
-
-log = structlog.get_logger()
+from routing.store.schedules import Schedules
 
 
+@dataclass(kw_only=True)
 class Sweeps:
-    def __init__(self, conversation: Conversation, runs: Runs) -> None:
-        self._conversation = conversation
-        self._claims = conversation.claims
-        self._presenter = conversation.presenter
-        self._outbox = conversation.presenter.outbox
-        self._pipeline = conversation.presenter.pipeline
-        self._settling = conversation.handlers.settling
-        self._runs = runs
-        self._trust_leases_from = 0.0
-        self._unsure_firings: dict[str, str] = {}
+    conversation: Conversation
+    confirmations: Confirmations
+    held_calls: HeldCalls
+    held_cards: HeldCards
+    scheduler: Scheduler
+    schedules: Schedules
+    schedule_cards: ScheduleCards
+    claims: Claims
+    runs: Runs
+    owed: OwedWrites
+    recorder: Recorder
+    outbox: Outbox
+    platforms: Mapping[str, Platform]
+    _trust_leases_from: float = 0.0
+    _unsure_firings: dict[str, str] = field(default_factory=dict)
 
     async def heartbeat(self) -> None:
         """Renew this process's leases and locks, and write what Redis missed."""
         try:
-            await self._runs.renew()
-            await self._claims.renew()
+            await self.runs.renew()
+            await self.claims.renew()
         except StoreError:
             self._distrust_leases()
+        else:
+            await self.owed.retry()
 
     async def sweep(self) -> None:
         try:
             await self.tidy()
             for mode in self._modes:
-                due = await self._pipeline.scheduler.schedules.due(mode)
-                await asyncio.gather(*map(self._fire, due))
+                await asyncio.gather(*map(self._claim_firing, await self.scheduler.due(mode)))
         except StoreError:
             self._distrust_leases()
 
     async def tidy(self) -> None:
         """The part of a sweep that runs no action."""
-        for held in await self._pipeline.desk.expire():
-            self._conversation.spawn(None, self._presenter.update_cards(held, held.cards))
+        for held in await self.held_calls.expire():
+            self.conversation.spawn(None, self.held_cards.update(held))
         await self.recover()
 
     @property
     def _modes(self) -> set[str]:
         # What a terminal left behind needs no connection, so every process sees to it.
-        return {*self._outbox.platforms, "cli"}
+        return {*self.platforms, TERMINAL}
 
     async def recover(self) -> None:
         """Answer for processes that have gone, and try undelivered cards again."""
         if time.monotonic() < self._trust_leases_from:
             return
         for platform in self._modes:
-            for lapsed in await self._claims.lapsed(platform):
-                self._conversation.spawn(lapsed.claim, self._recover(lapsed))
+            for lapsed in await self.claims.lapsed(platform):
+                self.conversation.spawn(lapsed.claim, self._recover(lapsed))
 
     def _distrust_leases(self) -> None:
         # Nobody can renew while Redis is away, so the living get one lease to show themselves.
         self._trust_leases_from = time.monotonic() + limits.LEASE_SECONDS
 
     async def _recover(self, lapsed: Lapsed) -> None:
-        note = decode(NOTE, lapsed.note)
-        if lapsed.run and not lapsed.ended:
-            entry = replace(decode(ENTRY, lapsed.run), outcome="interrupted", cause="lease")
-            self._pipeline.recorder.tell(entry)
-            await self._runs.end(lapsed.claim.id, entry, unlock=False)
-        if not note.address or lapsed.claim.platform not in self._outbox.platforms:
+        outgoing, claim = Outgoing.load(lapsed.note), lapsed.claim
+        for run in lapsed.runs:
+            if not run.outcome:
+                started = decode(ENTRY, run.entry)
+                entry = replace(started, outcome="interrupted", cause=Cause.PROCESS_GONE)
+                self.recorder.tell(entry)
+                await self.runs.end(claim.id, entry, unlock=False)
+        if not outgoing.address or claim.platform not in self.platforms:
             return
-        if note.settling:
-            await self._settling.recover(lapsed.claim.id, note.step, note.settling, note.address)
-        elif card := await self._card_for(lapsed, note):
-            await self._deliver(note, card)
+        if outgoing.deciding:
+            await self.confirmations.recover(
+                claim.id, outgoing.step, outgoing.deciding, outgoing.address
+            )
+            return
+        card = await self._card_for(lapsed, outgoing)
+        address = await self.outbox.deliver(replace(outgoing, card=card))
+        if outgoing.held and not outgoing.edit:
+            await self.held_cards.attach(outgoing.held, address)
 
-    async def _card_for(self, lapsed: Lapsed, note: Note) -> Card | None:
+    async def _card_for(self, lapsed: Lapsed, outgoing: Outgoing) -> Card | None:
         """What is still worth showing."""
-        if note.edit and await self._claims.is_stale(lapsed.claim, note.edits):
+        if outgoing.edit and await self.claims.is_stale(lapsed.claim, outgoing.edits):
             return None
-        if note.held and not await self._settling.still_open(note.held):
-            late = "I couldn't show this call's card in time. Ask again."
-            return None if note.edit else views.notice(late)
-        if note.card is None and lapsed.run:
-            title = f"Interrupted; outcome unknown: {decode(ENTRY, lapsed.run).action}"
-            return views.notice(views.UNKNOWN, title)
-        return note.card or views.notice(views.NOT_STARTED, "Interrupted")
+        if outgoing.held and not await self.held_cards.still_open(outgoing.held):
+            return None if outgoing.edit else notices.TOO_LATE_TO_SHOW
+        if outgoing.card is None and lapsed.runs:
+            unknown = [run for run in lapsed.runs if not run.outcome] or lapsed.runs
+            return notices.outcome_unknown(decode(ENTRY, unknown[0].entry).action)
+        return outgoing.card or notices.INTERRUPTED
 
-    async def _deliver(self, note: Note, card: Card) -> None:
-        try:
-            address = await self._outbox.attempt(note.address, card, edit=note.edit)
-        except DeliveryError as error:
-            if error.permanent:
-                log.warning("card.undelivered", reason=str(error), permanent=True)
-                return
-            raise
-        if note.held and not note.edit:
-            await self._presenter.attach(note.held, address)
-
-    async def _fire(self, stored: Stored[Schedule]) -> None:
+    async def _claim_firing(self, stored: Stored[Schedule]) -> None:
         schedule, firing = stored.record, stored.record.firing
-        note = NOTE.dump_json(Note(schedule.card, card=views.interrupted_card(schedule.call)))
+        note = Outgoing(schedule.card, card=views.interrupted_card(schedule.call)).dump()
         owner = f"{schedule.call.origin.account}:schedules"
         try:
-            claim = await self._claims.claim(
+            claim = await self.claims.claim(
                 firing, owner, note, self._unsure_firings.pop(firing, "")
             )
         except UnsureClaimError as unsure:
             self._unsure_firings[firing] = unsure.claim.id
             raise
         if claim:
-            self._conversation.spawn(claim, self._run(claim, stored))
-        elif not await self._claims.is_live(firing):
+            self.conversation.spawn(claim, self.schedule_cards.fire(claim, stored))
+        elif not await self.claims.is_live(firing):
             # Whoever claimed this firing stopped before moving on; its claim reports that.
-            await self._pipeline.scheduler.schedules.advance(stored)
-
-    async def _run(self, claim: Claim, stored: Stored[Schedule]) -> None:
-        schedule = stored.record
-        reply = Reply(self._outbox, claim, schedule.card)
-        origin = schedule.call.origin
-        if platform := self._outbox.platforms.get(origin.mode):
-            origin = replace(origin, shared=await platform.is_shared(origin))
-        turn = self._presenter.turn(Request(origin, id=claim.id), reply)
-        try:
-            if outcome := await self._pipeline.scheduler.fire(stored, turn.request):
-                await self._presenter.show(turn, outcome)
-                if not await self._pipeline.scheduler.schedules.get(schedule.call.id):
-                    await self._outbox.send(
-                        Note(schedule.card, edit=True, card=views.over_card(schedule))
-                    )
-        finally:
-            await reply.stop_progress()
+            await self.schedules.advance(stored)

@@ -14,17 +14,17 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
+from adapters.cards import notices
 from adapters.cards.model import Card, Code, Form, Input
 from adapters.platform import Click, Event, Message, Receiver, Submission
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator
+from routing.calls import new_id
 from routing.people import Origin
-from routing.store.claims import new_id
 from routing.text import visible
 
 _PATIENCE_SECONDS = 3
 """After this, the prompt comes back while a slow action goes on."""
-_NO_BUTTON = 'There is no such button. To give a path, quote it: "/tmp"'
 
 
 class _Button(NamedTuple):
@@ -64,17 +64,20 @@ class Terminal:
         found = [b for b in self._buttons if command in (b.command, b.numbered)]
         if len(found) != 1:
             which = tuple((Code(button.numbered), f" {button.about}") for button in found)
-            title = "Several cards have that button" if found else _NO_BUTTON
+            title = notices.SEVERAL_BUTTONS if found else notices.NO_SUCH_BUTTON
             draw(self._console, Card(title, "failure", lines=which))
             self._console.print()
             return
         address, control = found[0].address, found[0].control
-        await self._send(receive, Click(operator(address), control, self))
+        await self._send(receive, Click(operator(address), control, self, self._thread))
         if form := self._form:
             self._form = None
             with suppress(KeyboardInterrupt):
                 values = {input.name: await self._fill(input) for input in form.inputs}
-                await self._send(receive, Submission(operator(address), form.control, values, self))
+                submission = Submission(
+                    operator(address), form.control, values, self, thread=self._thread
+                )
+                await self._send(receive, submission)
 
     async def _fill(self, input: Input) -> tuple[str, ...]:
         options = f" ({', '.join(input.options)})" if input.options else ""
@@ -85,7 +88,7 @@ class Terminal:
                 return input.answer(
                     [t.strip() for t in text.split(",")] if input.kind == "many" else text
                 )
-            self._console.print(Text(visible(f"Choose from{options}."), "red"))
+            self._console.print(Text(visible(notices.CHOOSE_FROM.format(options=options)), "red"))
 
     async def _prompt(self) -> str:
         try:

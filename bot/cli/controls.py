@@ -9,6 +9,7 @@ from bot.cli.session import Session
 from bot.policy import PERSON
 from routing.calls import Request
 from routing.errors import ConfirmationError, SetupError, did_you_mean
+from routing.held_calls import Decision
 from routing.interpretation.exact import canonical
 from routing.outcomes import Held
 from routing.report import as_json
@@ -17,14 +18,14 @@ from routing.store.runs import EVERYTHING
 
 async def reject(session: Session, id: str) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
-        held = await bot.pipeline.desk.reject(id, operator())
-        await bot.conversation.presenter.update_cards(held, held.cards)
+        held = await bot.held_calls.decide(Decision.REJECT, id, operator())
+        await bot.held_cards.update(held)
     session.answer(f"Rejected {held.call.action}. Nothing ran.", as_json(Held(held)))
 
 
 async def cancel(session: Session, id: str) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
-        schedule = await bot.conversation.handlers.settling.unschedule(id, operator())
+        schedule = await bot.schedule_cards.cancel(id, operator())
     session.answer(f"Cancelled {schedule.call.action}.", {"cancelled": id})
 
 
@@ -48,9 +49,8 @@ async def resume(session: Session, action: str | None) -> None:
 
 
 async def _switched(session: Session, bot: Bot, outcome: str, action: str | None) -> None:
-    recorder = bot.pipeline.recorder
-    entry = recorder.entry(outcome, Request(operator()))
-    await recorder.write(replace(entry, action=canonical(action or EVERYTHING)))
+    entry = bot.recorder.entry(outcome, Request(operator()))
+    await bot.recorder.write(replace(entry, action=canonical(action or EVERYTHING)))
     paused = await bot.runs.paused()
     names = "everything" if EVERYTHING in paused else ", ".join(paused) or "nothing"
     session.answer(f"Now paused on {session.config.store_name}: {names}.", {"paused": paused})
@@ -60,18 +60,15 @@ async def revoke(session: Session, principal: str) -> None:
     if not PERSON.fullmatch(principal) and not session.config.settings.principal.resolver:
         raise SetupError("A principal looks like slack:U123 or discord:123.")
     async with open_bot(session.config, with_actions=False) as bot:
-        calls = await bot.pipeline.desk.revoke(principal, operator())
+        calls = await bot.held_calls.revoke(principal, operator())
         for held in calls:
-            await bot.conversation.presenter.update_cards(held, held.cards)
-        schedules = await bot.pipeline.scheduler.schedules.owned(principal)
+            await bot.held_cards.update(held)
+        schedules = await bot.schedules.owned(principal)
         for schedule in schedules:
             with suppress(ConfirmationError):
-                await bot.conversation.handlers.settling.unschedule(
-                    schedule.call.id, operator(), "revoked"
-                )
-        recorder = bot.pipeline.recorder
-        entry = recorder.entry("revoked", Request(operator()), by=operator().principal)
-        await recorder.write(replace(entry, principal=principal))
+                await bot.schedule_cards.cancel(schedule.call.id, operator(), "revoked")
+        entry = bot.recorder.entry("revoked", Request(operator()), by=operator().principal)
+        await bot.recorder.write(replace(entry, principal=principal))
     session.answer(
         f"Ended {len(calls)} held calls and {len(schedules)} schedules on "
         f"{session.config.store_name}. To keep {principal} from "

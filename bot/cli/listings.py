@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from adapters.cards.lists import exceptions
 from adapters.terminal.drawing import moment
 from bot.actions import open_actions
 from bot.app import open_bot
@@ -15,7 +16,9 @@ from routing.policy.rules import Policy
 
 def _row(session: Session, call: Call, **more: Any) -> dict[str, Any]:
     arguments = (
-        call.arguments if session.as_json else [f"{name}={value}" for name, value in call.shown]
+        call.public_arguments
+        if session.as_json
+        else [f"{name}={value}" for name, value in call.shown]
     )
     return {
         "id": call.id,
@@ -33,7 +36,7 @@ def _time(session: Session, at: float) -> str:
 async def pending(session: Session) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
         await bot.tidy()
-        calls = await bot.pipeline.desk.service.pending()
+        calls = await bot.confirmations.pending()
     rows = [
         _row(session, h.call, state=h.state, deadline=_time(session, h.deadline)) for h in calls
     ]
@@ -42,7 +45,7 @@ async def pending(session: Session) -> None:
 
 async def schedules(session: Session) -> None:
     async with open_bot(session.config, with_actions=False) as bot:
-        found = await bot.pipeline.scheduler.schedules.owned()
+        found = await bot.schedules.owned()
     rows = [
         _row(
             session,
@@ -66,8 +69,18 @@ async def metrics(session: Session) -> None:
 async def actions(session: Session) -> None:
     policy = policy_from(session.config.settings)
     async with open_actions(session.config) as loaded:
-        rows = [_described(action, policy) for action in loaded.catalog.values()]
+        found = [*loaded.catalog.values()]
+    rows = [_described(action, policy) for action in found]
+    if session.as_json:
+        for action, row in zip(found, rows, strict=True):
+            row["except"] = exceptions(action, policy)
     session.table("actions", rows, "There are no actions. List their files in routing.actions.")
+    for action in found:
+        sentences = exceptions(action, policy)
+        if sentences and not session.as_json:
+            session.say(
+                "\n  ".join([f"\nThe rules of {action.name} depend on its values:", *sentences])
+            )
 
 
 def _described(action: Action, policy: Policy) -> dict[str, Any]:
@@ -78,7 +91,7 @@ def _described(action: Action, policy: Policy) -> dict[str, Any]:
     return {
         "action": action.name,
         "effect": action.effect,
-        "confirm": f"always{approvals}" if policy.always_confirms(action) else otherwise,
+        "confirm": f"always{approvals}" if policy.always_confirms(action, rules) else otherwise,
         "who": who if action.name in policy.allowed_actions else ["nobody (not allowed)"],
         "where": [*(action.modes if rules.channels is None else rules.channels)],
         "parameters": [p.name if p.required else f"[{p.name}]" for p in action.parameters],

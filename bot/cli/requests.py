@@ -4,20 +4,21 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from adapters.cards import lists, views
+from adapters.cards import lists, questions, views
 from adapters.cards.model import Card, Code
-from adapters.conversation.outbox import NOTE, Note
+from adapters.conversation.outbox import Outgoing
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
-from routing.calls import Request
+from routing.calls import Request, new_id
 from routing.confirmation.drafts import Draft
-from routing.errors import SetupError
+from routing.errors import Cause, ConfirmationError, RefusedError, SetupError, StoreError
+from routing.held_calls import Decision
 from routing.outcomes import Held, Interrupted, NeedsInput, Outcome, Planned, Refused, Scheduled
 from routing.report import as_json, report
-from routing.store.claims import new_id
 from routing.text import visible
 
 _EXIT_CODES = {"executed": 0, "would_execute": 0, "needs_confirmation": 3, "needs_input": 3}
@@ -46,7 +47,15 @@ async def run(session: Session, action: str, values: Sequence[str]) -> int:
 
 
 async def confirm(session: Session, id: str) -> int:
-    return await _once(session, lambda bot, request: bot.pipeline.confirm(id, request))
+    return await _once(session, partial(confirmed, id))
+
+
+async def confirmed(id: str, bot: Bot, request: Request) -> Outcome:
+    try:
+        held = await bot.held_calls.decide(Decision.CONFIRM, id, request.origin)
+        return await bot.held_calls.carry_out(held, request)
+    except (RefusedError, ConfirmationError, StoreError) as error:
+        return await bot.recorder.refuse(error, request)
 
 
 async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Outcome]]) -> int:
@@ -60,14 +69,13 @@ async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Out
         seen[:] = lines
 
     async with open_bot(session.config) as bot:
-        origin = await bot.pipeline.gate.identify(operator())
-        claims = bot.conversation.claims
-        claim = await claims.claim(new_id(), origin.account, NOTE.dump_json(Note("")))
+        origin = await bot.gate.identify(operator())
+        claim = await bot.claims.claim(new_id(), origin.account, Outgoing("").dump())
         assert claim, "nobody else has a new key"
         outcome = await handle(bot, Request(origin, id=claim.id, on_progress=progress))
         if isinstance(outcome, Interrupted):
             await asyncio.wait([outcome.late], timeout=2)  # Time for a cancelled action to tidy up.
-        await claims.close(claim)
+        await bot.claims.close(claim)
         if session.as_json:
             session.emit(as_json(outcome))
         else:
@@ -83,6 +91,8 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
             when = f"; runs {call.when.describe()}" if call.when else ""
             lines = (*views.not_used(call.unused), (f"Confidence {call.confidence:.2f}{when}.",))
             return Card(f"{title}: {call.action}", fields=call.shown, lines=lines)
+        case Held(held) if not held.is_open:
+            return views.held_card(held)
         case Held(held):
             card, id = views.held_card(held), held.call.id
             steps = (Code(f"sayso confirm {id}"), " or ", Code(f"sayso reject {id}"))
@@ -94,12 +104,12 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
             )
         case NeedsInput(draft, reason) | Refused(_, reason, draft=Draft() as draft):
             names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
-            usages = [(Code(f"sayso run {lists.usage(bot.actions.catalog[n])}"),) for n in names]
+            usages = [(Code(f"sayso run {lists.usage(bot.gate.catalog[n])}"),) for n in names]
             values = ", ".join(draft.options) if draft.asking == "values" else ""
             offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
             lines = (*views.not_used(draft.reading.unused), (reason,), *offer, *usages)
-            return replace(views.draft_card(draft, reason), lines=lines)
-        case Refused("no action", reason):
+            return replace(questions.draft_card(draft, reason), lines=lines)
+        case Refused(Cause.NO_ACTION, reason):
             return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
         case _:
             return views.ending_card(outcome)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from routing import sentences
 from routing.calls import Call
 from routing.errors import (
     ConfirmationConflictError,
@@ -25,10 +26,6 @@ class State(StrEnum):
     REFUSED = "refused"
 
 
-def expired() -> ConfirmationExpiredError:
-    return ConfirmationExpiredError("This has expired, so nothing ran. Ask again if you need it.")
-
-
 @dataclass(frozen=True)
 class HeldCall:
     """Stored, so its fields are a lasting format."""
@@ -42,6 +39,8 @@ class HeldCall:
     """An account; empty when nobody did."""
     cards: tuple[str, ...] = ()
     """The addresses of its card and, if approvers are asked elsewhere, of theirs."""
+    reason: str = ""
+    """Why it was refused, for whoever took the step that ended it."""
 
     @property
     def is_open(self) -> bool:
@@ -49,19 +48,19 @@ class HeldCall:
 
     def check_open(self, now: float) -> None:
         if self.state is State.EXPIRED or (self.is_open and now >= self.deadline):
-            raise expired()
+            raise ConfirmationExpiredError(sentences.EXPIRED)
         if not self.is_open:
-            raise ConfirmationConflictError(f"This was already {self.state}; nothing more ran.")
+            raise ConfirmationConflictError(sentences.ALREADY_SETTLED.format(state=self.state))
 
     def check_requester(self, principal: str) -> None:
         if principal != self.call.origin.principal:
-            error = PrincipalMismatchError("Only the person who asked for this can do that.")
+            error = PrincipalMismatchError(sentences.ONLY_REQUESTER)
             raise error.about(self.call.action, self.call.id)
 
     def confirmed(self, principal: str, now: float) -> "HeldCall":
         self.check_requester(principal)
         if self.state is not State.PENDING:
-            raise ConfirmationConflictError("You have confirmed this; it now needs approval.")
+            raise ConfirmationConflictError(sentences.ALREADY_CONFIRMED)
         step = replace(self, call=replace(self.call, confirmed=True))
         if self.quorum:
             return replace(step, state=State.AWAITING, deadline=now + self.approval_seconds)
@@ -69,16 +68,16 @@ class HeldCall:
 
     def approved(self, approver: Origin) -> "HeldCall":
         if approver.principal == self.call.origin.principal:
-            raise PrincipalMismatchError("You can't approve your own request.")
+            raise PrincipalMismatchError(sentences.OWN_REQUEST)
         if self.state is not State.AWAITING:
-            raise ConfirmationConflictError("The requester hasn't confirmed this yet.")
+            raise ConfirmationConflictError(sentences.NOT_YET_CONFIRMED)
         if any(approver.principal == earlier.principal for earlier in self.call.approvers):
-            raise ConfirmationConflictError("You have already approved this.")
+            raise ConfirmationConflictError(sentences.ALREADY_APPROVED)
         approvers = (*self.call.approvers, approver)
         step = replace(self, call=replace(self.call, approvers=approvers))
-        return (
-            step if len(approvers) < self.quorum else step.ended(State.CONFIRMED, approver.account)
-        )
+        if len(approvers) < self.quorum:
+            return step
+        return step.ended(State.CONFIRMED, approver.account)
 
     def rejected(self, principal: str) -> "HeldCall":
         self.check_requester(principal)
@@ -88,4 +87,4 @@ class HeldCall:
         return replace(self, state=state, settled_by=by)
 
     def without_arguments(self) -> "HeldCall":
-        return replace(self, call=replace(self.call, arguments={}, shown=()))
+        return replace(self, call=self.call.without_arguments())

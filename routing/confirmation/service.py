@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
-from routing import limits
+from routing import limits, sentences
 from routing.calls import Call
 from routing.confirmation.held import HeldCall, State
-from routing.errors import ConfirmationConflictError, ConfirmationExpiredError, RefusedError
+from routing.errors import Cause, ConfirmationConflictError, ConfirmationExpiredError, RefusedError
 from routing.people import Origin
 from routing.store.connection import Store
 from routing.store.records import Records, Stored, Swapped
@@ -64,12 +64,9 @@ class RedisConfirmationService:
         held = HeldCall(call, now + seconds, quorum, approval_seconds)
         swapped = await self._write(None, held, now, limit=limits.PENDING_PER_PERSON)
         if swapped == "full":
-            reason = (
-                f"You already have {limits.PENDING_PER_PERSON} calls waiting. Settle some first."
-            )
-            raise RefusedError("limit", reason)
+            raise RefusedError(Cause.LIMIT, sentences.TOO_MANY_HELD)
         if swapped != "ok":
-            raise ConfirmationConflictError("This call has been held before.")
+            raise ConfirmationConflictError(sentences.HELD_BEFORE)
         return held
 
     async def get(self, id: str) -> HeldCall:
@@ -105,7 +102,7 @@ class RedisConfirmationService:
 
     async def _open(self, id: str) -> Stored[HeldCall]:
         if (stored := await self._records.get(id)) is None:
-            raise ConfirmationExpiredError("There is no such call, or it expired long ago.")
+            raise ConfirmationExpiredError(sentences.NO_SUCH_CALL)
         stored.record.check_open(stored.now)
         return stored
 

@@ -2,11 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
-from routing.times.phrases import When
+from routing.times.when import When
 
 Typed = str | tuple[str, ...]
 """A value in a person's words; for a set, the members chosen."""
+
+
+class Edit(StrEnum):
+    """Something that a requester did to their draft. Stored."""
+
+    CHANGED_ACTION = "changed action"
+    GAVE_VALUE = "gave value"
+    TYPED_TEXT = "typed text"
+    TYPED_NOW = "typed now"
+    FILLED_IN = "filled in"
+    PRESSED_RUN = "pressed run"
+    """Submitted a form that showed the whole call, by a button that says Run."""
 
 
 @dataclass(frozen=True)
@@ -24,10 +37,11 @@ class Reading:
     why: str = "request"
     """With no action, what kind of message it is: an option of `WHY_QUESTION`."""
     needs_click: bool = False
+    """Whether the message wasn't read whole, in a way that `unused` can't put into words."""
     picked: bool = False
     """Whether the requester has seen and accepted the action."""
-    filled_in: bool = False
-    """Whether they submitted a form that showed the whole call."""
+    edits: tuple[Edit, ...] = ()
+    """What else they have done, in order."""
     when: When | None = None
     later: "Reading | None" = None
     """The same request as one for later, when it is unclear whether or when it is."""
@@ -39,3 +53,11 @@ class Reading:
     """The members chosen by meaning alone: by parameter, the words they were taken from, if any."""
     by_example: bool = False
     """Whether the message follows one of the action's examples, so the action isn't asked about."""
+    borrowed: tuple[str, ...] = ()
+    """The parameters whose values came from earlier in the thread."""
+    either: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """For a parameter with no value, the earlier values that could be meant."""
+    corrects: bool = False
+    """Whether it replaces the sender's open card or question."""
+    then: "tuple[Reading, ...]" = ()
+    """The further calls that the message asks for, in order."""

@@ -7,15 +7,15 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import structlog
 
+from routing import sentences
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.calls import Call
-from routing.errors import DirectoryError, RefusedError, did_you_mean
-from routing.people import Directory, Origin, PrincipalResolver, platform_of
-from routing.policy.rules import Policy, is_group
+from routing.errors import Cause, DirectoryError, RefusedError, did_you_mean
+from routing.people import TERMINAL, Directory, Origin, PrincipalResolver, is_group, platform_of
+from routing.policy.rules import Policy, Rules
 
 log = structlog.get_logger()
-_LOOKUP_FAILED = "I couldn't look up who is allowed, so nothing ran. Try again in a moment."
 
 
 class Gate:
@@ -28,9 +28,15 @@ class Gate:
     ) -> None:
         self.catalog = catalog
         self.policy = policy
-        self.allowed = [a for a in catalog.values() if a.name in policy.allowed_actions]
         self._directories = {} if directories is None else directories
         self._resolver = resolver
+
+    @property
+    def allowed(self) -> list[Action]:
+        return [a for a in self.catalog.values() if a.name in self.policy.allowed_actions]
+
+    def replace_actions(self, actions: Sequence[Action]) -> None:
+        self.catalog = {**self.catalog, **{action.name: action for action in actions}}
 
     async def identify(self, origin: Origin) -> Origin:
         if self._resolver is None:
@@ -41,31 +47,35 @@ class Gate:
             log.exception("principal.unresolved")
             principal = ""
         if not principal:
-            raise RefusedError("directory", f"I couldn't work out who {origin.account} is.")
+            raise RefusedError(Cause.DIRECTORY, sentences.UNRESOLVED.format(account=origin.account))
         return replace(origin, resolved=principal)
 
     async def admit(self, origin: Origin) -> None:
         """Check `[access]`, which the terminal's operator passes."""
-        if origin.mode != "cli" and not await self._listed(origin, self.policy.allow):
+        if origin.mode != TERMINAL and not await self._listed(origin, self.policy.allow):
             raise RefusedError(
-                "stranger",
-                f"You aren't allowed to use this bot. An admin can allow you: {origin.principal}",
+                Cause.STRANGER, sentences.STRANGER.format(principal=origin.principal)
             )
 
     async def permit(self, origin: Origin, name: str) -> Action:
-        """Check that an admitted person may run the action from there."""
-        if (action := self.catalog.get(name)) is None:
-            nearest = did_you_mean(name, self.policy.allowed_actions)
-            raise RefusedError("allowlist", f"There is no such action.{nearest}")
-        try:
-            self.policy.check_place(action, origin)
-            allow = self.policy.rules(name).allow
-            if allow is not None and not await self._listed(origin, allow):
-                reason = f"You may not run {name}. An admin can allow you: {origin.principal}"
-                raise RefusedError("access", reason)
-        except RefusedError as refusal:
-            raise refusal.about(name) from None
-        return action
+        """Check that an admitted person may run the action from there, with some values."""
+        action = self._allowed_action(name)
+        own = self.policy.rules(name)
+        refusals = []
+        for rules in (own, *own.exceptions):
+            try:
+                await self._check_rules(origin, action, rules, name)
+            except RefusedError as refusal:
+                refusals.append(refusal)
+            else:
+                return _available(action)
+        passing = [refusal for refusal in refusals if refusal.cause.passing]
+        raise (passing or refusals)[0].about(name)
+
+    async def permit_values(self, call: Call) -> None:
+        """Check the rules that a call's values bring it under, once `permit` has passed."""
+        if self.policy.rules(call.action).exceptions:
+            await self._check_call(call, self.catalog[call.action])
 
     async def permitted(self, origin: Origin, names: Sequence[str] | None = None) -> list[Action]:
         """Of these actions, or of all, those that may be shown to this person here."""
@@ -75,49 +85,61 @@ class Gate:
                 found.append(await self.permit(origin, name))
         return found
 
+    def check_definition(self, call: Call) -> Action:
+        """Check that this process has the action that a call made earlier meant."""
+        action = _available(self._allowed_action(call.action))
+        if not call.matches(action):
+            raise RefusedError(Cause.REDEFINED, sentences.REDEFINED.format(action=call.action))
+        return action
+
     async def verify(self, call: Call) -> Action:
         """Check that a call made earlier is still its requester's to make."""
+        action = self.check_definition(call)
         await self.admit(call.origin)
-        action = await self.permit(call.origin, call.action)
-        if action.fingerprint != call.fingerprint:
-            reason = f"{call.action} has been redefined since this was asked. Ask again."
-            raise RefusedError("changed", reason)
+        await self._check_call(call, action)
         return action
 
     async def check_approver(self, call: Call, approver: Origin) -> None:
         if approver.principal == call.origin.principal:
-            raise RefusedError("approval", "Someone other than the requester has to decide this.")
+            raise RefusedError(Cause.APPROVAL, sentences.NOT_FOR_REQUESTER)
         await self.admit(approver)
-        if not await self._listed(approver, self.policy.approvers(call.action, call.origin)):
-            reason = f"{approver.principal} isn't an approver of {call.action}."
-            raise RefusedError("approval", reason)
+        approvers = self.policy.rules_for(call).approvers_for(call.origin)
+        if not await self._listed(approver, approvers):
+            reason = sentences.NOT_AN_APPROVER.format(
+                principal=approver.principal, action=call.action
+            )
+            raise RefusedError(Cause.APPROVAL, reason)
 
     async def check_quorum(self, call: Call) -> None:
         """Check the approvals against today's rules and today's groups."""
-        needed = self.policy.rules(call.action).approvals
+        needed = self.policy.rules_for(call).approvals
+        if not needed:
+            return
         if len({approver.principal for approver in call.approvers}) < needed:
-            raise RefusedError(
-                "approval", f"{call.action} now needs {needed} approvals. Ask again."
-            )
-        for approver in call.approvers if needed else ():
+            reason = sentences.MORE_APPROVALS.format(action=call.action, count=needed)
+            raise RefusedError(Cause.APPROVAL, reason)
+        for approver in call.approvers:
             try:
                 await self.check_approver(call, approver)
             except RefusedError as refusal:
-                reason = f"{approver.principal} approved this, but is no longer an approver."
-                raise refusal if refusal.passing else RefusedError("approval", reason) from None
+                if refusal.cause.passing:
+                    raise
+                reason = sentences.NO_LONGER_APPROVER.format(principal=approver.principal)
+                raise RefusedError(Cause.APPROVAL, reason) from None
 
     async def approval_channel(self, call: Call) -> str | None:
         """Where to ask the approvers, if they can't see the request."""
-        approvers = self.policy.approvers(call.action, call.origin)
+        rules, origin = self.policy.rules_for(call), call.origin
         try:
-            if await self._directory(call.origin).can_see(call.origin, approvers):
+            if await self._directory(origin).can_see(origin, rules.approvers_for(origin)):
                 return None
         except DirectoryError:
-            raise RefusedError("directory", _LOOKUP_FAILED) from None
-        if channel := self.policy.approval_channel(call.action, call.origin):
+            raise RefusedError(Cause.DIRECTORY, sentences.LOOKUP_FAILED) from None
+        if channel := rules.approval_channel_for(origin):
             return channel
-        reason = f"{call.action} needs approval, and its approvers can't see this conversation."
-        raise RefusedError("approval", f"{reason} Ask in a channel that they are in.")
+        raise RefusedError(
+            Cause.APPROVAL, sentences.APPROVERS_CANNOT_SEE.format(action=call.action)
+        )
 
     async def zone(self, origin: Origin) -> ZoneInfo:
         name = None
@@ -125,11 +147,40 @@ class Gate:
             try:
                 name = await directory.timezone(origin.account)
             except DirectoryError:
-                reason = "I couldn't look up your time zone, so nothing ran. Try again in a moment."
-                raise RefusedError("directory", reason) from None
+                raise RefusedError(Cause.DIRECTORY, sentences.ZONE_FAILED) from None
         with suppress(ZoneInfoNotFoundError):
             return ZoneInfo(name or self.policy.timezone)
         return ZoneInfo(self.policy.timezone)
+
+    def _allowed_action(self, name: str) -> Action:
+        if name not in self.catalog:
+            nearest = did_you_mean(name, self.policy.allowed_actions)
+            raise RefusedError(Cause.ALLOWLIST, sentences.NO_SUCH_ACTION.format(nearest=nearest))
+        if name not in self.policy.allowed_actions:
+            raise RefusedError(Cause.ALLOWLIST, sentences.NOT_ALLOWED.format(action=name)).about(
+                name
+            )
+        return self.catalog[name]
+
+    async def _check_call(self, call: Call, action: Action) -> None:
+        subject = call.action
+        if self.policy.rules(call.action).exceptions:
+            subject = sentences.WITH_THESE_VALUES.format(action=call.action)
+        await self._check_rules(call.origin, action, self.policy.rules_for(call), subject)
+
+    async def _check_rules(
+        self, origin: Origin, action: Action, rules: Rules, subject: str
+    ) -> None:
+        """`subject` is how a refusal names what was asked for."""
+        if origin.mode not in action.modes:
+            modes = ", ".join(action.modes)
+            raise RefusedError(
+                Cause.MODE, sentences.WRONG_PLATFORM.format(action=action.name, modes=modes)
+            )
+        rules.check_place(origin, subject)
+        if rules.allow is not None and not await self._listed(origin, rules.allow):
+            reason = sentences.NO_ACCESS.format(action=subject, principal=origin.principal)
+            raise RefusedError(Cause.ACCESS, reason)
 
     def _directory(self, origin: Origin) -> Directory:
         if origin.mode not in self._directories:
@@ -149,5 +200,11 @@ class Gate:
                     log.warning("directory.failed", group=group, reason=str(error))
                     failed = True
         if failed:
-            raise RefusedError("directory", _LOOKUP_FAILED)
+            raise RefusedError(Cause.DIRECTORY, sentences.LOOKUP_FAILED)
         return False
+
+
+def _available(action: Action) -> Action:
+    if action.unavailable:
+        raise RefusedError(Cause.SERVER_DOWN, action.unavailable).about(action.name)
+    return action

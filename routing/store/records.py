@@ -1,7 +1,7 @@
 """Sealed records that belong to someone, fall due, and change only by compare-and-swap."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from routing.errors import UnreadableRecordError
 from routing.people import MODES, Origin
-from routing.store.connection import NOW, Store
+from routing.store.connection import Argument, Store
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -18,31 +18,31 @@ Swapped = Literal["ok", "changed", "late", "full"]
 PAGE = 200
 _UNREADABLE_RETRY_SECONDS = 60
 
-_READ = NOW + "return {tostring(now), redis.call('GET', KEYS[1])}"
-_SWAP = (
-    NOW
-    + """
-local id, old, new, due = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local ttl, before, limit = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local current = redis.call('GET', KEYS[1]) or ''
+_READ = "return {tostring(now()), redis.call('GET', keys.record)}"
+_SWAP = """
+local current = redis.call('GET', keys.record) or ''
 -- A repeat of our own write, known by its nonce, is written again so that WAIT covers it.
-if current ~= new then
-  if current ~= old then return 'changed' end
-  if before and now >= before then return 'late' end
-  if limit and redis.call('ZCOUNT', KEYS[3], now, '+inf') >= limit then return 'full' end
+if current ~= args.new then
+  if current ~= args.old then return 'changed' end
+  if args.before and now() >= tonumber(args.before) then return 'late' end
+  if args.limit and redis.call('ZCOUNT', keys.owned, now(), '+inf') >= tonumber(args.limit) then
+    return 'full'
+  end
 end
-redis.call('SET', KEYS[1], new)
-if ttl then redis.call('EXPIRE', KEYS[1], ttl) end
-for i = 2, 3 do
-  if due == '' then redis.call('ZREM', KEYS[i], id) else
-    redis.call('ZADD', KEYS[i], due, id)
-    if ttl and redis.call('TTL', KEYS[i]) < ttl then redis.call('EXPIRE', KEYS[i], ttl) end
+local ttl = args.ttl and tonumber(args.ttl)
+redis.call('SET', keys.record, args.new)
+if ttl then redis.call('EXPIRE', keys.record, ttl) end
+for _, index in ipairs({keys.due, keys.owned}) do
+  if args.due then
+    redis.call('ZADD', index, args.due, args.id)
+    if ttl and redis.call('TTL', index) < ttl then redis.call('EXPIRE', index, ttl) end
+  else
+    redis.call('ZREM', index, args.id)
   end
 end
 return 'ok'
 """
-)
-_DUE = NOW + "return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, ARGV[1])"
+_DUE = "return redis.call('ZRANGEBYSCORE', keys.due, '-inf', now(), 'LIMIT', args.skip, args.count)"
 
 
 def decode(adapter: TypeAdapter[T], plain: bytes) -> T:
@@ -68,7 +68,7 @@ class Records(Generic[T]):
 
     async def get(self, id: str) -> Stored[T] | None:
         name = f"{self._kind}:{id}"
-        now, sealed = await self._store.script(_READ, [name])
+        now, sealed = await self._store.lua(_READ, {"record": name})
         if not sealed:
             return None
         record = decode(self._adapter, self._store.sealer.open(name, sealed))
@@ -93,20 +93,37 @@ class Records(Generic[T]):
         """
         name = f"{self._kind}:{id}"
         sealed = self._store.sealer.seal(name, self._adapter.dump_json(new))
-        names = [name, self._due_index(owner.mode), self._owner_index(owner.principal)]
-        options = (value or "" for value in (due, ttl and int(ttl), before, limit))
-        reply = await self._store.script(
-            _SWAP, names, id, old.sealed if old else "", sealed, *options, durable=durable
-        )
+        keys = {
+            "record": name,
+            "due": self._due_index(owner.mode),
+            "owned": self._owner_index(owner.principal),
+        }
+        args: dict[str, Argument] = {"id": id, "old": old.sealed if old else "", "new": sealed}
+        optional = {"due": due, "ttl": ttl and int(ttl), "before": before, "limit": limit}
+        args |= {option: value for option, value in optional.items() if value}
+        reply = await self._store.lua(_SWAP, keys, args, durable=durable)
         swapped: Swapped = reply.decode()
         return swapped
 
-    async def due(self, modes: Sequence[str] = MODES) -> list[Stored[T]]:
+    async def due(
+        self, modes: Sequence[str] = MODES, wanted: Callable[[Stored[T]], bool] = bool
+    ) -> list[Stored[T]]:
         """A page of what has fallen due on each of these platforms."""
         found = []
         for index in map(self._due_index, modes):
-            found += await self._load(index, await self._store.script(_DUE, [index], PAGE))
+            found += await self._page_due(index, wanted)
         return found
+
+    async def _page_due(self, index: str, wanted: Callable[[Stored[T]], bool]) -> list[Stored[T]]:
+        """Reads on past what is left for another replica, so that it can't hide the rest."""
+        found: list[Stored[T]] = []
+        skip = 0
+        while True:
+            ids = await self._store.lua(_DUE, {"due": index}, {"skip": skip, "count": PAGE})
+            found += filter(wanted, await self._load(index, ids))
+            if len(ids) < PAGE or len(found) >= PAGE:
+                return found
+            skip += PAGE
 
     async def owned(self, principal: str | None) -> list[Stored[T]]:
         """A principal's records, or everyone's, soonest first."""

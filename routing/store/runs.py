@@ -1,100 +1,160 @@
 """The start and end of a run, each one atomic step with its audit entry; pauses; locks."""
 
-import asyncio
 from collections.abc import Sequence
 
-from routing import limits
-from routing.errors import RefusedError, StoreError
-from routing.store.audit import ENTRY, STREAM, Entry
-from routing.store.claims import work_name
-from routing.store.connection import Argument, Store
+import structlog
 
+from routing import limits, sentences
+from routing.errors import Cause, RefusedError, StoreError
+from routing.store.audit import ENTRY, STREAM, Entry
+from routing.store.claims import WORK_SECONDS, work_name
+from routing.store.connection import Argument, Store
+from routing.store.owed import OwedWrites, Write
+
+log = structlog.get_logger()
 EVERYTHING = "*"
 
-_CHECK = """
-local paused = redis.call('HGET', KEYS[1], '*') or redis.call('HGET', KEYS[1], ARGV[1])
-if paused then return {'paused', paused} end
-local holder = redis.call('GET', KEYS[2])
-if holder and holder ~= ARGV[2] then return {'busy', holder} end
-"""
-_START = f"""
-if redis.call('HGET', KEYS[3], 'owner') ~= ARGV[3] then return {{'lapsed', ''}} end
-{_CHECK}
-if redis.call('HEXISTS', KEYS[3], 'run') == 0 then
-  redis.call('XADD', KEYS[4], '*', 'entry', ARGV[4])
+_FUNCTIONS = """
+local function obstacle()
+  local pauser = redis.call('HGET', keys.paused, '*')
+    or redis.call('HGET', keys.paused, args.action)
+  if pauser then return {'paused', pauser} end
+  local holder = redis.call('GET', keys.lock)
+  if holder and holder ~= args.holder then return {'busy', holder} end
 end
-redis.call('HSET', KEYS[3], 'run', ARGV[4])
-if ARGV[5] ~= '0' then redis.call('SET', KEYS[2], ARGV[2], 'EX', ARGV[5]) end
-"""
-_UNLOCK = "if redis.call('GET', KEYS[2]) == ARGV[1] then redis.call('DEL', KEYS[2]) end"
-_END = f"""
-if redis.call('HGET', KEYS[3], 'ended') ~= ARGV[2] then
-  redis.call('XADD', KEYS[4], '*', 'entry', ARGV[3])
+local function unlock()
+  if redis.call('GET', keys.lock) == args.holder then redis.call('DEL', keys.lock) end
 end
-if redis.call('EXISTS', KEYS[3]) == 1 then redis.call('HSET', KEYS[3], 'ended', ARGV[2]) end
-{_UNLOCK}
+-- A claim's first call has the fields `run` and `ended`; each later one adds its id to them.
+local function field(name)
+  redis.call('HSETNX', keys.work, 'first', args.call)
+  if redis.call('HGET', keys.work, 'first') == args.call then return name end
+  return name .. ':' .. args.call
+end
 """
+_CHECK = _FUNCTIONS + "return obstacle()"
+_UNLOCK = _FUNCTIONS + "unlock()"
+_START = (
+    _FUNCTIONS
+    + """
+if redis.call('HGET', keys.work, 'owner') ~= args.claim then return {'lapsed', ''} end
+local in_the_way = obstacle()
+if in_the_way then return in_the_way end
+if redis.call('HEXISTS', keys.work, field('run')) == 0 then
+  redis.call('XADD', keys.audit, '*', 'entry', args.entry)
+end
+redis.call('HSET', keys.work, field('run'), args.entry)
+if args.lock_seconds then redis.call('SET', keys.lock, args.holder, 'EX', args.lock_seconds) end
+"""
+)
+_END = (
+    _FUNCTIONS
+    + """
+local claimed = redis.call('EXISTS', keys.work) == 1
+if not claimed or redis.call('HGET', keys.work, field('ended')) ~= args.outcome then
+  redis.call('XADD', keys.audit, '*', 'entry', args.entry)
+end
+if claimed then redis.call('HSET', keys.work, field('ended'), args.outcome) end
+unlock()
+"""
+)
 _RENEW = """
-if redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('TTL', KEYS[1]) < tonumber(ARGV[2]) then
-  redis.call('EXPIRE', KEYS[1], ARGV[2])
+local ours = redis.call('GET', keys.lock) == args.holder
+if ours and redis.call('TTL', keys.lock) < tonumber(args.seconds) then
+  redis.call('EXPIRE', keys.lock, args.seconds)
 end
 """
+_OBSTACLES = {
+    Cause.PAUSED: sentences.PAUSED,
+    Cause.BUSY: sentences.BUSY,
+    Cause.CLAIM_LOST: sentences.GIVEN_UP,
+}
 
 
-def _names(action: str, claim: str) -> list[str]:
-    return ["paused", f"lock:{action}", work_name(claim), STREAM]
+def _keys(action: str, claim: str = "") -> dict[str, str]:
+    return {"paused": "paused", "lock": f"lock:{action}", "work": work_name(claim), "audit": STREAM}
 
 
 def _holder(entry: Entry) -> str:
     return f"{entry.principal} (request {entry.request})"
 
 
-def _refuse(action: str, obstacle: Sequence[bytes] | None) -> None:
-    if obstacle:
-        cause, who = (part.decode() for part in obstacle)
-        reasons = {
-            "paused": f"{action} is paused, by {who}.",
-            "busy": f"{action} runs one at a time, and is running for {who}.",
-            "lapsed": "The request waited too long and was given up. Ask again.",
-        }
-        raise RefusedError(cause, reasons[cause])
+def _refusal(action: str, obstacle: Sequence[bytes]) -> RefusedError:
+    cause = Cause(obstacle[0].decode())
+    return RefusedError(cause, _OBSTACLES[cause].format(action=action, who=obstacle[1].decode()))
+
+
+async def check_remembered(store: Store, moment: float) -> None:
+    """Refuse what was asked or due before Redis last lost writes: it may have run already."""
+    if not await store.remembers(moment):
+        raise RefusedError(Cause.RESTARTED, sentences.RESTARTED)
 
 
 class Runs:
-    def __init__(self, store: Store) -> None:
+    """A run is one call under a claim, which may have several. Its entry has the call's id."""
+
+    def __init__(self, store: Store, owed: OwedWrites) -> None:
         self._store = store
+        self._owed = owed
         self._locks: dict[str, str] = {}
-        self._unrecorded: list[tuple[list[str], tuple[Argument, ...]]] = []
 
     async def check(self, action: str, *, locks: bool) -> None:
         """Refuse a paused action and, if asked, one that is running exclusively."""
-        obstacle = await self._store.script(_CHECK, _names(action, ""), action, "")
+        obstacle = await self._store.lua(_CHECK, _keys(action), {"action": action})
         if obstacle and (locks or obstacle[0] == b"paused"):
-            _refuse(action, obstacle)
+            raise _refusal(action, obstacle)
 
-    async def start(self, claim: str, entry: Entry, exclusive_seconds: float | None) -> None:
+    async def take_up(self, call: str, claim: str) -> None:
+        """Name the claim that carries out a confirmed call, or a sweep may say that none did."""
+        await self._store.put(f"carried:{call}", claim.encode(), WORK_SECONDS, durable=True)
+
+    async def carrier(self, call: str) -> str | None:
+        claim = await self._store.get(f"carried:{call}")
+        return claim.decode() if claim else None
+
+    async def start(
+        self, claim: str, entry: Entry, asked_at: float, exclusive_seconds: float | None = None
+    ) -> None:
         """Write the entry, or raise and the action must not start.
 
         A lock outlasts a crash by the action's time limit: what it started may still be running.
         """
-        lock = int(exclusive_seconds + limits.LEASE_SECONDS) if exclusive_seconds else 0
-        arguments = (entry.action, _holder(entry), claim, ENTRY.dump_json(entry), lock)
-        names = _names(entry.action, claim)
-        _refuse(entry.action, await self._store.script(_START, names, *arguments, durable=True))
-        if lock:
+        await check_remembered(self._store, asked_at)
+        args: dict[str, Argument] = {
+            "action": entry.action,
+            "call": entry.request,
+            "claim": claim,
+            "holder": _holder(entry),
+            "entry": ENTRY.dump_json(entry),
+        }
+        if exclusive_seconds:
+            args["lock_seconds"] = int(exclusive_seconds + limits.LEASE_SECONDS)
+        obstacle = await self._store.lua(_START, _keys(entry.action, claim), args, durable=True)
+        if obstacle:
+            raise _refusal(entry.action, obstacle)
+        if exclusive_seconds:
             self._locks[entry.action] = _holder(entry)
 
     async def end(self, claim: str, entry: Entry, *, unlock: bool) -> None:
-        """Record how a run ended. If Redis is away, `renew` tries again."""
+        """Record how a run ended, now or once Redis is back."""
+        args: dict[str, Argument] = {
+            "call": entry.request,
+            "outcome": entry.outcome,
+            "entry": ENTRY.dump_json(entry),
+        }
         if unlock:
             self._forget(entry)
-        arguments = (_holder(entry) if unlock else "", entry.outcome, ENTRY.dump_json(entry))
-        await self._record(_names(entry.action, claim), arguments)
+            args["holder"] = _holder(entry)
+        subject = f"{entry.outcome}:{entry.request}"
+        try:
+            await self._owed.write(subject, Write(_END, _keys(entry.action, claim), args))
+        except StoreError:
+            log.error("audit.unwritten", request=entry.request, outcome=entry.outcome)
 
     async def unlock(self, entry: Entry) -> None:
         """Free the lock of a run that was recorded as interrupted and has now stopped."""
         self._forget(entry)
-        await self._store.script(_UNLOCK, _names(entry.action, ""), _holder(entry))
+        await self._store.lua(_UNLOCK, _keys(entry.action), {"holder": _holder(entry)})
 
     def _forget(self, entry: Entry) -> None:
         if self._locks.get(entry.action) == _holder(entry):
@@ -102,25 +162,19 @@ class Runs:
 
     async def renew(self) -> None:
         for action, holder in list(self._locks.items()):
-            await self._store.script(_RENEW, [f"lock:{action}"], holder, limits.LEASE_SECONDS)
-        unrecorded, self._unrecorded = self._unrecorded, []
-        await asyncio.gather(*(self._record(*step) for step in unrecorded))
+            args: dict[str, Argument] = {"holder": holder, "seconds": limits.LEASE_SECONDS}
+            await self._store.lua(_RENEW, _keys(action), args)
 
     async def pause(self, action: str, by: str) -> None:
         await self._store.call("HSET", self._store.key("paused"), action, by, durable=True)
 
     async def resume(self, action: str) -> None:
         """Lift one pause or, given `EVERYTHING`, all of them."""
-        command = ("DEL",) if action == EVERYTHING else ("HDEL", action)
-        await self._store.call(command[0], self._store.key("paused"), *command[1:], durable=True)
+        if action == EVERYTHING:
+            await self._store.call("DEL", self._store.key("paused"), durable=True)
+        else:
+            await self._store.call("HDEL", self._store.key("paused"), action, durable=True)
 
     async def paused(self) -> list[str]:
-        return sorted(
-            name.decode() for name in await self._store.call("HKEYS", self._store.key("paused"))
-        )
-
-    async def _record(self, names: list[str], arguments: tuple[Argument, ...]) -> None:
-        try:
-            await self._store.script(_END, names, *arguments)
-        except StoreError:
-            self._unrecorded.append((names, arguments))
+        names = await self._store.call("HKEYS", self._store.key("paused"))
+        return sorted(name.decode() for name in names)

@@ -2,7 +2,6 @@ import asyncio
 
 import pytest
 
-from adapters.conversation.events import Conversation
 from adapters.testing import CHANNEL, USER
 from routing import limits
 from routing.errors import DirectoryError
@@ -54,12 +53,10 @@ async def test_a_failed_look_up_runs_nothing_and_keeps_the_call(chat, office, mo
     assert len(office.ran) == 1
 
 
-async def test_the_rate_limit_is_per_person_and_shared_by_replicas(chat, store, office):
+async def test_the_rate_limit_is_per_person_and_shared_by_replicas(chat, office):
     replicas = [chat(*office.actions) for _ in range(2)]
     for bot in replicas:
-        bot.conversation = Conversation(
-            bot.pipeline, store, {"slack": bot.board}, requests_per_minute=3
-        )
+        bot.conversation.requests_per_minute = 3
     for number in range(1, 11):
         await replicas[number % 2].say(f"close-ticket {number}")
     assert (len(office.ran), len(bot.board.history)) == (3, 6)

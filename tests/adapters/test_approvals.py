@@ -125,17 +125,17 @@ async def test_an_approval_channel_that_is_the_threads_parent_sees_no_output(sta
 async def test_a_refused_approval_is_audited_against_its_call(start):
     bot = await confirmed(start())
     await bot.click("Approve", user=EVE)
-    (held,) = await bot.pipeline.desk.service.pending()
+    (held,) = await bot.confirmations.pending()
     ((_, entry),) = [found async for found in bot.audit.search(outcome="refused")]
     assert (entry.principal, entry.action, entry.request) == (EVE, "close-ticket", held.call.id)
 
 
 async def test_the_terminal_neither_bypasses_nor_supplies_approvals(start, office):
     bot, root = await confirmed(start(approvals=1)), Origin("cli:root", "cli")
-    (held,) = await bot.pipeline.desk.service.pending()
+    (held,) = await bot.confirmations.pending()
     assert (await bot.pipeline.dispatch(Request(root, "close-ticket 7"))).cause == "approval"
     with pytest.raises(Exception, match="isn't an approver"):
-        await bot.pipeline.desk.approve(held.call.id, root)
+        await bot.held_calls.decide("approve", held.call.id, root)
     assert office.ran == []
 
 

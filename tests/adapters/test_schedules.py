@@ -8,9 +8,9 @@ import pytest
 
 from adapters.cards.model import Moment
 from adapters.testing import CHANNEL, USER
+from routing.calls import Schedule
 from routing.policy.rules import Rules
 from routing.store.records import Records
-from routing.store.schedules import Schedule
 from tests.fakes.office import words
 
 
@@ -46,7 +46,7 @@ async def scheduled(bot, text="close-ticket 7 every weekday at 9"):
 
 
 async def owned(bot):
-    return await bot.pipeline.scheduler.schedules.owned()
+    return await bot.schedules.owned()
 
 
 async def test_the_card_shows_the_rule_zone_and_next_runs_in_the_requesters_zone(bot):
@@ -149,7 +149,7 @@ async def test_a_typed_hour_keeps_the_day(bot, text):
     for unclear in ("25:00", "5", "whenever"):
         assert (await bot.say(unclear)).title == "When: close-ticket"
     await bot.say("5pm")
-    (held,) = await bot.pipeline.desk.service.pending()
+    (held,) = await bot.confirmations.pending()
     tomorrow = datetime.now(UTC) + timedelta(days=1)
     assert held.call.when.first.startswith(f"{tomorrow:%F}T17:00")
 

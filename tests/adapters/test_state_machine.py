@@ -18,10 +18,10 @@ from redis.asyncio import Redis
 from adapters.platform import Click
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import Context, action
+from routing.calls import new_id
 from routing.confirmation.held import HeldCall
 from routing.people import Origin
 from routing.policy.rules import Rules
-from routing.store.claims import new_id
 from routing.store.connection import Store
 from routing.store.records import Records
 from routing.store.sealing import Sealer

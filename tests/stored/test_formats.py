@@ -15,7 +15,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from adapters.cards.model import Card
-from adapters.conversation.outbox import NOTE, Note
+from adapters.conversation.outbox import Outgoing
 from adapters.platform import Submission
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import ChatUser, action
@@ -91,11 +91,11 @@ async def fill(bot):
     await bot.say("show-code")
     await bot.click("Fill in")
     await bot.runs.pause("old-action", "cli:root")
-    (held,) = await bot.pipeline.desk.service.pending()
-    cut_short = Note(held.cards[0], edit=True, settling=held.call, step="approve")
-    await bot.conversation.claims.leave(Claim("cut", "slack"), NOTE.dump_json(cut_short), "")
-    undelivered = Note(CHANNEL, card=Card("Undelivered", output="kept"))
-    await bot.conversation.claims.leave(Claim("left", "slack"), NOTE.dump_json(undelivered), "")
+    (held,) = await bot.confirmations.pending()
+    cut_short = Outgoing(held.cards[0], edit=True, deciding=held.call, step="approve")
+    await bot.claims.leave(Claim("cut", "slack"), cut_short.dump(), "")
+    undelivered = Outgoing(CHANNEL, card=Card("Undelivered", output="kept"))
+    await bot.claims.leave(Claim("left", "slack"), undelivered.dump(), "")
 
 
 async def writes(redis, key):
@@ -149,10 +149,10 @@ async def check(bot, store, written):
     assert (entries[0].by, bot.audit.arguments(entries[0])["lasting"]) == (ANN, "PT1H30M")
     assert await bot.runs.paused() == ["old-action"]
 
-    (schedule,) = await bot.pipeline.scheduler.schedules.owned(USER)
+    (schedule,) = await bot.schedules.owned(USER)
     assert schedule.call.when.describe() == "every weekday at 09:00"
     assert (schedule.call.arguments, schedule.lapses > schedule.due) == ({"door": "back"}, True)
-    assert await bot.pipeline.gate.verify(schedule.call)
+    assert await bot.gate.verify(schedule.call)
 
     await bot.sweeps.recover()
     await bot.conversation.drain(30)

@@ -1,0 +1,59 @@
+"""What the conversation says besides the cards of calls, drafts and lists."""
+
+from textwrap import shorten
+
+from adapters.cards.model import Card
+from routing.calls import Call
+
+OUTCOME_UNKNOWN = (
+    "The bot stopped while handling this. It may have taken effect, and won't be run again."
+)
+NOT_STARTED = "I was interrupted while handling this, before it had started anything. Try again."
+UNKNOWN_BUTTON = "I don't know that button."
+FORM_EXPIRED = "That form was open for too long. Open it again."
+RESULT_GONE = "A result is kept for a day, and only for the person who asked."
+OVER_RATE = "That is over {rate} requests in a minute. I'll ignore more until it ends."
+OVERLOADED = "I have too much running. Try again in a moment."
+WRONG_PERSON = "{error} You are {principal}."
+NO_SUCH_BUTTON = 'There is no such button. To give a path, quote it: "/tmp"'
+SEVERAL_BUTTONS = "Several cards have that button"
+CHOOSE_FROM = "Choose from{options}."
+
+
+def notice(text: str, title: str = "Nothing ran") -> Card:
+    return Card(title, "failure", lines=((shorten(text, 1500, placeholder="…"),),))
+
+
+CANCELLED = Card("Nothing ran", lines=(("Cancelled. Ask again in other words, or say help.",),))
+ANSWERED = Card("Answered", lines=(("See my reply below.",),))
+NO_TYPED_YES = notice("Typing neither confirms nor rejects anything. Use the button on the card.")
+TOO_LATE_TO_SHOW = notice("I couldn't show this call's card in time. Ask again.")
+INTERRUPTED = notice(NOT_STARTED, "Interrupted")
+CLICK_CUT_SHORT = notice(
+    "I was interrupted while handling a click. The card shows where the call stands.", "Interrupted"
+)
+
+
+def unreadable(hint: str) -> Card:
+    return Card("I couldn't read that", lines=((hint,),))
+
+
+def unavailable(error: Exception) -> Card:
+    reason = f"{error} I can't run anything for now, and will recover when it's back."
+    return notice(reason, "Unavailable")
+
+
+def expired(error: Exception) -> Card:
+    return notice(str(error), "Expired")
+
+
+def could_not(error: Exception) -> Card:
+    return notice(str(error), "I couldn't do that")
+
+
+def outcome_unknown(action: str) -> Card:
+    return notice(OUTCOME_UNKNOWN, f"Interrupted; outcome unknown: {action}")
+
+
+def schedule_cancelled(call: Call) -> Card:
+    return Card(f"Cancelled: {call.action}", "success")

@@ -1,0 +1,64 @@
+"""Keeping the cards of a held call true to its state, wherever they were posted."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from adapters.cards import views
+from adapters.conversation.outbox import Outbox, Outgoing, card_at
+from routing.confirmation.held import HeldCall
+from routing.confirmation.service import ConfirmationService
+from routing.errors import ConfirmationError, StoreError
+from routing.people import Origin
+from routing.store.connection import Store
+
+_LOCK_SECONDS = 10
+
+
+class HeldCards:
+    def __init__(self, service: ConfirmationService, store: Store, outbox: Outbox) -> None:
+        self._service = service
+        self._store = store
+        self._outbox = outbox
+
+    async def update(self, held: HeldCall) -> None:
+        id = held.call.id if held.is_open else ""
+        for address in held.cards:
+            card = views.held_card(held, for_approvers=address in held.cards[1:])
+            await self._outbox.send(Outgoing(address, edit=True, card=card, held=id))
+
+    async def attach(self, id: str, card: str | None) -> None:
+        # A quick click can settle the call first, and knows its own card's address.
+        with suppress(ConfirmationError, StoreError):
+            if card:
+                await self._service.attach(id, card)
+
+    async def still_open(self, id: str) -> HeldCall | None:
+        try:
+            return await self._service.get(id)
+        except ConfirmationError:
+            return None
+
+    @asynccontextmanager
+    async def in_order(self, id: str) -> AsyncIterator[HeldCall]:
+        """Several people act on a call with approvals; their edits must land in their order."""
+        held, lock = await self._service.get(id), f"editing:{id}"
+        while held.quorum and not await self._store.once(lock, _LOCK_SECONDS):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        try:
+            yield held
+        finally:
+            if held.quorum:
+                with suppress(StoreError):
+                    await self._store.delete(lock)
+
+
+def with_clicked(held: HeldCall, clicker: Origin) -> HeldCall:
+    """A click brings the freshest address of its card, which may not have been attached yet."""
+    # A private thread shares its channel with an approval channel that is its parent.
+    theirs = card_at(clicker.address) in map(card_at, held.cards[1:])
+    if clicker.channel == held.call.origin.channel and not theirs:
+        return replace(held, cards=(clicker.address, *held.cards[1:]))
+    own = held.cards[0] if held.cards else held.call.origin.address
+    return replace(held, cards=(own, clicker.address))

@@ -1,0 +1,108 @@
+"""The card that answers one event, from its first progress to its result."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from adapters.cards import views
+from adapters.cards.model import Card
+from adapters.conversation.outbox import Outbox, Outgoing
+from adapters.platform import DeliveryError
+from routing.calls import Call, Request
+from routing.errors import StoreError
+from routing.people import Origin
+from routing.store.claims import Claim, Claims
+
+SLOW_SECONDS = 0.7
+PROGRESS_SECONDS = 2.0
+"""Slack allows about 50 edits a minute."""
+
+
+class Reply:
+    """Posted the first time that it is shown, and edited from then on."""
+
+    def __init__(self, outbox: Outbox, claims: Claims, claim: Claim | None, address: str) -> None:
+        self._outbox = outbox
+        self._claims = claims
+        self._claim = claim
+        self._place = Outgoing(address)
+        self.is_deciding = False
+        self._progress = ""
+        self._timer: asyncio.TimerHandle | None = None
+        self._ticker: asyncio.Task[None] | None = None
+        self._finished = asyncio.Event()
+
+    def take_over(self, card_address: str) -> None:
+        """Answer by editing a card that is already there."""
+        self._place = Outgoing(card_address, edit=True)
+
+    async def deciding(self, decision: str, call: Call, card_address: str) -> None:
+        """Have a sweep find out what came of this decision, if it is cut short."""
+        if self._claim:
+            outgoing = Outgoing(card_address, edit=True, deciding=call, step=decision)
+            await self._claims.note(self._claim, outgoing.dump())
+            self.is_deciding = True
+
+    async def otherwise(self, card: Card, held: str = "") -> None:
+        """Have a sweep show this card if the process stops before it has answered."""
+        if self._claim:
+            with suppress(StoreError):
+                outgoing = replace(self._place, card=card, held=held)
+                await self._claims.note(self._claim, outgoing.dump(), outgoing.edits)
+
+    async def show(self, card: Card, held: str = "") -> str | None:
+        await self.stop_progress()
+        outgoing = replace(self._place, card=card, held=held)
+        if outgoing.edit:  # Or a crash just after the edit would put "interrupted" over it.
+            await self.otherwise(card, held)
+        if self._timer and not outgoing.edit:  # An action has run; its result must not be lost.
+            noting = asyncio.create_task(self.otherwise(card))
+            address = await self._outbox.send_noted(outgoing)
+            await noting
+        else:
+            address = await self._outbox.send_noted(outgoing)
+        if address:
+            self.take_over(address)
+        return address
+
+    def started(self, call: Call, *, private: bool) -> None:
+        def show_progress() -> None:
+            self._ticker = asyncio.create_task(self._tick(call, private))
+
+        self._timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, show_progress)
+
+    def progress(self, text: str) -> None:
+        self._progress = text
+
+    async def stop_progress(self) -> None:
+        # An edit under way is waited for, so that it can't land on top of the result.
+        self._finished.set()
+        if self._timer:
+            self._timer.cancel()
+        if self._ticker:
+            await asyncio.wait([self._ticker])
+
+    async def _tick(self, call: Call, private: bool) -> None:
+        shown = None
+        while not self._finished.is_set():
+            progress = "" if private else self._progress
+            if progress != shown:
+                with suppress(DeliveryError):
+                    card, place = views.running_card(call, progress), self._place
+                    self.take_over(await self._outbox.attempt(place.address, card, edit=place.edit))
+                    await self.otherwise(views.interrupted_card(call))
+                    shown = progress
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._finished.wait(), PROGRESS_SECONDS)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One claimed event, as a request, and its reply."""
+
+    request: Request
+    reply: Reply
+
+    @property
+    def origin(self) -> Origin:
+        return self.request.origin

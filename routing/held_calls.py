@@ -1,0 +1,162 @@
+"""The life of a held call. Each step is authorised, taken through the service, and recorded."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from enum import StrEnum
+
+from routing import sentences
+from routing.calls import Call, Request
+from routing.confirmation.held import HeldCall, State
+from routing.confirmation.service import ConfirmationService
+from routing.errors import ConfirmationConflictError, ConfirmationError, RefusedError, StoreError
+from routing.outcomes import Held, Outcome
+from routing.people import TERMINAL, Origin
+from routing.policy.gate import Gate
+from routing.recorder import Recorder
+from routing.runner import Runner
+from routing.scheduler import Scheduler
+from routing.store.runs import Runs
+
+
+class Decision(StrEnum):
+    CONFIRM = "confirm"
+    APPROVE = "approve"
+    DENY = "deny"
+    REJECT = "reject"
+
+
+class HeldCalls:
+    """A step that isn't allowed raises, and leaves the call as it was."""
+
+    def __init__(
+        self,
+        service: ConfirmationService,
+        gate: Gate,
+        runs: Runs,
+        runner: Runner,
+        scheduler: Scheduler,
+        recorder: Recorder,
+    ) -> None:
+        self._service = service
+        self._gate = gate
+        self._runs = runs
+        self._runner = runner
+        self._scheduler = scheduler
+        self._recorder = recorder
+
+    async def hold(self, call: Call) -> HeldCall:
+        policy = self._gate.policy
+        rules = policy.rules_for(call)
+        await self._runs.check(call.action, locks=False)
+        if rules.approvals:
+            await self._gate.approval_channel(call)
+        seconds = policy.confirm_seconds
+        held = await self._service.open(call, seconds, rules.approvals, rules.approval_seconds)
+        await self._recorder.record("held", call)
+        return held
+
+    async def own(self, id: str, origin: Origin) -> HeldCall:
+        held = await self._service.get(id)
+        held.check_requester(origin.principal)
+        return held
+
+    async def decide(self, decision: Decision, id: str, origin: Origin) -> HeldCall:
+        """Take a person's step. From a card or a shell alike, `carry_out` comes next."""
+        match decision:
+            case Decision.CONFIRM:
+                return await self._confirm(id, origin)
+            case Decision.APPROVE:
+                return await self._approve(id, origin)
+            case Decision.DENY:
+                await self._awaiting(id, origin)
+                return await self._end(id, State.DENIED, origin)
+            case Decision.REJECT:
+                return await self._reject(id, origin)
+
+    async def carry_out(self, held: HeldCall, request: Request) -> Outcome:
+        """Run or schedule a call that `decide` has just returned, if it is now confirmed."""
+        if held.state is not State.CONFIRMED:
+            return Held(held)
+        call = held.call
+        try:
+            await self._runs.take_up(call.id, request.id)
+        except StoreError as error:
+            return await self._recorder.refuse(error, call)
+        if call.when is None:
+            return await self._runner.run(call, request)
+        try:
+            return await self._scheduler.add(
+                call, held.cards[0] if held.cards else call.origin.address
+            )
+        except RefusedError as refusal:
+            return await self._recorder.refuse(refusal, call)
+
+    async def supersede(self, id: str, origin: Origin) -> HeldCall:
+        await self.own(id, origin)
+        return await self._end(id, State.SUPERSEDED, origin)
+
+    async def revoke(self, principal: str, operator: Origin) -> list[HeldCall]:
+        ended = []
+        for held in await self._service.pending(principal):
+            with suppress(ConfirmationError):
+                ended.append(await self._end(held.call.id, State.REVOKED, operator))
+        return ended
+
+    async def expire(self) -> list[HeldCall]:
+        ended = await self._service.expire()
+        await asyncio.gather(*(self._recorder.record("expired", held.call) for held in ended))
+        return ended
+
+    async def _confirm(self, id: str, origin: Origin) -> HeldCall:
+        held = await self.own(id, origin)
+        if refused := await self._end_if_hopeless(held.call, starts=not held.quorum):
+            return refused
+        held = await self._service.confirm(id, origin.principal)
+        await self._recorder.record("confirmed", held.call)
+        return held
+
+    async def _approve(self, id: str, origin: Origin) -> HeldCall:
+        held = await self._awaiting(id, origin)
+        is_last = len(held.call.approvers) + 1 >= held.quorum
+        if refused := await self._end_if_hopeless(held.call, starts=is_last):
+            return refused
+        held = await self._service.approve(id, origin)
+        await self._recorder.record("approved", held.call, by=origin.principal)
+        return held
+
+    async def _reject(self, id: str, origin: Origin) -> HeldCall:
+        """The requester's step, and the terminal's operator may take it for anyone."""
+        if origin.mode == TERMINAL:
+            return await self._end(id, State.REJECTED, origin)
+        held = await self._service.reject(id, origin.principal)
+        await self._recorder.record("rejected", held.call)
+        return held
+
+    async def _awaiting(self, id: str, approver: Origin) -> HeldCall:
+        held = await self._service.get(id)
+        try:
+            await self._gate.check_approver(held.call, approver)
+        except RefusedError as refusal:
+            raise refusal.about(held.call.action, id) from None
+        if held.state is not State.AWAITING:
+            raise ConfirmationConflictError(sentences.NOT_YET_CONFIRMED)
+        return held
+
+    async def _end_if_hopeless(self, call: Call, *, starts: bool) -> HeldCall | None:
+        """Raise at a passing obstacle, so that the call stays open; end it at any other."""
+        try:
+            await self._gate.verify(call)
+        except RefusedError as refusal:
+            if refusal.cause.passing:
+                raise
+            ended = await self._service.end(call.id, State.REFUSED, "")
+            await self._recorder.refuse(refusal, call)
+            return replace(ended, reason=str(refusal))
+        await self._runs.check(call.action, locks=starts and call.when is None)
+        return None
+
+    async def _end(self, id: str, state: State, by: Origin) -> HeldCall:
+        held = await self._service.end(id, state, by.account)
+        await self._recorder.record(state.value, held.call, by=by.principal)
+        return held

@@ -1,0 +1,41 @@
+"""Every reason for which a complete call waits for a click."""
+
+from routing import limits
+from routing.actions.model import Action, Effect
+from routing.calls import Call
+from routing.interpretation.reading import Edit, Reading
+from routing.policy.rules import Policy
+
+
+def needs_click(
+    policy: Policy,
+    action: Action,
+    call: Call,
+    reading: Reading,
+    *,
+    inexact: bool,
+    age: float,
+    default_auto: float,
+) -> bool:
+    """`inexact`: a live value was matched by likeness. `age`: seconds since the request."""
+    rules = policy.rules_for(call)
+    if policy.always_confirms(action, rules) or call.when:
+        return True
+    if inexact or age > limits.LATE_SECONDS:
+        return True
+    if reading.edits[-1:] == (Edit.PRESSED_RUN,):
+        return False
+    if reading.unused or reading.guessed or reading.needs_click:
+        return True
+    if Edit.FILLED_IN in reading.edits or Edit.TYPED_NOW in reading.edits:
+        return True
+    if Edit.CHANGED_ACTION in reading.edits and reading.confidence < rules.min_confidence:
+        return True
+    if action.effect is Effect.READ:
+        return False
+    if Edit.TYPED_TEXT in reading.edits:  # Any words make a text, so they may not be an answer.
+        return True
+    if not reading.model:
+        return False
+    auto = default_auto if policy.auto_confidence is None else policy.auto_confidence
+    return reading.picked or reading.confidence < auto

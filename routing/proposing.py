@@ -1,0 +1,118 @@
+"""From a bound reading to what a person is shown: a call, or a draft. Pure functions."""
+
+import re
+from dataclasses import replace
+from typing import Literal
+
+from routing import sentences
+from routing.actions.model import Action
+from routing.actions.parameters import Kind
+from routing.calls import Call, Request
+from routing.confirmation.drafts import Draft
+from routing.errors import Cause, RefusedError
+from routing.interpretation.binding import Binding
+from routing.interpretation.reading import Reading
+from routing.policy.rules import Policy
+from routing.text import clip
+
+_GUESS_CHARACTERS = 120
+"""For the words behind all of a call's guesses together."""
+
+
+def call_of(
+    policy: Policy, request: Request, action: Action, reading: Reading, binding: Binding
+) -> Call:
+    call = Call(
+        id=request.id,
+        origin=request.origin,
+        action=action.name,
+        effect=action.effect,
+        fingerprint=action.fingerprint,
+        run_fingerprint=action.run_fingerprint,
+        arguments=binding.arguments,
+        secret=_secret(action, binding),
+        shown=tuple(_shown(action, reading, binding).items()),
+        unused=_unused(action, reading),
+        confidence=reading.confidence,
+        model=reading.model,
+        asked_at=request.sent_at,
+        when=reading.when,
+    )
+    if call.when and call.next_run(request.sent_at) is None:
+        raise RefusedError(Cause.INVALID, sentences.TIME_PASSED)
+    if call.when and call.when.recurring:
+        _check_dates_are_whole(action, reading)
+    exception = policy.rules_for(call).condition
+    return replace(call, exception=exception) if exception else call
+
+
+def draft_of(
+    request: Request,
+    asking: Literal["action", "time", "values"],
+    action: Action,
+    reading: Reading,
+    binding: Binding,
+    options: tuple[str, ...] = (),
+) -> Draft:
+    return replace(
+        bare_draft(request, asking, reading, options),
+        reading=replace(reading, unused=_unused(action, reading)),
+        arguments=binding.arguments | dict.fromkeys(_secret(action, binding), sentences.HIDDEN),
+        shown=_shown(action, reading, binding),
+        problems=binding.problems,
+    )
+
+
+def bare_draft(
+    request: Request,
+    asking: Literal["action", "time", "values"],
+    reading: Reading,
+    options: tuple[str, ...],
+) -> Draft:
+    return Draft(
+        id=request.id,
+        origin=request.origin,
+        asking=asking,
+        reading=reading,
+        text=request.text,
+        asked_at=request.sent_at,
+        mentions=request.mentions,
+        options=options,
+        thread=request.thread,
+        exchange=request.exchange,
+    )
+
+
+def _secret(action: Action, binding: Binding) -> tuple[str, ...]:
+    names = (parameter.name for parameter in action.parameters if parameter.secret)
+    return tuple(name for name in names if binding.arguments.get(name) is not None)
+
+
+def _takes_secret(action: Action) -> bool:
+    """If so, words that were read as something else, or not at all, may be that secret."""
+    return any(parameter.secret for parameter in action.parameters)
+
+
+def _unused(action: Action, reading: Reading) -> tuple[str, ...]:
+    if reading.unused and _takes_secret(action):
+        return (sentences.HIDDEN,)
+    return reading.unused
+
+
+def _shown(action: Action, reading: Reading, binding: Binding) -> dict[str, str]:
+    shown = dict(binding.shown)
+    for name in shown.keys() & reading.guessed.keys():
+        words = clip(reading.guessed[name], _GUESS_CHARACTERS // len(reading.guessed))
+        quotes_words = words and not _takes_secret(action)
+        sentence = sentences.GUESSED_FROM if quotes_words else sentences.GUESSED
+        shown[name] = sentence.format(value=shown[name], words=words)
+    return shown | dict.fromkeys(_secret(action, binding), sentences.HIDDEN)
+
+
+def _check_dates_are_whole(action: Action, reading: Reading) -> None:
+    for parameter in action.parameters:
+        typed = reading.typed.get(parameter.name)
+        is_date = parameter.kind in (Kind.DATE, Kind.DATETIME)
+        if typed and is_date and not re.search(r"\d{4}", str(typed)):
+            reason = sentences.SAME_DAY_EACH_RUN.format(name=parameter.name)
+            raise RefusedError(Cause.INVALID, reason)
