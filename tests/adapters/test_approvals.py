@@ -1,8 +1,10 @@
 import asyncio
+import itertools
 from dataclasses import replace
 
 import pytest
 
+from adapters.platform import DeliveryError
 from adapters.testing import CHANNEL, USER
 from routing.calls import Request
 from routing.people import Origin
@@ -143,3 +145,20 @@ async def test_an_approver_on_another_platform_does_not_count(start):
     assert "too few approvers" in words(
         await start(approvers=("discord:1", USER)).say("close-ticket 7")
     )
+
+
+@pytest.mark.parametrize("outages", [0, 1])
+async def test_the_requester_is_told_when_the_approval_channel_refuses(start, monkeypatch, outages):
+    bot = start(approvals=1, approval_channels=("slack:COPS",))
+    post, tries = bot.board.post, itertools.count()
+
+    async def not_a_member(beside, card):
+        if beside == "slack:COPS":
+            raise DeliveryError("not_in_channel", permanent=next(tries) >= outages)
+        return await post(beside, card)
+
+    monkeypatch.setattr(bot.board, "post", not_a_member)
+    await confirmed(bot, channel="dm")
+    await bot.sweep()
+    assert pings(bot) == [(USER,)]
+    assert "can't post in their channel" in words(bot.board.history[-1])

@@ -9,6 +9,7 @@ import pytest
 from adapters.cards.model import Moment
 from adapters.testing import CHANNEL, USER
 from routing.calls import Schedule
+from routing.people import Origin
 from routing.policy.rules import Rules
 from routing.store.records import Records
 from tests.fakes.office import words
@@ -168,3 +169,65 @@ async def test_edit_changes_the_time(bot, office):
     await bot.click("Edit")
     assert (await bot.submit(**{"run at": "now"})).title == "Confirm: close-ticket"
     assert office.ran == []
+
+
+def changed(bot, **changes):
+    return replace(bot.gate.catalog["close-ticket"], **changes)
+
+
+async def test_an_old_replica_leaves_an_unknown_action_to_one_that_has_it(
+    chat, bot, office, fall_due
+):
+    await scheduled(bot)
+    await fall_due()
+    await chat().sweep()
+    assert (office.ran, len(await owned(bot))) == ([], 1)
+    await bot.sweep()
+    assert office.ran == [("close-ticket", 7)]
+
+
+async def test_an_old_replica_leaves_a_newer_definition_alone(chat, bot, office, fall_due):
+    newer = chat(changed(bot, target="v2"))
+    await scheduled(newer)
+    await fall_due()
+    await bot.sweep()
+    await newer.sweep()
+    assert office.ran == [("close-ticket", 7)]
+
+
+async def test_an_action_that_no_replica_has_stops_and_its_owner_is_notified(chat, bot, fall_due):
+    await scheduled(bot)
+    await fall_due(late=600)
+    await chat().sweep()
+    (told,) = [card for card in bot.board.history if card.ping == (USER,)]
+    assert ("stopped. There is no such action" in words(told), await owned(bot)) == (True, [])
+
+
+async def test_an_owner_is_notified_when_the_operator_cancels(bot):
+    await scheduled(bot)
+    await bot.schedule_cards.cancel((await owned(bot))[0].call.id, Origin("cli:root", "cli"))
+    assert bot.board.history[-1].ping == (USER,)
+
+
+@pytest.mark.parametrize(
+    ("change", "stops"), [({"description": "Shut it."}, 0), ({"target": "x"}, 1)]
+)
+async def test_only_a_change_in_what_runs_stops_it_as_foretold(
+    chat, bot, office, fall_due, change, stops
+):
+    await scheduled(bot)
+    after = chat(changed(bot, **change))
+    assert ["redefined" in said for said in await after.scheduler.would_stop()] == [True] * stops
+    await fall_due()
+    await after.sweep()
+    assert (len(office.ran), len(await owned(bot))) == (1 - stops, 1 - stops)
+
+
+async def test_a_format_1_schedule_survives_rewording_once_upgraded(chat, bot):
+    await scheduled(bot)
+    call = (await owned(bot))[0].call
+    await bot.schedules.replace_call(call, replace(call, run_fingerprint=""))
+    reworded = chat(changed(bot, description="Shut it."))
+    assert (await bot.scheduler.would_stop(), len(await reworded.scheduler.would_stop())) == ([], 1)
+    await bot.scheduler.upgrade()
+    assert await reworded.scheduler.would_stop() == []
