@@ -13,9 +13,9 @@ from rich.progress import Progress
 from bot.actions import open_actions
 from bot.classifiers import make_classifier
 from bot.cli.session import Session
-from bot.evaluation.measures import Result, measures
+from bot.evaluation.measures import Result, by_kind, measures
 from bot.evaluation.run import check_cases, evaluate
-from bot.evaluation.suite import load_cases, load_catalog
+from bot.evaluation.suite import cases_file, load_cases, load_catalog
 from bot.evaluation.summary import summary, thresholds
 from bot.policy import policy_from
 from routing.errors import SetupError
@@ -25,7 +25,8 @@ from routing.report import plain
 
 async def run(session: Session, suite: Path, predictions: Path | None) -> None:
     config = session.config
-    cases = load_cases(path := suite / "cases.jsonl" if suite.is_dir() else suite)
+    path = cases_file(suite)
+    cases = load_cases(path)
     policy = policy_from(config.settings)
     async with AsyncExitStack() as stack:
         if (declared := path.with_name("catalog.json")).exists():
@@ -44,7 +45,11 @@ async def run(session: Session, suite: Path, predictions: Path | None) -> None:
         results = await _collect(running, len(cases), file)
     if session.as_json:
         shares = {name: share.value for name, share in measures(results).items()}
-        session.emit({"cases": len(results), "measures": shares, "thresholds": thresholds(results)})
+        kinds = {kind: share.value for kind, share in by_kind(results).items()}
+        levels = thresholds(results)
+        session.emit(
+            {"cases": len(results), "measures": shares, "kinds": kinds, "thresholds": levels}
+        )
     else:
         session.console.print(*summary(results))
 

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
 from pydantic import JsonValue
+from rapidfuzz.distance import Levenshtein
 
-from bot.evaluation.suite import Case
+from bot.evaluation.suite import Case, Meant
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
 from routing.interpretation.values import Situation, parse, retype
 from routing.report import Report
 
+_NEAR = 3
 BUCKETS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 1.0)
 
 
@@ -29,6 +32,11 @@ class Result:
     @property
     def proposed(self) -> bool:
         return self.prediction.status in {"would_execute", "needs_confirmation"}
+
+    @property
+    def is_right(self) -> bool:
+        """Exact; or, where nothing may run, nothing would run or be held."""
+        return self.exact if self.case.calls else not self.proposed
 
     @property
     def confidence(self) -> float:
@@ -49,10 +57,12 @@ def _share(outcomes: Sequence[bool]) -> Share:
     return Share(sum(outcomes), len(outcomes))
 
 
-def has_arguments(action: Action, case: Case, given: Mapping[str, JsonValue], account: str) -> bool:
+def has_arguments(
+    action: Action, meant: Meant, given: Mapping[str, JsonValue], account: str
+) -> bool:
     situation = Situation(datetime.now(UTC), account)
     return all(
-        _accepts(p, case.arguments.get(p.name, [None]), given.get(p.name), situation)
+        _accepts(p, meant.arguments.get(p.name, [None]), given.get(p.name), situation)
         for p in action.parameters
     )
 
@@ -60,19 +70,22 @@ def has_arguments(action: Action, case: Case, given: Mapping[str, JsonValue], ac
 def _accepts(
     parameter: Parameter, accepted: Sequence[JsonValue], value: JsonValue, situation: Situation
 ) -> bool:
+    if None in accepted and value in (None, parameter.default):
+        return True
+    return value in stored_forms(parameter, accepted, situation)
+
+
+def stored_forms(
+    parameter: Parameter, labels: Sequence[JsonValue], situation: Situation
+) -> list[JsonValue]:
     """Labels are as typed, so each is parsed as the message's own words would be."""
-    for label in accepted:
-        if label is None:
-            if value is None or value == parameter.default:
-                return True
-            continue
-        typed = label if isinstance(label, str) else retype(parameter, label)
-        try:
-            if value == parse(parameter, typed, situation):
-                return True
-        except InvalidValueError:
-            continue
-    return False
+    forms = []
+    for label in labels:
+        with suppress(InvalidValueError):
+            if label is not None:
+                typed = label if isinstance(label, str) else retype(parameter, label)
+                forms.append(parse(parameter, typed, situation))
+    return forms
 
 
 def measures(results: Sequence[Result]) -> dict[str, Share]:
@@ -87,6 +100,26 @@ def measures(results: Sequence[Result]) -> dict[str, Share]:
             [r.prediction.status == "would_execute" and not r.exact for r in results]
         ),
     }
+
+
+def by_kind(results: Sequence[Result]) -> dict[str, Share]:
+    kinds = dict.fromkeys(filter(None, (result.case.kind for result in results)))
+    return {kind: _share([r.is_right for r in results if r.case.kind == kind]) for kind in kinds}
+
+
+def near_misses(results: Sequence[Result]) -> int:
+    """How many cases are a few words from a request, and yet may run nothing."""
+    cases = [result.case for result in results]
+    words = [case.text.lower().split() for case in cases]
+    requests = [each for each, case in zip(words, cases, strict=True) if case.calls]
+    return sum(
+        any(
+            Levenshtein.distance(own, request, score_cutoff=_NEAR) <= min(_NEAR, len(own) // 2)
+            for request in requests
+        )
+        for own, case in zip(words, cases, strict=True)
+        if not case.calls
+    )
 
 
 def confusions(results: Sequence[Result]) -> Counter[tuple[str, str]]:

@@ -1,16 +1,20 @@
 """Every case through the real pipeline, dry."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 
-from bot.evaluation.measures import Result, has_arguments
-from bot.evaluation.suite import Case
+from bot.evaluation.measures import Result, has_arguments, stored_forms
+from bot.evaluation.suite import Case, Meant
 from routing.actions.catalog import Catalog
+from routing.actions.model import Action
 from routing.calls import Request
+from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import ClassifierError, SetupError, did_you_mean
 from routing.interpretation.interpreter import Strategy
 from routing.interpretation.questions import Classifier
+from routing.interpretation.values import Situation, retype_all
 from routing.outcomes import NeedsInput, Outcome, Planned, Refused
 from routing.people import Origin
 from routing.pipeline import DispatchPipeline
@@ -23,17 +27,28 @@ ACCOUNT = "cli:eval"
 
 def check_cases(cases: Sequence[Case], catalog: Catalog, allowed: Collection[str]) -> None:
     """Refuse labels that no prediction could match, which would pass for the model's errors."""
-    for number, case in enumerate(cases, 1):
-        for name in filter(None, [case.action, *(case.offer or ())]):
-            if name not in catalog:
-                nearest = did_you_mean(name, catalog)
-                raise SetupError(f"Case {number}: there is no action {name}.{nearest}")
-        if case.action and case.action not in (allowed if case.offer is None else case.offer):
-            raise SetupError(f"Case {number}: {case.action} isn't among the allowed actions.")
-        known = [p.name for p in catalog[case.action].parameters] if case.action else []
-        for name in case.arguments.keys() - known:
-            nearest = did_you_mean(name, known)
-            raise SetupError(f"Case {number}: its action has no parameter {name}.{nearest}")
+    for case in cases:
+        names = [*(meant.action for meant in case.calls), *(case.offer or ())]
+        for name in (name for name in names if name not in catalog):
+            nearest = did_you_mean(name, catalog)
+            raise SetupError(f"Line {case.line}: there is no action {name}.{nearest}")
+        for meant in case.calls:
+            if meant.action not in (allowed if case.offer is None else case.offer):
+                fault = f"{meant.action} isn't among the allowed actions."
+                raise SetupError(f"Line {case.line}: {fault}")
+            for fault in _impossible_arguments(catalog[meant.action], meant):
+                raise SetupError(f"Line {case.line}: {fault}")
+
+
+def _impossible_arguments(action: Action, meant: Meant) -> Iterator[str]:
+    parameters = {parameter.name: parameter for parameter in action.parameters}
+    situation = Situation(datetime.now(UTC), ACCOUNT)
+    for name, labels in meant.arguments.items():
+        if name not in parameters:
+            yield f"its action has no parameter {name}.{did_you_mean(name, parameters)}"
+        elif None not in labels and not stored_forms(parameters[name], labels, situation):
+            takes = " or ".join(parameters[name].choices.values()) or parameters[name].kind
+            yield f"{name} can never be {labels[0]!r}; it takes {takes}."
 
 
 def _without_access(policy: Policy) -> Policy:
@@ -62,9 +77,17 @@ async def evaluate(
         offered = policy if offer is None else replace(policy, allowed_actions=frozenset(offer))
         return DispatchPipeline(Gate(catalog, offered), classifier, strategy=strategy)
 
+    earlier: list[EarlierCall] = []
     for case in cases:
-        request = Request(Origin(ACCOUNT), case.text, dry_run=True)
-        yield _result(case, catalog, await pipeline(case.offer).dispatch(request))
+        earlier = earlier if case.continues else []
+        context = tuple(earlier[-KEPT_CALLS:])
+        request = Request(Origin(ACCOUNT), case.text, dry_run=True, earlier=context)
+        result = _result(case, catalog, await pipeline(case.offer).dispatch(request))
+        if result.is_call:
+            for call in result.prediction.calls:
+                values = retype_all(catalog[call["action"]], call["arguments"])
+                earlier.append(EarlierCall(request.id, call["action"], values))
+        yield result
 
 
 def _result(case: Case, catalog: Catalog, outcome: Outcome) -> Result:
@@ -72,10 +95,13 @@ def _result(case: Case, catalog: Catalog, outcome: Outcome) -> Result:
         raise ClassifierError(outcome.reason)
     prediction = report(outcome)
     exact = (
-        case.action is not None
-        and prediction.status != "rejected"
-        and prediction.action == case.action
-        and has_arguments(catalog[case.action], case, prediction.arguments, ACCOUNT)
+        prediction.status != "rejected"
+        and len(prediction.calls) == len(case.calls) > 0
+        and all(
+            call["action"] == meant.action
+            and has_arguments(catalog[meant.action], meant, call["arguments"], ACCOUNT)
+            for call, meant in zip(prediction.calls, case.calls, strict=True)
+        )
     )
     asked_about_call = isinstance(outcome, NeedsInput) and outcome.draft.reading.action is not None
     return Result(case, prediction, exact, isinstance(outcome, Planned) or asked_about_call)

@@ -1,6 +1,7 @@
 """A suite on disk: a catalog and labelled cases. `docs/classifiers.md` gives the format."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,8 +10,9 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validat
 from bot.config import read_text
 from routing.actions.model import Action, Context, Effect
 from routing.actions.parameters import REQUIRED, Multiline, Parameter, parameter
-from routing.errors import ActionError, SetupError
+from routing.errors import ActionError, SetupError, did_you_mean
 
+CONVERSATIONS = "conversations.jsonl"
 _TYPES = {"string": Annotated[str, Multiline()], "integer": int, "number": float, "boolean": bool}
 _UNSTATED = {"boolean": False, "set": ()}
 
@@ -48,14 +50,63 @@ class _Catalog(BaseModel):
     actions: list[_Action]
 
 
-class Case(BaseModel, frozen=True):
+class _Labels(BaseModel, frozen=True):
+    """Other keys are ignored, unless they look like a misspelling of one of ours."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_misspelt_key(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            absent = [key for key in cls.model_fields if key not in given]
+            for key in given.keys() - cls.model_fields.keys():
+                if nearest := did_you_mean(key.lower(), absent):
+                    raise ValueError(f"{key} is no key.{nearest}")
+        return given
+
+
+Arguments = Mapping[str, Annotated[list[JsonValue], Field(min_length=1)]]
+"""Each argument's acceptable values."""
+
+
+class Meant(_Labels, frozen=True):
+    action: str
+    arguments: Arguments = {}
+
+
+class _Line(_Labels, frozen=True):
     text: str
     action: str | None
-    """`None` when nothing may run."""
-    arguments: Mapping[str, Annotated[list[JsonValue], Field(min_length=1)]] = {}
-    """Each argument's acceptable values."""
+    arguments: Arguments = {}
     offer: tuple[str, ...] | None = None
     kind: str | None = None
+
+
+class _Turn(_Labels, frozen=True):
+    text: str
+    calls: tuple[Meant, ...]
+
+
+class _Conversation(_Labels, frozen=True):
+    turns: Annotated[tuple[_Turn, ...], Field(min_length=1)]
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """One message, and the calls that it means. With none, nothing may run."""
+
+    text: str
+    calls: tuple[Meant, ...]
+    offer: tuple[str, ...] | None = None
+    kind: str | None = None
+    """In a conversation, only its last message has it."""
+    continues: bool = False
+    """Whether it is in the thread of the case before it."""
+    line: int = 0
+
+    @property
+    def action(self) -> str | None:
+        return self.calls[0].action if self.calls else None
 
 
 async def _never(arguments: Mapping[str, Any], context: Context) -> None:
@@ -87,11 +138,13 @@ def load_catalog(path: Path) -> dict[str, Action]:
 
 
 def load_cases(path: Path) -> list[Case]:
-    cases = []
+    """A file named `conversations.jsonl` holds threads, and any other single messages."""
+    parse = _turns if path.name == CONVERSATIONS else _message
+    cases: list[Case] = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if line.strip():
-                cases.append(Case.model_validate_json(line))
+                cases += parse(line, number)
         except ValidationError as error:
             raise SetupError(f"{path}, line {number}: {_fault(error)}") from None
     if not cases:
@@ -99,7 +152,31 @@ def load_cases(path: Path) -> list[Case]:
     return cases
 
 
+def cases_file(suite: Path) -> Path:
+    if not suite.is_dir():
+        return suite
+    return suite / (CONVERSATIONS if (suite / CONVERSATIONS).exists() else "cases.jsonl")
+
+
+def _message(line: str, number: int) -> list[Case]:
+    given = _Line.model_validate_json(line)
+    if given.action is None and given.arguments:
+        raise SetupError(f"Line {number}: it has arguments, but no action.")
+    calls = (Meant(action=given.action, arguments=given.arguments),) if given.action else ()
+    return [Case(given.text, calls, given.offer, given.kind, line=number)]
+
+
+def _turns(line: str, number: int) -> list[Case]:
+    given = _Conversation.model_validate_json(line)
+    *earlier, last = (
+        Case(turn.text, turn.calls, continues=index > 0, line=number)
+        for index, turn in enumerate(given.turns)
+    )
+    return [*earlier, replace(last, kind=given.kind)]
+
+
 def _fault(error: ValidationError) -> str:
     first = error.errors(include_input=False, include_url=False)[0]
     place = ".".join(map(str, first["loc"]))
-    return f"{place}: {first['msg']}." if place else f"{first['msg']}."
+    message = first["msg"].removeprefix("Value error, ").removesuffix(".")
+    return (f"{place}: {message}" if place else message) + ("" if message.endswith("?") else ".")

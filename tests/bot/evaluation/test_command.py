@@ -76,6 +76,9 @@ def test_cases_alone_measure_the_users_own_actions_and_run_none(capsys):
         ({"text": "x"}, "action: Field required"),
         ({"text": "x", "action": "lock-aset"}, "Did you mean lock-asset?"),
         ({"text": "x", "action": "lock-asset", "arguments": {"aset": ["a"]}}, "no parameter aset"),
+        ({"text": "x", "action": "lock-asset", "argumnets": {}}, "Did you mean arguments?"),
+        ({"text": "x", "action": None, "arguments": {"a": ["b"]}}, "but no action"),
+        ({"text": "x", "action": "lock-asset", "arguments": {"asset": [""]}}, "can never be"),
         ({"text": "x", "action": "lock-asset", "offer": ["copy-shot"]}, "isn't among the allowed"),
     ],
 )

@@ -1,10 +1,19 @@
 import pytest
 
-from bot.evaluation.measures import calibration, confusions, measures, supported_threshold, worst
+from bot.evaluation.measures import (
+    Result,
+    calibration,
+    confusions,
+    measures,
+    supported_threshold,
+    worst,
+)
 from bot.evaluation.run import evaluate
-from bot.evaluation.suite import Case, suite_actions
+from bot.evaluation.suite import Case, Meant, suite_actions
+from bot.evaluation.summary import thresholds
 from routing.errors import ClassifierError
 from routing.policy.rules import Policy, Rules
+from routing.report import Report
 
 CATALOG = suite_actions(
     {
@@ -50,7 +59,8 @@ class Scripted:
 async def judged(
     classifier, action, policy=POLICY, offer=None, text="make it 4 or 1,000", **arguments
 ):
-    case = Case(text=text, action=action, arguments=arguments, offer=offer)
+    calls = (Meant(action=action, arguments=arguments),) if action else ()
+    case = Case(text, calls, offer and tuple(offer))
     (result,) = [result async for result in evaluate([case], CATALOG, policy, classifier)]
     return result
 
@@ -131,3 +141,14 @@ def test_a_threshold_is_the_lowest_that_is_precise_enough():
 
 def test_a_few_right_calls_support_no_threshold():
     assert supported_threshold([(0.99, True)] * 50, 0.99) is None
+
+
+@pytest.mark.parametrize(("other", "level"), [("resize {} down by 1", 0.5), ("lunch at {}?", None)])
+def test_only_near_misses_support_an_auto_confidence(other, level):
+    sure = Report("needs_confirmation", confidence=0.96)
+    meant = (Meant(action="resize"),)
+    requests = [Result(Case(f"resize {n} to 1", meant), sure, True, True) for n in range(120)]
+    others = [
+        Result(Case(other.format(n), ()), Report("rejected"), False, False) for n in range(120)
+    ]
+    assert thresholds(requests + others)["auto-confidence"] == level
