@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+KEPT_CALLS = 12
+"""How many of a thread's calls are remembered."""
+
 
 @dataclass(frozen=True, repr=False)
 class EarlierCall:

@@ -11,8 +11,10 @@ from routing.interpretation.grounding import Grounded, ground
 from routing.interpretation.leftovers import Leftovers
 from routing.interpretation.members import resembles
 from routing.interpretation.reading import Reading
-from routing.interpretation.vocabulary import GRAMMAR, declared, is_shortening
+from routing.interpretation.vocabulary import GRAMMAR, declared, is_prose, is_shortening
 from routing.interpretation.words import Word
+
+_UNSURE = 0.5
 
 
 def account(message: str, action: Action, reading: Reading) -> Reading:
@@ -21,6 +23,8 @@ def account(message: str, action: Action, reading: Reading) -> Reading:
     for parameter in list(Leftovers(grounded).excluded()):
         grounded.drop(parameter)
     guessed = _judge_unnamed_members(grounded)
+    if _take_only_stranger(grounded):
+        reading = replace(reading, confidence=min(reading.confidence, _UNSURE))
     unused = Leftovers(grounded).stretches()
     return replace(reading, typed=grounded.typed, unused=unused, guessed=guessed)
 
@@ -55,6 +59,18 @@ def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
         else:
             guessed[parameter.name] = ""
     return guessed
+
+
+def _take_only_stranger(grounded: Grounded) -> bool:
+    """If one name is missing and an unknown word ends the request, that is very likely the name."""
+    missing = [p for p in grounded.action.parameters if p.required and p.name not in grounded.typed]
+    if len(missing) != 1 or missing[0].kind is not Kind.TEXT or is_prose(missing[0]):
+        return False
+    strangers = Leftovers(grounded).strangers()
+    if strangers != grounded.words[-1:] or len(grounded.words) < 2 or not _is_plain(strangers[0]):
+        return False
+    grounded.take(missing[0], strangers[0].start, strangers[0].end)
+    return True
 
 
 def _is_near_name(word: Word, parameter: Parameter) -> bool:

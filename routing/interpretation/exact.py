@@ -56,7 +56,7 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
         return None
     if any(_is_prose(token) or canonical(token) == action.name for token in bare):
         return None
-    if any(token.endswith((",", ";")) for token in tokens):
+    if text.endswith(",") or any(token.endswith((",", ";")) for token in tokens[:-1]):
         return None
     try:
         typed = assign(action, tokens, quoted=True)

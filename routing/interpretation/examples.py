@@ -10,12 +10,11 @@ from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, is_phrase, is_prose
+from routing.interpretation.vocabulary import GRAMMAR, LIMITS, is_id, is_prose
 from routing.interpretation.words import stem, stems
 from routing.text import QUOTED, normalise, unquote
 
 _WORD = re.compile(r"\w+")
-_ID = re.compile(r"(?=.*(?:\d|\w[-_./:@]\w|^[@#/]))[\w@#/~.][\w@#/~.:+='%?&-]*")
 _SENTENCE_END = re.compile(r"(?<=[\w\"'`)%])(?:\.|[!?]+)$")
 _INNER_MARK_CHARACTERS = 120
 """The longest value before a message's last. The bound keeps matching linear."""
@@ -33,23 +32,27 @@ class Followed:
 
 def has_evidence(parameter: Parameter, words: str) -> bool:
     """Whether words that fit a parameter can't be anything but its value."""
+    if parameter.members:
+        names = member_names(parameter)
+        return bool(names.spelled(words) or names.shortened(words))
     if parameter.kind not in (Kind.TEXT, Kind.LIST) or QUOTED.fullmatch(words):
         return True
     if re.search(r"\s", words):
         return False
     if parameter.live or parameter.has_pattern:
         return True  # Checked when the value is bound.
-    return bool(_ID.fullmatch(words)) and not is_phrase(words)
+    return is_id(words)
 
 
 def _value(parameter: Parameter, words: str) -> Typed | None:
     """What the words in a mark's place give the parameter, if they fit it."""
     if parameter.members:
         names = member_names(parameter)
-        found = names.spelled(words) or names.shortened(words)
-        if len(found) != 1:
-            return None
-        return tuple(found) if parameter.kind is Kind.SET else min(found)
+        if member := names.named(words) or names.named(words.removeprefix("the ")):
+            return (member,) if parameter.kind is Kind.SET else member
+        unknown = re.fullmatch(r"(?:the )?([\w.-]+)", words, re.IGNORECASE)
+        is_name = unknown and parameter.kind is Kind.CHOICE and unknown[1] not in GRAMMAR | LIMITS
+        return unknown[1] if unknown and is_name else None  # To be refused by name.
     if parameter.kind in (Kind.TEXT, Kind.LIST):
         return None if words.lower() in GRAMMAR | LIMITS else unquote(words) or None
     return words if is_valid(parameter, words) else None
@@ -149,7 +152,8 @@ class Examples:
             words = str(followed.typed[parameter.name]).lower()
             if self._named.get(stem(words), set()) - {action.name}:
                 return True
-            if any(member_names(other).named(words) for other in action.parameters):
+            others = (other for other in action.parameters if other is not parameter)
+            if any(member_names(other).named(words) for other in others):
                 return True
         return False
 

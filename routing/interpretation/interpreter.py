@@ -1,4 +1,7 @@
-"""From a message to a reading."""
+"""From a message to a reading.
+
+Each reader uses the next: several calls, a follow-up, a time, one request, the classifier.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,9 +9,12 @@ from datetime import datetime
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.earlier import EarlierCall
+from routing.interpretation import remarks
 from routing.interpretation.classifying import Questioner, Strategy
+from routing.interpretation.followups import FollowUpReader
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
+from routing.interpretation.several import SeveralReader
 from routing.interpretation.single import RequestReader
 from routing.interpretation.timing import TimedReader
 
@@ -23,8 +29,11 @@ class Interpreter:
         classifier: Classifier,
         strategy: Strategy = "auto",
     ) -> None:
-        reader = RequestReader(catalog, offered, Questioner(offered, classifier, strategy))
-        self._timed = TimedReader(catalog, reader)
+        self._catalog = catalog
+        self._questioner = Questioner(offered, classifier, strategy)
+        timed = TimedReader(catalog, RequestReader(catalog, offered, self._questioner))
+        self._follow_ups = FollowUpReader(catalog, offered, timed)
+        self._several = SeveralReader(catalog, self._follow_ups)
 
     async def interpret(
         self,
@@ -34,4 +43,18 @@ class Interpreter:
         earlier: Sequence[EarlierCall] = (),
     ) -> Reading:
         """Read a message sent at `now`; as the action `chosen`, if its sender has chosen."""
-        return await self._timed.read(text, now, chosen)
+        if chosen:
+            return await self._follow_ups.read(text, now, chosen, earlier)
+        reading = await self._several.read(text, now, earlier)
+        if not reading.model or reading.then:
+            return reading
+        if subject := remarks.asked_how(text):
+            return await self._how_to(subject, reading)
+        return remarks.with_plausible_offers(text, reading, self._catalog)
+
+    async def _how_to(self, subject: str, reading: Reading) -> Reading:
+        if reading.action and remarks.is_authors_how(self._catalog[reading.action]):
+            return reading
+        about = await self._questioner.ask(subject)
+        about = remarks.with_plausible_offers(subject, about, self._catalog)
+        return Reading(None, candidates=about.candidates[:1], why="howto", model=about.model)

@@ -133,7 +133,7 @@ class Leftovers:
         return qualifies or is_beside_value or self._is_placed(index) or word.text != word.lower
 
     def _is_placed(self, index: int) -> bool:
-        before = index - 2 if self._lower(index - 1) in ARTICLES else index - 1
+        before = self._before(index)
         return self._lower(before) in PLACES and self._is_in_clause(before, index)
 
     def _has_no_value(self, start: int, end: int) -> bool:
@@ -170,8 +170,9 @@ class Leftovers:
     def _is_second_value(self, index: int) -> bool:
         """Whether a joiner ties the word to a value, as in "api and worker"."""
         word = self._words[index]
-        before = index - 2 if self._lower(index - 1) in ARTICLES else index - 1
-        if self._lower(before) in JOINERS and self._is_value(before - 1):
+        before = self._before(index)
+        ends_clause = not self._is_in_clause(index + 1, index)
+        if self._lower(before) in JOINERS and (self._is_value(before - 1) or ends_clause):
             # In "restart api and force it", what follows the joiner is about the same call.
             return stem(word.bare) not in self._declared.described
         if stem(word.bare) in self._declared.described:
@@ -276,6 +277,13 @@ class Leftovers:
         while self._lower(after) in GRAMMAR and not self._is_value(after):
             after += 1
         return after if self._is_in_clause(after, index) else None
+
+    def _before(self, index: int) -> int:
+        """The word before this one, passing over the likes of "the" and "also"."""
+        index -= 1
+        while self._lower(index) in ARTICLES | {"also"}:
+            index -= 1
+        return index
 
     def _lower(self, index: int) -> str:
         return self._words[index].lower if 0 <= index < len(self._words) else ""

@@ -110,7 +110,7 @@ def _bears_out(followed: Followed, reading: Reading) -> bool:
         agreed = same_action and reading.typed.get(parameter.name) == words
         if is_prose(parameter):
             fits = followed.introduced or _is_plausible_prose(followed, words, reading)
-        elif " " in words or is_wording(words.lower()):
+        elif not parameter.members and (" " in words or is_wording(words.lower())):
             fits = agreed and reading.action_confidence >= SURE
         else:
             fits = reading.why == "request" and (same_action or _sureness(reading) < SURE)

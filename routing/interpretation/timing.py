@@ -46,16 +46,14 @@ class TimedReader:
         is_other = later.action not in (None, whole.action)
         if is_other and whole.action_confidence < SURE <= later.action_confidence:
             # A time's words can draw a message to whichever action takes a time.
-            return _scheduled(later, phrase)
+            return scheduled(later, phrase)
         if use is _Use.VALUE:
             return _with_any_other_time(text, whole, now)
         if later.action is None:
             return _in_doubt(whole, whole, phrase) if whole.action else later
         if rejoined := _rejoined(later, text, phrase):
             return _with_any_other_time(text, rejoined, now)
-        return (
-            _in_doubt(whole, later, phrase) if use is _Use.DOUBTFUL else _scheduled(later, phrase)
-        )
+        return _in_doubt(whole, later, phrase) if use is _Use.DOUBTFUL else scheduled(later, phrase)
 
     def _timed_command(self, text: str, phrase: TimePhrase, now: datetime) -> Reading | None:
         """An exact command, with the time as one of its values or after them."""
@@ -67,7 +65,7 @@ class TimedReader:
             return None
         if whole and self._use(whole, text, phrase) is _Use.VALUE:
             return _with_any_other_time(text, whole, now)
-        return _scheduled(later, phrase)
+        return scheduled(later, phrase)
 
     def _use(self, reading: Reading, text: str, phrase: TimePhrase) -> _Use:
         if reading.action is None:
@@ -107,7 +105,7 @@ def _rejoined(later: Reading, text: str, phrase: TimePhrase) -> Reading | None:
     return None
 
 
-def _scheduled(later: Reading, phrase: TimePhrase) -> Reading:
+def scheduled(later: Reading, phrase: TimePhrase) -> Reading:
     return replace(later, when=phrase.when) if phrase.when else _in_doubt(later, later, phrase)
 
 

@@ -19,17 +19,17 @@ from routing.interpretation.words import stem, stems, words_of
 WORDING_FILE = Path(__file__).with_name("wording.txt")
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PLACES = _set("in on at for of from to into onto by with against under")
+PLACES = word_set("in on at for of from to into onto by with against under")
 """Prepositions after which a name is expected."""
-ARTICLES = _set("a an the my our your his her their its this that these those any some")
-PRONOUNS = _set("it this that them him her these those he she they there one")
-JOINERS = _set("and or then plus but & +")
-COURTESY = _set("please pls plz kindly thanks thx ty tia cheers asap")
-AUXILIARIES = _set(
+ARTICLES = word_set("a an the my our your his her their its this that these those any some")
+PRONOUNS = word_set("it this that them him her these those he she they there one")
+JOINERS = word_set("and or then plus but & +")
+COURTESY = word_set("please pls plz kindly thanks thx ty tia cheers asap")
+AUXILIARIES = word_set(
     "is are was were be been being am has have had do does did can could will would may might "
     "shall should must"
 )
@@ -40,7 +40,7 @@ GRAMMAR = (
     | JOINERS
     | COURTESY
     | AUXILIARIES
-    | _set(
+    | word_set(
         "i me we us you u i'm i'd i'll i've we're we'd we'll we've you're they're he's she's it's "
         "that's there's here's let's what's who's how's where's whats im what which who whose how "
         "why where whether as so up down out off over about back now here just also too again "
@@ -49,21 +49,26 @@ GRAMMAR = (
     )
 )
 
-NEGATIONS = _set(
+NEGATIONS = word_set(
     "not no never nor dont don't doesn't didn't isn't aren't wasn't can't cannot won't "
     "shouldn't mustn't couldn't wouldn't hasn't haven't"
 )
-EXCLUSIONS = _set(
+EXCLUSIONS = word_set(
     "except excepting excluding exclude excl without w/o besides minus sans barring ignoring "
     "omitting skipping outside apart aside than instead non"
 )
-CONDITIONS = _set("when whenever once if unless after before until till til while soon provided")
-DEGREES = _set("half halve twice double triple dry simulate pretend preview partially later")
+CONDITIONS = word_set(
+    "when whenever once if unless after before until till til while soon provided"
+)
+DEGREES = word_set("half halve twice double triple dry simulate pretend preview partially later")
 LIMITS = NEGATIONS | EXCLUSIONS | CONDITIONS | DEGREES
 """Words that change what the rest of a request means."""
-RELATIVES = _set("by more less fewer another extra additional over under above below least most")
+RELATIVES = word_set(
+    "by more less fewer another extra additional over under above below least most"
+)
 """Words that make the number beside them a change or a bound."""
 
+_ID = re.compile(r"(?=.*(?:\d|\w[-_./:@]\w|^[@#/]))[\w@#/~.][\w@#/~.:+='%?&-]*")
 _PROSE = frozenset(
     stems(
         "title text message reason note query comment body summary description details subject "
@@ -74,7 +79,7 @@ _PROSE = frozenset(
 
 @cache
 def _learnt() -> frozenset[str]:
-    return _set(WORDING_FILE.read_text(encoding="utf-8"))
+    return word_set(WORDING_FILE.read_text(encoding="utf-8"))
 
 
 def is_wording(word: str) -> bool:
@@ -87,6 +92,11 @@ def is_phrase(word: str) -> bool:
     parts = word.lower().split("-")
     is_joined = len(parts) > 1 and all(part.isalpha() for part in parts)
     return is_joined and (parts[0] in LIMITS or GRAMMAR.issuperset(parts))
+
+
+def is_id(word: str) -> bool:
+    """Whether a word is shaped as no English one is, like `web-3`, `v1.4.2` or `fix/login`."""
+    return bool(_ID.fullmatch(word)) and not is_phrase(word)
 
 
 def is_slip(typed: str, meant: str) -> bool:

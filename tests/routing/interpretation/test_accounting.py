@@ -169,9 +169,9 @@ async def test_free_text_stays_whole_and_is_for_now(head, text):
 
 
 async def test_a_span_is_widened_to_balance_its_brackets():
-    sure = Sure("run-query", query="env) (depth")
-    report = await plan(SERVICES, "evaluate (env) (depth)", sure)
-    assert report["arguments"] == {"query": "(env) (depth)"}
+    sure = Sure("run-query", query="max(queue depth")
+    report = await plan(SERVICES, "evaluate max(queue depth by env)", sure)
+    assert report["arguments"] == {"query": "max(queue depth by env)"}
 
 
 def test_matching_an_example_takes_no_longer_for_more_ways_to_split():
@@ -209,9 +209,9 @@ additions = st.one_of(
 
 
 @settings(max_examples=250)
-@given(request=st.sampled_from(RUNNING), addition=additions, is_local=st.booleans())
-async def test_an_addition_is_reflected_or_named(request, addition, is_local):
-    (actions, text, sure), (joint, words) = request, addition
+@given(index=st.integers(0, len(RUNNING) - 1), addition=additions, is_local=st.booleans())
+async def test_an_addition_is_reflected_or_named(index, addition, is_local):
+    (actions, text, sure), (joint, words) = RUNNING[index], addition
     before = await plan(actions, text, sure)
     assert before["status"] == RUNS
     after = await plan(actions, text + joint + words, None if is_local else sure)

@@ -1,0 +1,124 @@
+"""Filling what a request leaves out from what its thread already shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from routing.actions.model import Action
+from routing.actions.parameters import Kind, Parameter
+from routing.earlier import EarlierCall
+from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.values import is_valid
+from routing.interpretation.vocabulary import PRONOUNS, is_prose, is_shortening, word_set
+from routing.interpretation.words import split_words, stems
+
+_IDS = frozenset(stems("id number index key"))
+_PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
+_PERSONAL = word_set("him her he she his")
+_PLURAL = word_set("them both those these")
+
+
+def newest_first(earlier: Sequence[EarlierCall]) -> Iterator[list[EarlierCall]]:
+    """The calls of each earlier message."""
+    messages = [list(calls) for _, calls in groupby(earlier, key=lambda call: call.request)]
+    return reversed(messages)
+
+
+def borrow(
+    message: str, action: Action, reading: Reading, earlier: Sequence[EarlierCall]
+) -> Reading:
+    """A request that has all that it requires borrows nothing."""
+    words = {word.bare for word in split_words(message)}
+    typed = {
+        name: value
+        for name, value in reading.typed.items()
+        if not (isinstance(value, str) and _is_pronoun(action, name, value, message))
+    }
+    guessed = dict(reading.guessed)
+    for name in [name for name, source in guessed.items() if source.lower() in PRONOUNS | {""}]:
+        if _find(action, _parameter(action, name), typed, words, earlier):
+            del typed[name], guessed[name]  # What the thread shows is better than a guess.
+    missing = [p for p in action.parameters if p.required and p.name not in typed]
+    found = {p: values for p in missing if (values := _find(action, p, typed, words, earlier))}
+    for parameter in action.parameters if found else ():
+        # "restart it" is about the same place as well as the same thing.
+        if parameter.kind is Kind.CHOICE and not parameter.required and parameter.name not in typed:
+            found[parameter] = _find(action, parameter, typed, words, earlier, only_latest=True)
+    sure = {p.name: values[0] for p, values in found.items() if len(values) == 1}
+    either = {p.name: tuple(map(str, values)) for p, values in found.items() if len(values) > 1}
+    reading = replace(reading, typed=typed | sure, guessed=guessed, borrowed=tuple(sure))
+    if len(either) == 1 and words & _PLURAL:
+        ((name, each),) = either.items()
+        reading = replace(reading, borrowed=(*sure, name))
+        first, *then = (replace(reading, typed={**reading.typed, name: v}) for v in each)
+        return replace(first, then=tuple(then))
+    return replace(reading, either=either)
+
+
+def _parameter(action: Action, name: str) -> Parameter:
+    return next(parameter for parameter in action.parameters if parameter.name == name)
+
+
+def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
+    is_quoted = any(word.quoted and value in word.text for word in split_words(message))
+    is_named = _parameter(action, name).members or is_prose(_parameter(action, name))
+    return PRONOUNS.issuperset(value.lower().split() or [""]) and not (is_quoted or is_named)
+
+
+def _find(
+    action: Action,
+    parameter: Parameter,
+    stated: dict[str, Typed],
+    words: set[str],
+    earlier: Sequence[EarlierCall],
+    *,
+    only_latest: bool = False,
+) -> list[Typed]:
+    """The values that suit the parameter best in the latest message that has any."""
+    if is_prose(parameter) or parameter.secret or parameter.kind is Kind.FLAG:
+        return []
+    for calls in newest_first(earlier):
+        scored = [
+            (score, value)
+            for call in calls
+            if parameter.members or words & PRONOUNS or not _is_about_another(call, stated)
+            for field, value in [*call.values.items(), *call.results.items()]
+            if value not in stated.values() or stated.get(parameter.name) == value
+            if (score := _suits(action, parameter, call, field, value, words))
+        ]
+        if scored or only_latest:
+            best = max((score for score, _ in scored), default=0)
+            return list(dict.fromkeys(value for score, value in scored if score == best))
+    return []
+
+
+def _is_about_another(call: EarlierCall, stated: dict[str, Typed]) -> bool:
+    """The version that api got is no version for worker."""
+    subject = next(iter(call.values), "")
+    return subject in stated and stated[subject] != call.values[subject]
+
+
+def _suits(
+    action: Action,
+    parameter: Parameter,
+    call: EarlierCall,
+    field: str,
+    value: Typed,
+    words: set[str],
+) -> int:
+    """How well an earlier value or a result's field suits a parameter; zero if it doesn't."""
+    own, theirs = set(stems(parameter.name)), set(stems(field))
+    things = set(stems(f"{action.name} {parameter.name}"))
+    is_same_kind_of_thing = not call.action or not things.isdisjoint(stems(call.action))
+    if own == theirs:
+        return 4 if is_same_kind_of_thing or not own <= _IDS or words & PRONOUNS else 0
+    if not is_valid(parameter, value):
+        return 0
+    if parameter.members:
+        return 3
+    if any(is_shortening(a, b) or is_shortening(b, a) for a in own - _IDS for b in theirs - _IDS):
+        return 3 if bool(own & _IDS) == bool(theirs & _IDS) or parameter.kind is Kind.INTEGER else 1
+    names_the_thing = bool(own & _IDS or own & set(stems(call.action)))
+    if theirs <= _IDS and names_the_thing and is_same_kind_of_thing:
+        return 3 if own & theirs else 2
+    return 2 if own & _PEOPLE and theirs & (_PEOPLE | {"nam"}) and words & _PERSONAL else 0

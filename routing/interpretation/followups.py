@@ -1,0 +1,177 @@
+"""Reading one request in the light of its thread."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+
+from routing.actions.catalog import Catalog
+from routing.actions.model import Action
+from routing.earlier import EarlierCall
+from routing.interpretation.borrowing import borrow, newest_first
+from routing.interpretation.classifying import SURE
+from routing.interpretation.exact import read_exact
+from routing.interpretation.reading import Reading
+from routing.interpretation.timing import TimedReader, scheduled
+from routing.interpretation.variations import ECHOES, Variation, vary
+from routing.interpretation.vocabulary import GRAMMAR, declared
+from routing.interpretation.words import split_words, stem, stems
+from routing.times.phrases import find_time
+
+_OBJECT = re.compile(r"\b(?:it|him|her|them|(?:this|that)(?: one)?(?= *$|[,.!?]))(?!['\w-])", re.I)
+_POSSIBLE = 0.5
+_NAMED_BONUS = 0.4
+THREAD = "thread"
+"""Stands for the model in a reading that took only the thread."""
+
+
+class FollowUpReader:
+    def __init__(self, catalog: Catalog, offered: Sequence[Action], reader: TimedReader) -> None:
+        self._catalog = catalog
+        self._offered = {action.name: action for action in offered}
+        self._reader = reader
+
+    async def read(
+        self, text: str, now: datetime, chosen: Action | None, earlier: Sequence[EarlierCall]
+    ) -> Reading:
+        if not earlier or chosen or read_exact(self._catalog, text):
+            return self._completed(text, await self._reader.read(text, now, chosen), earlier)
+        varied = self._varied(text, now, earlier)
+        if varied and not varied.unused and not self._names_an_action(text):
+            return varied
+        reading = await self._reader.read(text, now)
+        is_sure = reading.action is not None and reading.action_confidence >= SURE
+        if varied and not (is_sure and self._is_new_request(reading, varied)):
+            if reading.action == varied.action or not self._names_an_action(text, varied.action):
+                return varied
+        if not is_sure and reading.why not in ("negated", "howto"):
+            reading = await self._with_referent(text, now, reading, earlier)
+        completed = self._completed(text, reading, earlier)
+        corrects = bool(completed.action) and earlier[-1].is_open and _opens_with_no(text)
+        return replace(completed, corrects=corrects)
+
+    def _completed(self, text: str, reading: Reading, earlier: Sequence[EarlierCall]) -> Reading:
+        action = self._offered.get(reading.action or "")
+        if action is None:
+            return reading
+        later = reading.later and borrow(text, action, reading.later, earlier)
+        completed = borrow(text, action, replace(reading, later=later), earlier)
+        if completed.borrowed and not completed.guessed:
+            # The classifier was unsure of values that weren't there to be found.
+            completed = replace(completed, confidence=completed.action_confidence)
+        return completed
+
+    def _is_new_request(self, reading: Reading, varied: Reading) -> bool:
+        required = (p.name for p in self._catalog[reading.action or ""].parameters if p.required)
+        is_complete = all(
+            name in reading.typed and name not in reading.guessed for name in required
+        )
+        return reading.action != varied.action or (is_complete and bool(reading.typed))
+
+    def _varied(self, text: str, now: datetime, earlier: Sequence[EarlierCall]) -> Reading | None:
+        """The latest message's calls again, with the values and the time that this one gives."""
+        latest = [call for call in next(newest_first(earlier)) if call.action in self._offered]
+        readings = self._vary_each(text, latest)
+        phrase = find_time(text, now)
+        if phrase and not any(phrase.words in str(r.typed) for r in readings):
+            readings = [scheduled(r, phrase) for r in self._vary_each(phrase.rest, latest)]
+        if not readings:
+            return None
+        return replace(readings[0], then=tuple(readings[1:]))
+
+    def _vary_each(self, text: str, calls: Sequence[EarlierCall]) -> list[Reading]:
+        readings: list[Reading] = []
+        for call in calls:
+            variation = vary(text, self._offered[call.action], call)
+            if variation is None:
+                return []
+            reading = _repeated(self._offered[call.action], call, variation)
+            if all((reading.action, reading.typed) != (r.action, r.typed) for r in readings):
+                readings.append(reading)
+        return readings
+
+    def _names_an_action(self, text: str, besides: str | None = None) -> bool:
+        """Whether the message has a word of an action's name, or the first of an example."""
+        own = declared(self._offered[besides]).asking if besides else frozenset()
+        verbs = {stem(word.bare) for word in split_words(text) if word.lower not in ECHOES} - own
+        return not verbs.isdisjoint(self._verbs)
+
+    @cached_property
+    def _verbs(self) -> set[str]:
+        return set().union(*map(_verbs, self._offered.values()))
+
+    async def _with_referent(
+        self, text: str, now: datetime, reading: Reading, earlier: Sequence[EarlierCall]
+    ) -> Reading:
+        """A classifier reads "restart api" better than "restart it": ask it so, for the action."""
+        subject = _subject(earlier)
+        clause = text[_last_clause(text) :]
+        rewordings = [_OBJECT.sub(lambda _: subject, part, 1) for part in (text, clause)]
+        if not _OBJECT.search(clause):
+            rewordings[1] = f"{clause.rstrip('.!?')} {subject}"
+        best, sureness = reading.action, self._support(text, reading)
+        for reworded in dict.fromkeys(each for each in rewordings if each != text and subject):
+            other = await self._reader.read(reworded, now)
+            if (support := self._support(text, other)) > max(sureness, _POSSIBLE):
+                best, sureness = other.action, support
+                confidence = other.action_confidence
+            if sureness >= 1:
+                break
+        if best == reading.action and sureness == self._support(text, reading):
+            return reading
+        chosen = await self._reader.read(text, now, self._offered[best or ""])
+        least = min(confidence, chosen.confidence)
+        return replace(chosen, action_confidence=confidence, confidence=least)
+
+    def _support(self, text: str, reading: Reading) -> float:
+        """The classifier's confidence, and more if the message has a word of the action's name."""
+        if reading.action not in self._offered:
+            return 0.0
+        own = {stem(word.bare) for word in split_words(text) if word.lower not in GRAMMAR}
+        action = self._offered[reading.action]
+        is_named = not own.isdisjoint(_verbs(action))
+        is_described = not own.isdisjoint(declared(action).everything)
+        if is_named:
+            return reading.action_confidence + _NAMED_BONUS
+        return reading.action_confidence if is_described else 0.0
+
+
+def _repeated(action: Action, before: EarlierCall, variation: Variation) -> Reading:
+    defaults = {p.name for p in action.parameters if before.values.get(p.name) == p.default}
+    names = {p.name for p in action.parameters} - defaults - variation.changed.keys()
+    kept = {name: value for name, value in before.values.items() if name in names}
+    return Reading(
+        action.name,
+        {**kept, **variation.changed},
+        confidence=SURE if variation.is_clear else _POSSIBLE,
+        candidates=(action.name,),
+        model=THREAD,
+        by_example=variation.is_clear,
+        unused=variation.unused,
+        borrowed=tuple(kept),
+        corrects=before.is_open and variation.is_correction,
+    )
+
+
+def _verbs(action: Action) -> set[str]:
+    opening = (example.partition(" ")[0] for example in action.examples if example[:1] != "{")
+    words = [*action.name.split("-"), *opening]
+    return set(stems(" ".join(word for word in words if word.lower() not in GRAMMAR)))
+
+
+def _last_clause(text: str) -> int:
+    """Where the last clause with a pronoun starts, or else the last clause."""
+    words = split_words(text)
+    pointing = [word for word in words if _OBJECT.match(text, word.start)] or words
+    return next((word.start for word in words if word.clause == pointing[-1].clause), 0)
+
+
+def _subject(earlier: Sequence[EarlierCall]) -> str:
+    """What "it" most likely is: the latest call's first value that is one word."""
+    values = [*earlier[-1].values.values(), *earlier[-1].results.values()]
+    return next((v for v in values if isinstance(v, str) and v and " " not in v), "")
+
+
+def _opens_with_no(text: str) -> bool:
+    return bool(re.match(r"(?:no|nope|nah|actually|sorry|oops|wait|i meant)\b", text, re.I))

@@ -1,0 +1,219 @@
+"""A message that asks for several calls: a list of values, or one request after another."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import product
+from math import prod
+
+from routing.actions.catalog import Catalog
+from routing.actions.model import Action
+from routing.actions.parameters import Kind, Parameter
+from routing.earlier import EarlierCall
+from routing.interpretation import prose
+from routing.interpretation.classifying import SURE
+from routing.interpretation.followups import FollowUpReader
+from routing.interpretation.members import member_names
+from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.values import could_be
+from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_prose, is_wording
+from routing.interpretation.words import Word, split_words, stem
+from routing.text import QUOTED, unquote
+
+MOST_CALLS = 10
+_BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
+_BETWEEN_REQUESTS = re.compile(
+    rf"{QUOTED.pattern}|(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|;|\n)"
+    r"(?:\s+(?:then|also)(?=\s))?\s*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_PLAUSIBLE = 0.3
+
+
+class SeveralReader:
+    def __init__(self, catalog: Catalog, reader: FollowUpReader) -> None:
+        self._catalog = catalog
+        self._reader = reader
+
+    async def read(self, text: str, now: datetime, earlier: Sequence[EarlierCall]) -> Reading:
+        whole = await self._reader.read(text, now, None, earlier)
+        is_clear = whole.action and whole.confidence >= SURE and not whole.unused
+        if (is_clear and not self._has_list_as_name(whole)) or whole.why == "negated":
+            return whole
+        listed = await self._listed(text, now, earlier)
+        if listed and not any(reading.unused for reading in listed):
+            return _joined(listed)
+        readings = await self._in_turn(text, now, earlier) or listed
+        return _joined(readings) if readings else whole
+
+    def _has_list_as_name(self, reading: Reading) -> bool:
+        named = (p for p in self._catalog[reading.action or ""].parameters if _takes_one(p))
+        values = (reading.typed.get(p.name, "") for p in named if not is_prose(p))
+        return bool(reading.model) and any(isinstance(v, str) and _lists(v) for v in values)
+
+    async def _listed(
+        self, text: str, now: datetime, earlier: Sequence[EarlierCall]
+    ) -> list[Reading]:
+        """Read the message with only the first of each list; the others make calls like it."""
+        lists = _lists(text[: _end_of_requests(text)])
+        if not lists:
+            return []
+        reduced = text
+        for items in reversed(lists):
+            reduced = reduced[: items[0].end] + reduced[items[-1].end :]
+        first = await self._reader.read(reduced, now, None, earlier)
+        if first.action is None or first.then or first.later:
+            return []
+        action = self._catalog[first.action]
+        choices: dict[str, list[Typed]] = {}
+        for items in lists:
+            taken = _values_of(text, items, action, first)
+            if taken is None or taken[0] in choices:
+                return []
+            choices[taken[0]] = taken[1]
+        if prod(map(len, choices.values())) > MOST_CALLS:
+            return [Reading(None, why="many", model=first.model)]
+        each = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+        return [replace(first, typed={**first.typed, **values}) for values in each]
+
+    async def _in_turn(
+        self, text: str, now: datetime, earlier: Sequence[EarlierCall]
+    ) -> list[Reading]:
+        """Read each part as a follow-up of those before it. All of them must be requests."""
+        parts = _parts(re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE))
+        if len(parts) < 2:
+            return []
+        readings: list[Reading] = []
+        context = list(earlier)
+        for index, part in enumerate(parts[: MOST_CALLS + 1]):
+            found = await self._listed(part, now, context)
+            if not found:
+                one = await self._reader.read(part, now, None, context)
+                found = [replace(one, then=()), *one.then]
+            if not all(self._is_a_further_call(part, each, readings) for each in found):
+                return []
+            readings += found
+            context += [EarlierCall(f"part {index}", r.action or "", r.typed) for r in found]
+        if len(readings) > MOST_CALLS:
+            return [Reading(None, why="many", model=readings[0].model)]
+        return self._at_one_time(text, self._in_one_place(readings), now)
+
+    def _is_a_further_call(self, part: str, reading: Reading, before: Sequence[Reading]) -> bool:
+        if reading.action is None or reading.action_confidence < _PLAUSIBLE:
+            return False
+        action = self._catalog[reading.action]
+        own = {stem(word.bare) for word in split_words(part) if word.lower not in GRAMMAR}
+        if reading.action_confidence < SURE and own.isdisjoint(declared(action).asking):
+            return False
+        # In "close 7 and notify the requester", the second part only adds to the first.
+        required = [p.name for p in action.parameters if p.required]
+        is_new = any(name in reading.typed and name not in reading.borrowed for name in required)
+        return is_new or not before or before[-1].action != reading.action
+
+    def _in_one_place(self, readings: list[Reading]) -> list[Reading]:
+        """A member that one part names, such as an environment, holds for those that name none."""
+        shared = []
+        for reading in readings:
+            for parameter in self._catalog[reading.action or ""].parameters[1:]:
+                named = {r.typed[parameter.name] for r in readings if parameter.name in r.typed}
+                fits = len(named) == 1 and named <= set(parameter.choices.values())
+                if fits and parameter.name not in reading.typed:
+                    typed = {**reading.typed, parameter.name: named.pop()}
+                    borrowed = (*reading.borrowed, parameter.name)
+                    reading = replace(reading, typed=typed, borrowed=borrowed)
+            shared.append(reading)
+        return shared
+
+    def _at_one_time(self, text: str, readings: list[Reading], now: datetime) -> list[Reading]:
+        """Calls on one card run together, so only the first part may say when."""
+        first, *others = readings
+        if first.later or any(r.later or r.when not in (None, first.when) for r in others):
+            return [Reading(None, why="two", model=first.model)]
+        return [replace(reading, when=first.when) for reading in readings]
+
+
+def _joined(readings: Sequence[Reading]) -> Reading:
+    first, *then = readings
+    return replace(first, then=tuple(then))
+
+
+def _takes_one(parameter: Parameter) -> bool:
+    return parameter.kind not in (Kind.SET, Kind.LIST, Kind.FLAG)
+
+
+def _end_of_requests(text: str) -> int:
+    """What follows a colon may be free text, in which an "and" splits nothing."""
+    introduced = prose.introduced(text)
+    is_request = introduced is not None and len(introduced.head.split()) > 1
+    return len(introduced.head) if introduced and is_request else len(text)
+
+
+def _parts(text: str) -> list[str]:
+    joints = _BETWEEN_REQUESTS.finditer(text, 0, _end_of_requests(text))
+    listed = [(items[0].end, items[-1].start) for items in _lists(text) if _are_alike(items)]
+    parts, start = [], 0
+    for joint in joints:
+        if joint["joint"] and not any(first <= joint.start() < last for first, last in listed):
+            parts.append(text[start : joint.start()])
+            start = joint.end()
+    return [part.strip() for part in [*parts, text[start:]] if part.strip()]
+
+
+def _lists(text: str) -> list[list[Word]]:
+    """Each run such as "a, b and c" or "@a @b"."""
+    words = [word for word in split_words(text) if word.lower not in ("and", "&", "+", "also")]
+    runs: list[list[Word]] = []
+    for before, word in zip(words, words[1:], strict=False):
+        between = text[before.end : word.start]
+        is_mentions = not between.strip() and before.text[0] == word.text[0] in "@#"
+        is_next = is_mentions or (_BETWEEN_ITEMS.fullmatch(between) and _may_be_item(word))
+        if is_next and runs and runs[-1][-1] == before:
+            runs[-1].append(word)
+        elif is_next and before.lower not in GRAMMAR:
+            runs.append([before, word])
+    # With commas alone, "for api, urgently" is no list.
+    return [r for r in runs if _are_alike(r) or text[r[-2].end : r[-1].start].strip() != ","]
+
+
+def _may_be_item(word: Word) -> bool:
+    is_word = word.text.islower() and is_wording(word.bare)
+    return not (is_word or word.lower in GRAMMAR | LIMITS)
+
+
+def _are_alike(items: Sequence[Word]) -> bool:
+    return len(items) > 2 or all(is_id(item.text) for item in items)
+
+
+def _values_of(
+    text: str, items: Sequence[Word], action: Action, first: Reading
+) -> tuple[str, list[Typed]] | None:
+    """The parameter that took a list's first item, and its value in each call."""
+    texts = [unquote(item.text) for item in items]
+    for parameter in action.parameters:
+        value = first.typed.get(parameter.name)
+        if value is None or parameter.name in first.borrowed:
+            continue
+        if is_prose(parameter) and not items[0].quoted and texts[0] in value:
+            whole = str(value).replace(texts[0], text[items[0].start : items[-1].end], 1)
+            return (parameter.name, [whole]) if whole in text else None
+        names = member_names(parameter)
+        values = [names.named(each) or each for each in texts]
+        taken = (value,) if isinstance(value, str) else value
+        if not any(each.lstrip("@#") == values[0].lstrip("@#") for each in taken):
+            continue
+        if not all(_fits(parameter, action, each) for each in values[1:]):
+            return None
+        if _takes_one(parameter):
+            return parameter.name, list(dict.fromkeys(values))
+        return parameter.name, [tuple(dict.fromkeys([*taken, *values[1:]]))]
+    return None
+
+
+def _fits(parameter: Parameter, action: Action, item: str) -> bool:
+    """An unknown name fits a choice, to be refused by name; another parameter's member doesn't."""
+    if item in parameter.choices.values():
+        return True
+    if any(member_names(other).named(item) for other in action.parameters):
+        return False
+    return bool(parameter.members) or could_be(parameter, item)

@@ -1,0 +1,209 @@
+"""Follow-ups and several calls in one message, read with the real model."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from routing.earlier import EarlierCall
+from routing.interpretation.interpreter import Interpreter
+from tests.fakes.catalogs import NOW, SERVICES, SHOP, Sure, local_classifier
+
+ACTIONS = [*SERVICES, *SHOP]
+CATALOG = {action.name: action for action in ACTIONS}
+
+
+def before(action, request="1", results=None, is_open=False, **values):
+    return EarlierCall(request, action, values, results or {}, is_open)
+
+
+RESTARTED = before("restart-service", service="api", environment="staging")
+LOGS = before("show-logs", service="api", environment="production", lines="10")
+ASSIGNED = before("assign-ticket", ticket_id="6", who="dana")
+ALERT = before("", service="payments", environment="production")
+
+
+async def read(text, *earlier, classifier=None):
+    interpreter = Interpreter(CATALOG, ACTIONS, classifier or local_classifier())
+    return await interpreter.interpret(text, NOW, None, earlier)
+
+
+def calls(reading):
+    each = [reading, *reading.then] if reading.action else []
+    return [(r.action, *(r.typed[name] for name in sorted(r.typed))) for r in each]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text", "call", "borrowed"),
+    [
+        (RESTARTED, "same in prod", ("restart-service", "production", "api"), {"service"}),
+        (RESTARTED, "what about worker?", ("restart-service", "worker"), set()),
+        (RESTARTED, "that didn't help. again", ("restart-service", "api"), {"service"}),
+        (
+            LOGS,
+            "last 20 lines",
+            ("show-logs", "production", "20", "api"),
+            {"service", "environment"},
+        ),
+        (LOGS, "restart it", ("restart-service", "production", "api"), {"service", "environment"}),
+        (ASSIGNED, "likewise #9", ("assign-ticket", "#9", "dana"), {"who"}),
+        (ASSIGNED, "now close it", ("close-ticket", "6"), {"ticket_id"}),
+        (ALERT, "logs", ("show-logs", "production", "payments"), {"service", "environment"}),
+        (
+            before("open-ticket", title="VPN is down", results={"number": "12", "state": "open"}),
+            *("assign it to @lee", ("assign-ticket", "12", "@lee"), {"ticket_id"}),
+        ),
+    ],
+)
+async def test_a_follow_up_borrows_what_it_leaves_out(earlier, text, call, borrowed):
+    reading = await read(text, earlier)
+    assert (calls(reading), set(reading.borrowed)) == ([call], borrowed)
+
+
+async def test_a_change_of_values_needs_no_classifier():
+    reading = await read("and in prod?", RESTARTED, classifier=Sure("nothing of ours"))
+    assert calls(reading) == [("restart-service", "production", "api")]
+
+
+async def test_a_complete_request_borrows_not_even_an_optional_value():
+    reading = await read("please restart worker", LOGS)
+    assert (calls(reading), reading.borrowed) == ([("restart-service", "worker")], ())
+
+
+async def test_free_text_is_not_carried_to_another_action():
+    reading = await read(
+        "add a comment to it", before("open-ticket", title="x y", results={"id": "3"})
+    )
+    assert calls(reading) == [("add-comment", "3")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("thanks!", "ack", "more", "it's down again", "not in prod", "worker looks fine"),
+        *("don't do that again", "same here", "prod is fine too"),
+    ],
+)
+async def test_a_remark_repeats_nothing(text):
+    reading = await read(text, RESTARTED)
+    assert reading.action != "restart-service" or reading.confidence < 0.8
+
+
+@pytest.mark.parametrize("text", ["thanks!", "ack", "more", "hi", "lgtm"])
+async def test_chatter_is_offered_no_action(text):
+    reading = await read(text)
+    assert (reading.action, reading.why, reading.candidates) == (None, "chatter", ())
+
+
+async def test_a_question_of_how_names_the_action():
+    reading = await read("how do I restart a service?")
+    assert (reading.action, reading.why, reading.candidates) == (
+        None,
+        "howto",
+        ("restart-service",),
+    )
+
+
+async def test_two_values_that_could_be_meant_are_asked_about():
+    both = [before("service-status", service=s, environment="staging") for s in ("api", "worker")]
+    reading = await read("restart it", *both)
+    assert ("service" in reading.typed, reading.either) == (False, {"service": ("api", "worker")})
+    assert [call[-1] for call in calls(await read("restart them", *both))] == ["api", "worker"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_open", "corrects"),
+    [
+        ("no, worker in staging", True, True),
+        ("make that worker", True, True),
+        ("same for worker", True, False),
+        ("no, worker in staging", False, False),
+    ],
+)
+async def test_only_a_correction_replaces_an_open_card(text, is_open, corrects):
+    reading = await read(text, before("restart-service", service="api", is_open=is_open))
+    assert (reading.typed["service"], reading.corrects) == ("worker", corrects)
+
+
+async def test_a_follow_up_may_be_for_later():
+    reading = await read("again in 10 minutes", RESTARTED)
+    assert reading.when.first == "2131-01-02T09:10:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        (
+            "restart worker, api and payments in prod",
+            [("restart-service", "production", s) for s in ("worker", "api", "payments")],
+        ),
+        ("close 2 and 3", [("close-ticket", "2"), ("close-ticket", "3")]),
+        (
+            "restart api in prod and then show me the logs",
+            [("restart-service", "production", "api"), ("show-logs", "production", "api")],
+        ),
+        (
+            "scale api to 3 and worker to 5",
+            [("scale-service", "3", "api"), ("scale-service", "5", "worker")],
+        ),
+        ("restart api and redis", [("restart-service", "api"), ("restart-service", "redis")]),
+        (
+            "file a ticket: restart api and worker then close 4",
+            [("open-ticket", "restart api and worker then close 4")],
+        ),
+        ("don't restart api and worker", []),
+    ],
+)
+async def test_a_message_may_ask_for_several_calls(text, meant):
+    assert calls(await read(text)) == meant
+
+
+async def test_a_list_is_for_one_time():
+    reading = await read("restart api and worker at 5pm")
+    assert [each.when.first[11:16] for each in (reading, *reading.then)] == ["17:00", "17:00"]
+
+
+async def test_calls_for_different_times_are_not_joined():
+    reading = await read("restart api and then close 4 in 10 minutes")
+    assert (reading.action, reading.why) == (None, "two")
+
+
+async def test_more_than_ten_calls_are_refused():
+    reading = await read("close " + ", ".join(map(str, range(1, 11))) + " and 11")
+    assert (reading.action, reading.why) == (None, "many")
+
+
+words = st.sampled_from(
+    [
+        "restart",
+        "close",
+        "it",
+        "them",
+        "and",
+        "then",
+        ",",
+        "same",
+        "again",
+        "no",
+        "api",
+        "worker",
+        "prod",
+        "7",
+        "#8",
+        "@a",
+        ":",
+        '"x"',
+        "at",
+        "5pm",
+        "\n",
+    ]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(words, max_size=8).map(" ".join), st.sampled_from([RESTARTED, ASSIGNED, ALERT]))
+async def test_a_value_is_in_the_message_or_marked_as_borrowed(text, earlier):
+    reading = await read(text.strip(), earlier)
+    for each in (reading, *reading.then):
+        for name, value in each.typed.items():
+            is_member = value in ("api", "worker", "payments", "staging", "production")
+            assert name in each.borrowed or name in each.guessed or is_member or value in text
