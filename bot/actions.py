@@ -1,6 +1,5 @@
 """The catalog that the settings describe."""
 
-import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -9,13 +8,16 @@ from types import ModuleType
 from bot.config import Config
 from bot.plugins import load_module
 from bot.policy import check_names
+from bot.secrets import secrets_of
 from routing.actions.catalog import Catalog, build_catalog
 from routing.actions.python import PythonSource, functions_in
 from routing.actions.workers import Workers
 from routing.errors import SetupError
 from routing.masking import Masker
-from routing.sources import open_sources
+from routing.sources.building import Sourced
+from routing.sources.opening import open_sources
 from routing.sources.settings import ActionSpec
+from routing.sources.sharing import Shared
 
 
 @dataclass(frozen=True)
@@ -25,24 +27,29 @@ class Loaded:
     skipped: Mapping[str, str]
     """MCP tools that can't be asked for, and why."""
     masker: Masker = field(default_factory=Masker)
+    sourced: Sourced = field(default_factory=Sourced)
 
 
 @asynccontextmanager
 async def open_actions(config: Config) -> AsyncIterator[Loaded]:
     settings, workers = config.settings, Workers(own_loop=True)
-    source = PythonSource(workers)
-    modules = [load_module(reference, config.folder) for reference in settings.routing.actions]
+    secrets = secrets_of(config)
+    shared = Shared(*(getattr(settings, key, {}) for key in ("services", "parameters", "logins")))
+    source = PythonSource(workers, shared.logins)
+    references = [name for name in settings.routing.actions if not name.endswith(".toml")]
+    modules = [load_module(reference, config.folder) for reference in references]
     functions = dict.fromkeys(function for module in modules for function in functions_in(module))
     written = [source.action(function) for function in functions]
     for action in written:
         own = settings.actions.get(action.name)
-        if own and (keys := own.model_fields_set.intersection(ActionSpec.model_fields)):
+        keys = own.model_fields_set.intersection(ActionSpec.model_fields) if own else ()
+        if keys:
             raise SetupError(
                 f"Action {action.name} is a Python function, so its {min(keys)} comes from its "
                 f"code. Remove that key from [actions.{action.name}]."
             )
     sources = open_sources(
-        settings.actions, settings.mcp, folder=config.folder, environment=os.environ
+        settings.actions, settings.mcp, folder=config.folder, secrets=secrets, shared=shared
     )
     async with sources as sourced:
         catalog = build_catalog([*written, *sourced.actions])
@@ -54,7 +61,7 @@ async def open_actions(config: Config) -> AsyncIterator[Loaded]:
             empty = [_holds_none(module) for module in modules if not any(functions_in(module))]
             raise SetupError("\n".join([str(error), *empty])) from None
         try:
-            yield Loaded(catalog, workers, sourced.skipped)
+            yield Loaded(catalog, workers, sourced.skipped, secrets, sourced)
         finally:
             await workers.close()
 

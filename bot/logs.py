@@ -4,23 +4,28 @@ import logging
 import re
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import structlog
 from structlog.typing import EventDict
 
-_TOKENS = r"x(?:ox[a-z]|app)-[\w-]+|wss?://[^\s\"]+|https://hooks\.slack[^\s\"]+"
+from bot import platforms
+from routing.masking import Masker
+
+_SOCKET_ADDRESS = r"wss?://[^\s\"]+"
 _QUOTE_PAYLOADS = (
-    *("slack_bolt", "slack_sdk", "discord", "aiohttp", "httpx", "httpx2", "httpcore", "httpcore2"),
-    *("mcp", "asyncio", "apscheduler", "redis", "huggingface_hub", "filelock", "stamina"),
+    *("aiohttp", "httpx", "httpx2", "httpcore", "httpcore2", "mcp", "asyncio"),
+    *("apscheduler", "redis", "huggingface_hub", "filelock", "stamina"),
 )
 
 
-def configure(level: str, secrets: Iterable[str], *, log_arguments: bool, final: bool) -> None:
+def configure(level: str, masker: Masker, *, log_arguments: bool, final: bool) -> None:
     """A `final` configuration makes each line cheaper, and can't be replaced."""
-    longest_first = sorted((s for s in secrets if len(s) >= 8), key=len, reverse=True)
-    hidden = re.compile("|".join([*map(re.escape, longest_first), _TOKENS]))
+    declared = platforms.declared()
+    forms = [form for platform in declared for form in platform.secret_forms]
+    hidden = re.compile("|".join([*forms, _SOCKET_ADDRESS]))
+    quoting = [*_QUOTE_PAYLOADS, *(name for platform in declared for name in platform.libraries)]
     threshold = logging.getLevelNamesMapping()[level.upper()]
 
     def trace(_: Any, __: str, event: EventDict) -> EventDict:
@@ -38,34 +43,38 @@ def configure(level: str, secrets: Iterable[str], *, log_arguments: bool, final:
             structlog.dev.ConsoleRenderer()
             if sys.stderr.isatty()
             else structlog.processors.JSONRenderer(),
-            lambda _, __, line: hidden.sub("[secret]", str(line)),
+            lambda _, __, line: hidden.sub("[secret]", masker.mask(str(line))),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
         logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
         cache_logger_on_first_use=final,
     )
-    logging.basicConfig(level=threshold, handlers=[_Forward(log_arguments)], force=True)
-    for name in _QUOTE_PAYLOADS:
+    logging.basicConfig(
+        level=threshold, handlers=[_Forward([] if log_arguments else quoting)], force=True
+    )
+    for name in quoting:
         logging.getLogger(name).setLevel(max(threshold, logging.WARNING))
 
 
 def _trace(error: BaseException | None, with_text: bool) -> list[str]:
     """An exception's text often repeats an argument, so by default only its type and place show."""
-    if error is None or with_text:
-        return traceback.format_exception(error) if error else []
+    if error is None:
+        return []
+    if with_text:
+        return traceback.format_exception(error)
     return [*traceback.format_tb(error.__traceback__), type(error).__qualname__]
 
 
 class _Forward(logging.Handler):
     """Sends the standard library's records the same way as ours."""
 
-    def __init__(self, whole: bool) -> None:
+    def __init__(self, shortened: Collection[str]) -> None:
         super().__init__()
-        self._whole = whole
+        self._shortened = shortened
 
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage()
-        if record.name.partition(".")[0] in _QUOTE_PAYLOADS and not self._whole:
+        if record.name.partition(".")[0] in self._shortened:
             # These libraries say what went wrong first, and then quote the payload or the URL.
             text = re.split(r"""[:({\["'<\n]""", str(record.msg), maxsplit=1)[0].strip()
         level = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.CRITICAL)

@@ -10,21 +10,12 @@ from urllib.parse import quote, quote_plus, unquote
 from pydantic import JsonValue
 
 _SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
-_SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|pass|pwd|key|credentials?|auth)"
-_SECRET_NAME = re.compile(
-    rf"(?:^|[_-]){_SECRET_WORD}s?(?:_\d+)?$|token$|secret|password|apikey", re.I
-)
 _PASSWORDS = re.compile(
-    rf"://[^:/@\s]*:(\S+)@|://([^:/@\s]{{20,}})@|(?:^|[?&;\s])\w*{_SECRET_WORD}=([^&;\s]+)", re.I
+    r"://[^:/@\s]*:(\S+)@|://([^:/@\s]{20,})@"
+    r"|(?:^|[?&;\s])\w*(?:password|pwd|token|secret|api_?key)=([^&;\s]+)",
+    re.IGNORECASE,
 )
 """In a URL's login or query, or in a connection string such as `host=db password=…`."""
-
-
-def names_a_secret(name: str) -> bool:
-    """Whether a variable or header is named as secrets are, like `CI_TOKEN` or `X-Api-Key`."""
-    if name == "PWD" or name.upper().endswith(("_FILE", "_PATH", "_DIR")):
-        return False
-    return bool(_SECRET_NAME.search(name)) or name.lower() == "authorization"
 
 
 class Masker:
@@ -65,6 +56,8 @@ class Masker:
         return max(map(len, self._masks), default=0)
 
     def mask(self, text: str) -> str:
+        if len(text) < _SHORTEST:
+            return text
         return self._replace(text, self._present(text))
 
     def mask_all(self, value: JsonValue) -> JsonValue:

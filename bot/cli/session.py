@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import redirect_stdout
@@ -15,11 +14,10 @@ from rich.console import Console
 
 from adapters.cards.results import lay_out
 from bot import logs
-from bot.config import Config, load, variable
-from bot.storage import secret_keys
+from bot.config import Config, load
+from bot.secrets import secrets_of
 from routing.errors import ConfirmationError, RefusedError, SaysoError, SetupError
 from routing.report import Report, plain
-from routing.sources.settings import SECRETS
 from routing.text import visible
 
 
@@ -83,9 +81,7 @@ def _configure(path: Path | None, serving: bool) -> Config:
         )
     if config.is_demo:
         print("There is no sayso.toml here, so this is the built-in demo.", file=sys.stderr)
-    password = re.findall(r"://[^:/]*:([^@]+)@", variable("REDIS_URL") or "")
-    secrets = [*filter(None, map(variable, SECRETS)), *secret_keys(), *password]
     settings = config.settings.logging
     level = settings.level or ("info" if serving else "warning")
-    logs.configure(level, secrets, log_arguments=settings.log_arguments, final=serving)
+    logs.configure(level, secrets_of(config), log_arguments=settings.log_arguments, final=serving)
     return config

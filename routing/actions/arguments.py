@@ -17,6 +17,9 @@ async def load_arguments(
     """Check every argument again, and load it. A label becomes the value behind it."""
     loaded: dict[str, Any] = {}
     for parameter in action.parameters:
+        if parameter.name in action.newer and parameter.name not in stored:
+            loaded[parameter.name] = None
+            continue
         try:
             value = stored.get(parameter.name)
             loaded[parameter.name] = await _load(parameter, value, loaded, fresh=fresh)

@@ -67,15 +67,21 @@ class Action:
     """A thread can't be cancelled; at its time limit it is left to finish."""
     target: str = ""
     """What the action runs, where settings decide that: a command line, a URL, a tool."""
+    run_target: str = ""
+    """The target without how its answer is laid out, if that is part of it."""
+    newer: frozenset[str] = frozenset()
+    """Optional parameters that calls stored in format 1 don't have."""
     unavailable: str = ""
     """Why it can't be used now, if it only stands in for a tool whose server is down."""
 
     @cached_property
     def run_fingerprint(self) -> str:
         """Changes only with what a stored call would run. Stored, so the recipe must stay."""
-        # A call holds every value, and each is validated again: defaults and members don't count.
-        parameters = sorted([p.name, p.kind.name] for p in self.parameters)
-        definition = [self.name, self.effect, self.target, parameters]
+        # Members don't count: each value is validated again before it runs.
+        parameters = sorted(
+            [p.name, p.kind.name, json.dumps(p.default, sort_keys=True)] for p in self.parameters
+        )
+        definition = [self.name, self.effect, self.run_target or self.target, parameters]
         return hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:32]
 
     @cached_property
@@ -84,6 +90,7 @@ class Action:
         parameters = [
             [p.name, p.kind.name, p.required, p.default, sorted(p.choices.values())]
             for p in self.parameters
+            if p.name not in self.newer
         ]
         definition = [self.name, self.description, self.effect, self.target, parameters]
         return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:32]

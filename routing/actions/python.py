@@ -3,7 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any, Literal, TypeVar, cast
@@ -12,7 +12,7 @@ import docstring_parser
 from pydantic.fields import FieldInfo
 
 from routing.actions.choices import Choices, LiveValues
-from routing.actions.model import Action, Context, Effect
+from routing.actions.model import Action, Context, Effect, Logins
 from routing.actions.parameters import REQUIRED, Parameter, parameter, unwrap
 from routing.actions.workers import Resource, Workers
 from routing.errors import SetupError
@@ -77,7 +77,8 @@ def functions_in(module: ModuleType) -> Iterator[Callable[..., Any]]:
 class PythonSource:
     """Turns marked functions into actions that run on the given workers."""
 
-    def __init__(self, workers: Workers | None = None) -> None:
+    def __init__(self, workers: Workers | None = None, logins: Logins | None = None) -> None:
+        self._logins = logins or {}
         self._workers = workers or Workers()
         self._lists: dict[Choices, LiveValues] = {}
 
@@ -100,6 +101,7 @@ class PythonSource:
             raise SetupError(f"Action {declared.name}: {error}") from None
 
         async def run(arguments: Mapping[str, Any], context: Context) -> Any:
+            context = replace(context, logins=self._logins)
             given = {**arguments, **dict.fromkeys(contexts, context)}
             return await self._workers.call(function, given, resources, to_the_end=True)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from routing.sources.secrets import Secrets
+from routing.masking import Masker
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*\x07?|[ -/]*[0-~])")
 _LATEST_BYTES = 4_000
@@ -21,7 +21,7 @@ def readable(written: bytes | bytearray) -> str:
 class Output:
     """Keeps the start and the end of a stream."""
 
-    def __init__(self, secrets: Secrets, limit: int) -> None:
+    def __init__(self, secrets: Masker, limit: int) -> None:
         self._secrets = secrets
         self._half = (limit - _NOTE_BYTES) // 2
         self.kept = bytearray()
@@ -50,9 +50,10 @@ class Output:
     def latest(self) -> str:
         """The last few lines. Only whole ones, since a part of a secret wouldn't be masked."""
         recent = self.kept[-_LATEST_BYTES:]
-        start = re.search(rb"[\r\n]|$", recent) if len(self.kept) > _LATEST_BYTES else None
+        if len(self.kept) > _LATEST_BYTES:
+            recent = bytearray(re.sub(rb"\A[^\r\n]*[\r\n]?", b"", recent))
         end = max(recent.rfind(b"\n"), recent.rfind(b"\r"), 0)
-        return self._shown(recent[start.end() if start else 0 : end]).rstrip()
+        return self._shown(recent[:end]).rstrip()
 
     def _shown(self, written: bytearray) -> str:
         return self._secrets.mask(readable(written))

@@ -1,28 +1,53 @@
-"""What settings take from the environment, and keeping it out of what people are shown."""
+"""What settings take from the environment, and which values are secrets."""
 
-import json
 import re
-from collections.abc import Mapping
-from urllib.parse import quote
-
-from pydantic import JsonValue
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from routing.errors import SetupError, did_you_mean
-from routing.sources.settings import SECRETS
+from routing.masking import Masker
+from routing.sources.templates import MARK
 
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
-_SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
+_SECRET_NAME = re.compile(
+    r"(?:token|secret|passw(?:or)?d|passphrase|[_-]pass|[_-]pwd|credentials|authorization|cookie"
+    r"|(?P<key>(?:api|[_-])key(?:_base)?))s?(?:_\d+)?$",
+    re.IGNORECASE,
+)
+_SHORTEST_KEY = 12  # PROJECT_KEY=PLATFORM is no secret.
 
 
-class Secrets:
-    """The variables that one action or server reads."""
+class Secrets(Masker):
+    """The environment, and a masker for every secret that is in it or was read from it."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], own: Collection[str] = ()) -> None:
+        """`own` names the bot's own variables, which are never passed on."""
+        super().__init__()
         self._environment = environment
-        self._masks: dict[str, str] = {}
-        # A script can print the bot's own keys without being given them: they lie in `.env`.
-        for name in environment.keys() & SECRETS:
-            self.hide(environment[name], f"${{{name}}}")
+        self._own = own
+        # An action can print a secret without being given it: they all lie in `.env`.
+        for name, value in environment.items():
+            if name in own or _is_named_as_secret(name, value):
+                self.hide(value, f"${{{name}}}")
+            else:
+                self.hide_passwords(value)
+
+    def hide_written(self, settings: Any, table: str = "", key: str = "") -> None:
+        """Hide each variable that the settings name, and the secrets written out in them."""
+        if isinstance(settings, dict):
+            for name, item in settings.items():
+                self.hide_written(item, key, name)
+        elif isinstance(settings, list | tuple):
+            for item in settings:
+                self.hide_written(item, table, key)
+        elif isinstance(settings, str) and MARK.search(settings):
+            for mark in MARK.finditer(settings):
+                self._hide_variable(mark["secret"] or "")
+        elif isinstance(settings, str) and key not in ("description", "examples"):
+            self.hide_passwords(settings)
+            can_hold_one = table in ("headers", "query", "environment") or key == "password"
+            if can_hold_one and _is_named_as_secret(key, settings):
+                self.hide(re.sub(r"^\w+ (?=\S+$)", "", settings), f"({key})")  # Less "Bearer".
 
     def inherited(self) -> dict[str, str]:
         """What every child gets."""
@@ -34,7 +59,7 @@ class Secrets:
             raise SetupError(f"${name} would be sent as it stands. Write ${{{name}}}.")
 
     def read(self, name: str) -> str:
-        if name in SECRETS:
+        if name in self._own:
             raise SetupError(
                 f"{name} is one of the bot's own secrets, which are never passed on. "
                 "Make a credential for this purpose, under another name."
@@ -45,32 +70,14 @@ class Secrets:
         if not value:
             nearest = did_you_mean(name, self._environment.keys() - {name})
             raise SetupError(f"the variable {name} is not set. Add it to .env.{nearest}")
-        self.hide(value, f"${{{name}}}")
+        self._hide_variable(name)
         return value
 
-    def hide(self, value: str, mask: str) -> None:
-        # Line by line, because progress shows lines as they come.
-        for line in map(str.strip, value.splitlines()):
-            if len(line) >= _SHORTEST:
-                escaped = json.dumps(line)[1:-1]
-                forms = (line, quote(line, safe=""), escaped, escaped.replace("/", r"\/"))
-                self._masks.update(dict.fromkeys(forms, mask))
+    def _hide_variable(self, name: str) -> None:
+        if name not in _INHERITED:
+            self.hide(self._environment.get(name, ""), f"${{{name}}}")
 
-    @property
-    def longest(self) -> int:
-        return max(map(len, self._masks), default=0)
 
-    def mask(self, text: str) -> str:
-        for secret in sorted(self._masks, key=len, reverse=True):
-            text = text.replace(secret, self._masks[secret])
-        return text
-
-    def mask_all(self, value: JsonValue) -> JsonValue:
-        match value:
-            case str():
-                return self.mask(value)
-            case list():
-                return [self.mask_all(item) for item in value]
-            case dict():
-                return {self.mask(key): self.mask_all(item) for key, item in value.items()}
-        return value
+def _is_named_as_secret(name: str, value: str) -> bool:
+    match = _SECRET_NAME.search(name)
+    return match is not None and (not match["key"] or len(value) >= _SHORTEST_KEY)

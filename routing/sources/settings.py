@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from routing.actions.model import Effect
+from routing.sources import paths
 
 SECRETS = (
     *("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN"),
@@ -47,13 +48,21 @@ def _grouped(value: Any) -> Any:
     return value
 
 
-def _dotted(path: str) -> str:
-    if path.startswith((".", "$.")) or path.endswith("]") or "]." in path:
-        raise ValueError("it should be keys parted by dots, such as data.items.name, with no [ ]")
+def _path(path: str) -> str:
+    paths.parse(path)
     return path
 
 
-Keys = Annotated[str, AfterValidator(_dotted)]
+def _fields(value: Any, _: object) -> Any:
+    given = list(value.values()) if isinstance(value, dict) else value
+    if not isinstance(given, list | tuple) or not all(isinstance(path, str) for path in given):
+        raise ValueError('give a list of paths, or a table such as { Owner = "owner.name" }')
+    checked = tuple(map(_path, given))
+    return value if isinstance(value, dict) else checked
+
+
+JsonPath = Annotated[str, AfterValidator(_path)]
+Pairs = dict[str, str | bool | int | float]
 Environment = Annotated[dict[str, str], BeforeValidator(_passed_on)]
 """A table of templates, or a list of the names to pass on."""
 Arguments = Annotated[
@@ -62,19 +71,43 @@ Arguments = Annotated[
 """An inner list is a group, which is kept, dropped or repeated as one."""
 
 
-class HttpSpec(Section):
+class _Server(Section):
     url: str
+    query: Pairs = {}
+    headers: dict[str, str] = {}
+    username: str = ""
+    password: str = ""
+    proxy: str = ""
+    ca_file: str = ""
+
+
+class ServiceSpec(_Server):
+    """`[services.NAME]`: what the requests to one server share."""
+
+    @model_validator(mode="after")
+    def _has_a_base_address(self) -> Self:
+        if "?" in self.url or "#" in self.url:
+            raise ValueError("paths are added to its url, so move what follows ? to query")
+        return self
+
+
+class HttpSpec(_Server):
+    service: str = ""
     method: Annotated[
         Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"],
         BeforeValidator(lambda method: str(method).upper()),
     ] = "GET"
-    query: dict[str, str | bool | int | float] = {}
-    headers: dict[str, str] = {}
     body: JsonValue = None
-    pick: Keys = ""
-    fields: tuple[Keys, ...] = ()
-    proxy: str = ""
-    ca_file: str = ""
+    form: Pairs = {}
+    pick: JsonPath = ""
+    fields: Annotated[tuple[str, ...] | dict[str, str], WrapValidator(_fields)] = ()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The path of each field, by its label."""
+        if isinstance(self.fields, dict):
+            return self.fields
+        return {path.partition(" | ")[0]: path for path in self.fields}
 
 
 class ProgramSpec(Section):
@@ -91,14 +124,31 @@ class ProgramSpec(Section):
 
 class SourceSpec(ProgramSpec):
     http: HttpSpec | None = None
+    exit_codes: tuple[Annotated[int, Field(strict=True, ge=0, le=255)], ...] = Field(
+        default=(0,), min_length=1
+    )
 
     @property
     def defines(self) -> bool:
         """Whether the section says what to run: a command or an HTTP request."""
         return self.command is not None or self.http is not None
 
+    def definition(self, *, with_layout: bool = True) -> dict[str, Any]:
+        """What runs. Stored calls hold a digest of it, so a key added later counts only if set."""
+        written = self.model_dump(mode="json", include={"command", "environment", "folder", "http"})
+        request = written["http"] or {}
+        for key in ("service", "form", "username", "password"):
+            if not request.get(key):
+                request.pop(key, None)
+        if not with_layout:
+            request.pop("pick", None)
+            request.pop("fields", None)
+        return written
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        if self.command is None and self.exit_codes != (0,):
+            raise ValueError("exit-codes go with a command")
         if self.command and self.http:
             raise ValueError("give command or http, not both")
         return self
@@ -106,12 +156,23 @@ class SourceSpec(ProgramSpec):
 
 class ChoicesSpec(SourceSpec):
     cache_seconds: float = Field(default=30, ge=0)
+    label: Annotated[
+        tuple[JsonPath, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+    ] = ()
+    value: JsonPath = ""
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
+        if bool(self.label) != bool(self.value):
+            raise ValueError("give both label and value, or neither")
         if not self.defines:
             raise ValueError("give a list of values, or a table with command or http")
         return self
+
+
+class LabelledSpec(Section):
+    label: str = Field(min_length=1)
+    value: str | bool | int | float
 
 
 ParameterType = Literal[
@@ -121,6 +182,7 @@ ParameterType = Literal[
     "boolean",
     "enum",
     "set",
+    "list",
     "date",
     "time",
     "datetime",
@@ -135,7 +197,17 @@ def _choices(value: Any, _: object) -> Any:
         return ChoicesSpec.model_validate(value)
     if isinstance(value, list) and set(map(type, value)) in ({str}, {int}):
         return value
-    raise ValueError("give a list of texts or of whole numbers, or a table with command or http")
+    if isinstance(value, list) and set(map(type, value)) == {dict}:
+        return [LabelledSpec.model_validate(choice) for choice in value]
+    raise ValueError(
+        "give a list of texts or of whole numbers, a list of tables with label and value, "
+        "or a table with command or http"
+    )
+
+
+Choices = Annotated[
+    list[str] | list[int] | list[LabelledSpec] | ChoicesSpec | None, WrapValidator(_choices)
+]
 
 
 class ParameterSpec(Section):
@@ -147,27 +219,69 @@ class ParameterSpec(Section):
     maximum: int | float | str | None = None
     pattern: str | None = None
     max_length: int | None = Field(default=None, ge=1)
-    choices: Annotated[list[str] | list[int] | ChoicesSpec | None, WrapValidator(_choices)] = None
+    choices: Choices = None
+    aliases: dict[str, str | int] = {}
+    items: Literal["string", "integer"] | None = None
+    pairs: bool = False
+    multiline: bool = False
+    secret: bool = False
     flag: str | None = None
     join: str | None = None
+    value: JsonValue = None
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.value is not None
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is None and not (self.optional or self.flag)
 
     @property
     def listed(self) -> bool:
         """Whether the settings spell out every value that it can have."""
-        return isinstance(self.choices, list) or self.type == "boolean"
+        return isinstance(self.choices, list) or self.type == "boolean" or self.is_fixed
 
     @property
     def is_text(self) -> bool:
-        return self.type in ("string", "enum") and not self.listed
+        """Whether its characters come from outside the settings."""
+        textual = self.type in ("string", "enum", "list", "user") and self.items != "integer"
+        return textual and not self.listed
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.is_text and self.type != "user" and not (self.pattern or self.choices)
 
     @property
     def repeats(self) -> bool:
-        return self.type == "set" and not self.join
+        return self.type in ("set", "list") and not (self.join or self.pairs)
 
     @property
     def may_vanish(self) -> bool:
         """Whether a call can give it nothing to put in its place."""
         return self.default == [] or (self.optional and self.default is None)
+
+    def templates(self) -> list[Any]:
+        """The parts that can name other parameters."""
+        if isinstance(self.choices, ChoicesSpec):
+            return [self.value, self.choices.definition(with_layout=False)]
+        return [self.value]
+
+    def definition(self) -> JsonValue:
+        """What decides the value that is sent, beyond what a call stores."""
+        if self.is_fixed:
+            return {"value": self.value}
+        if self.pairs:
+            return {"pairs": True}
+        if isinstance(self.choices, ChoicesSpec) and self.choices.label:
+            return [self.choices.definition(), *self.choices.label, self.choices.value]
+        return dict(self.labels) or None
+
+    @property
+    def labels(self) -> dict[str, JsonValue]:
+        """The value behind each label that the settings list."""
+        listed = self.choices if isinstance(self.choices, list) else []
+        return {each.label: each.value for each in listed if isinstance(each, LabelledSpec)}
 
 
 class ActionSpec(SourceSpec):

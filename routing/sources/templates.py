@@ -1,30 +1,63 @@
 """Text with places for values (`{name}`) and for secrets (`${NAME}`)."""
 
+import json
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
-from pydantic_core import to_jsonable_python
 
-from routing.errors import SetupError, did_you_mean
-from routing.people import ChatUser
-from routing.sources.secrets import Secrets
-from routing.sources.settings import ParameterSpec
+from routing.errors import InvalidValueError
+
+if TYPE_CHECKING:
+    from routing.sources.scope import Scope as Scope
+else:
+
+    def __getattr__(name):  # Until the MCP modules import it from its new place.
+        if name != "Scope":
+            raise AttributeError(name)
+        from routing.sources.scope import Scope
+
+        return Scope
+
 
 Values = Mapping[str, JsonValue]
-"""Each parameter's value as it is sent; `None` for one that is left out."""
+"""Each placeholder's value as it is sent; `None` for one that is left out."""
 
 _NAME = r"[^\W\d][\w-]*"
-# Braces around anything but a name are text, and so is a Go template's `{{end}}`.
-_MARK = re.compile(
-    rf"\\(?P<escaped>\$?\{{{_NAME}\}})|\$\{{(?P<secret>{_NAME})\}}"
-    rf"|\{{\{{{_NAME}\}}\}}|\{{(?P<name>{_NAME})\}}"
+NOW = re.compile(r"now(?: *([+-]) *([\w-]+))?(:unix)?")
+_PLACEHOLDER = rf"(?:{_NAME}(?:\.{_NAME})?|{NOW.pattern})"
+# Braces around anything else are text, and so is a Go template's `{{end}}`.
+MARK = re.compile(
+    rf"\\(?P<escaped>\$?\{{{_PLACEHOLDER}\}})|\$\{{(?P<secret>{_NAME})\}}"
+    rf"|\{{\{{{_NAME}\}}\}}|\{{(?P<name>{_PLACEHOLDER})\}}"
 )
+_LEFT_OUT: Any = object()
+
+
+def escape(text: str) -> str:
+    """A template that stands for exactly this text."""
+    return re.sub(rf"\$?\{{{_PLACEHOLDER}\}}", r"\\\g<0>", text)
+
+
+def placeholders(text: str) -> Iterator[str]:
+    """The names of the parameters that a template may mean."""
+    for mark in MARK.finditer(text):
+        if mark["name"]:
+            yield mark["name"].partition(".")[0]
+            offset = NOW.fullmatch(mark["name"])
+            if offset and offset[2]:
+                yield offset[2]
+
+
+def strings_in(tree: Any) -> Iterator[str]:
+    if isinstance(tree, str):
+        yield tree
+    elif isinstance(tree, dict | list | tuple):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from strings_in(branch)
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +65,8 @@ class Template:
     texts: tuple[str, ...]
     """The fixed text before, between and after the placeholders, with secrets filled in."""
     names: tuple[str, ...]
+    check: Callable[[Sequence[str]], None] = lambda filled: None
+    """Raises `InvalidValueError` for values that would change what the text around them means."""
 
     @property
     def alone(self) -> str | None:
@@ -40,96 +75,59 @@ class Template:
 
     def fill(self, values: Values, encode: Callable[[str], str] = str) -> str | None:
         """The text, or `None` if one of its values is left out."""
-        if any(values[name] in (None, []) for name in self.names):
+        given = [values[name] for name in self.names]
+        if any(value in (None, []) for value in given):
             return None
-        filled = (encode(as_text(values[name])) for name in self.names)
-        return self.texts[0] + "".join(map(str.__add__, filled, self.texts[1:]))
+        filled = [joined(v, ",") if isinstance(v, list) else as_text(v) for v in given]
+        self.check(filled)
+        return self.around([encode(text) for text in filled])
+
+    def around(self, filled: Sequence[str]) -> str:
+        pieces = [self.texts[0]]
+        for value, text in zip(filled, self.texts[1:], strict=True):
+            pieces += [value, text]
+        return "".join(pieces)
 
 
-@dataclass
-class Scope:
-    """What the templates of one definition may refer to, and what they did refer to."""
+def fill_tree(tree: Any, values: Values) -> JsonValue:
+    """Fill JSON whose strings are templates. It is `None` if the whole is left out."""
+    if isinstance(tree, dict):
+        return _fill_table(tree, values)
+    filled = _fill_branch(tree, values)
+    return None if filled is _LEFT_OUT else filled
 
-    folder: Path
-    secrets: Secrets
-    parameters: Mapping[str, ParameterSpec] = field(default_factory=dict)
-    used: set[str] = field(default_factory=set)
 
-    def template(self, text: str, *, secrets: bool = True) -> Template:
-        texts, names, end = [""], [], 0
-        for mark in _MARK.finditer(text):
-            texts[-1] += text[end : mark.start()]
-            end = mark.end()
-            if mark["name"]:
-                names.append(self._known(mark["name"]))
-                texts.append("")
-            elif mark["secret"] in self.parameters and not secrets:
-                raise SetupError(f"write the parameter as {mark[0][1:]}, or text as \\{mark[0]}.")
-            elif mark["secret"] and not secrets:
-                raise SetupError(
-                    f"{mark[0]} is in an argument, where anyone on the machine could read it. "
-                    f"Pass it under environment. If it is meant as text, write \\{mark[0]}."
-                )
-            elif mark["secret"]:
-                value = self.secrets.read(mark["secret"])
-                # A base URL is as often saved with its last slash as without.
-                joins = text.startswith("/", end) and value.startswith(("http://", "https://"))
-                texts[-1] += value.rstrip("/") if joins else value
-            else:
-                texts[-1] += mark["escaped"] or mark[0]
-        texts[-1] += text[end:]
-        return Template(tuple(texts), tuple(names))
+def _fill_branch(node: Any, values: Values) -> Any:
+    match node:
+        case Template():
+            filled = values[node.alone] if node.alone else node.fill(values)
+            return _LEFT_OUT if filled is None else filled
+        case list():
+            items = [_fill_branch(item, values) for item in node]
+            return [item for item in items if item is not _LEFT_OUT]
+        case dict() if node:
+            return _fill_table(node, values) or _LEFT_OUT
+    return node
 
-    def fixed(self, text: str, what: str) -> str:
-        """Text that may hold secrets, but no placeholder."""
-        template = self.template(text)
-        if template.names:
-            raise SetupError(f"{what} can't hold a placeholder. Write it out.")
-        return template.texts[0]
 
-    def repeated(self, *templates: Template) -> str | None:
-        """The set for whose every member these templates are filled once."""
-        names = {name for template in templates for name in template.names}
-        sets = sorted(name for name in names if self.parameters[name].repeats)
-        if len(sets) > 1:
-            raise SetupError(f"the sets {' and '.join(sets)} share one place. Give each its own.")
-        return sets[0] if sets else None
-
-    def values(self, loaded: Mapping[str, Any]) -> Values:
-        return {name: _as_sent(self.parameters[name], value) for name, value in loaded.items()}
-
-    def _known(self, name: str) -> str:
-        if name not in self.parameters:
-            fix = did_you_mean(name, self.parameters) or f" Describe it as parameters.{name}."
-            raise SetupError(
-                f"{{{name}}} is no parameter.{fix} "
-                f"If the braces are meant as text, write \\{{{name}}}."
-            )
-        self.used.add(name)
-        return name
+def _fill_table(table: Mapping[str, Any], values: Values) -> dict[str, JsonValue]:
+    fields = {key: _fill_branch(item, values) for key, item in table.items()}
+    return {key: item for key, item in fields.items() if item is not _LEFT_OUT}
 
 
 def spread(values: Values, name: str | None) -> list[Values]:
-    """The values once for each member of the named set."""
-    if name and isinstance(members := values[name], list):
+    """The values once for each member of the named set or list."""
+    members = values[name] if name else None
+    if name and isinstance(members, list):
         return [{**values, name: member} for member in members]
     return [values]
 
 
-def _as_sent(spec: ParameterSpec, value: Any) -> JsonValue:
-    match value:
-        case bool() if spec.flag:
-            return spec.flag if value else None
-        case list() if spec.join:
-            return spec.join.join(map(as_text, value)) or None
-        case ChatUser():
-            return value.account
-        case timedelta():
-            return _as_sent(spec, value.total_seconds())
-        case float() if value.is_integer():
-            return int(value)
-    sent: JsonValue = to_jsonable_python(value)
-    return sent
+def joined(items: Sequence[JsonValue], separator: str) -> str:
+    texts = [as_text(item) for item in items]
+    if any(separator in text for text in texts):
+        raise InvalidValueError(f'an item can\'t hold "{separator}", which goes between the items')
+    return separator.join(texts)
 
 
 def as_text(value: JsonValue) -> str:
@@ -140,4 +138,6 @@ def as_text(value: JsonValue) -> str:
             return format(Decimal(repr(value)), "f")
         case list():
             return ",".join(map(as_text, value))
+        case dict():
+            return json.dumps(value, ensure_ascii=False)
     return str(value)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import execute
-from routing.sources.settings import SECRETS
+from bot.secrets import own_variables
 
 ACTIONS = '''
 from pathlib import Path
@@ -50,7 +50,8 @@ class Result:
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """An empty folder to work in, with a state folder whose path is long and has spaces."""
-    environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
+    secrets = own_variables()
+    environment = {name: value for name, value in os.environ.items() if name not in secrets}
     before, handlers = dict(os.environ), logging.root.handlers[:]
     os.environ.clear()
     os.environ.update(environment, SAYSO_STATE_DIR=str(tmp_path / ("state folder " * 8).strip()))

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from routing.errors import InvalidValueError, SetupError
+from routing.sources import embedding
 from routing.sources.command import scripts
+from routing.sources.scope import Scope
 from routing.sources.settings import ProgramSpec
-from routing.sources.templates import Scope, Template, Values, as_text, spread
+from routing.sources.templates import Template, Values, as_text, spread
 
 _OPTION = re.compile(r"--?\w[\w-]*")
 _OPTION_NAME = re.compile(r"-|--[\w-]*")
@@ -34,7 +36,7 @@ class Command:
             self._add([scope.template(text, secrets=False) for text in texts], item)
         if not self._groups[0] or any(argument.names for argument in self._groups[0][1:]):
             raise SetupError("the command should start with its program, outside any group.")
-        scripts.check([a for group in self._groups for a in group], scope.parameters)
+        self._guard_arguments()
         self._variables = {name: self._variable(name, t) for name, t in spec.environment.items()}
         self._folder = scope.folder / Path(spec.folder).expanduser()
         self._check_program()
@@ -46,10 +48,19 @@ class Command:
         for group in self._groups:
             for one in spread(values, self._scope.repeated(*group)):
                 filled = [self._argument(template, one) for template in group]
-                arguments += [] if None in filled else map(str, filled)
+                if None not in filled:
+                    arguments += map(str, filled)
         variables = {name: template.fill(values) for name, template in self._variables.items()}
         given = {name: text for name, text in variables.items() if text is not None}
         return Launch(arguments, self._scope.secrets.inherited() | given, self._folder)
+
+    def _guard_arguments(self) -> None:
+        specs = self._scope.parameters
+        known = scripts.find([each for group in self._groups for each in group], specs)
+        for group in self._groups:
+            for at, argument in enumerate(group):
+                is_script = any(argument is script for script in known)
+                group[at] = embedding.in_argument(argument, specs, known_script=is_script)
 
     def _argument(self, template: Template, values: Values) -> str | None:
         text = template.fill(values)
@@ -67,6 +78,12 @@ class Command:
     def _add(self, group: list[Template], written: str | Sequence[str]) -> None:
         self._scope.repeated(*group)
         for argument in group:
+            for name in argument.names:
+                if self._scope.parameters[name].secret:
+                    raise SetupError(
+                        f"{{{name}}} is a secret, and anyone on the machine could read it in an "
+                        "argument. Pass it under environment."
+                    )
             first = argument.names[0] if argument.names else ""
             in_name = first and _OPTION_NAME.fullmatch(argument.texts[0])
             if in_name and self._scope.parameters[first].is_text:
@@ -103,7 +120,7 @@ class Command:
         template = self._scope.template(text)
         if template.names and _LOADS_CODE.fullmatch(name):
             raise SetupError(f"a placeholder in {name} would choose what runs. Write it out.")
-        return template
+        return embedding.in_variable(template, self._scope.parameters)
 
     def _check_program(self) -> None:
         if not self._folder.is_dir():

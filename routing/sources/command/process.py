@@ -1,8 +1,8 @@
-"""Runs a command in a process group of its own."""
+"""Runs a command, and makes a result or a list of values of what it writes."""
 
 import asyncio
-import errno
 import os
+import shlex
 import signal
 import subprocess
 from collections.abc import Callable
@@ -10,34 +10,76 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
+from pydantic import JsonValue
+
 from routing import limits
 from routing.actions.model import Context
 from routing.errors import ActionError
-from routing.sources.command.arguments import Launch
+from routing.sources.command import watchdog
+from routing.sources.command.arguments import Command, Launch
 from routing.sources.output import Output, readable
-from routing.sources.secrets import Secrets
+from routing.sources.scope import Scope
+from routing.sources.settings import SourceSpec
 
 GRACE_SECONDS = 2.0
 LINGER_SECONDS = 1.0
 PROGRESS_SECONDS = 0.25
 
 
-async def run(launch: Launch, secrets: Secrets, context: Context) -> str:
-    """Standard output and standard error, interleaved as they were written."""
-    caller = {"SAYSO_PRINCIPAL": context.principal, "SAYSO_CALL_ID": context.call_id}
-    output = Output(secrets, limits.OUTPUT_BYTES)
-    launch = replace(launch, environment=launch.environment | caller)
-    await _execute(launch, _Child(output, output, context.progress))
-    return output.text()
+class Program(Command):
+    host = ""
+
+    def __init__(self, spec: SourceSpec, scope: Scope) -> None:
+        super().__init__(spec, scope)
+        self.label = shlex.join(item for item in (spec.command or ())[:1] if isinstance(item, str))
+        self._secrets = scope.secrets
+        self._exit_codes = spec.exit_codes
+
+    async def run(self, built: Launch, context: Context) -> str:
+        """Standard output and standard error, interleaved as they were written."""
+        caller = {"SAYSO_PRINCIPAL": context.principal, "SAYSO_CALL_ID": context.call_id}
+        output = Output(self._secrets, limits.OUTPUT_BYTES)
+        launch = replace(built, environment=built.environment | caller)
+        status = await self._complete(launch, _Child(output, output, context.progress))
+        if status and not output.kept.strip():
+            return f"No output (exit status {status})."
+        return output.text()
+
+    async def records(self, built: Launch, *, labelled: bool) -> list[JsonValue]:
+        """The lines of standard output; for labels, each as its columns between tabs."""
+        output = Output(self._secrets, limits.CHOICES_BYTES)
+        errors = Output(self._secrets, limits.OUTPUT_BYTES)
+        await self._complete(built, _Child(output, errors, lambda text: None))
+        if output.lost:
+            raise ActionError(f"The list is over {limits.CHOICES_BYTES:,} bytes.")
+        lines = [line for line in readable(output.kept).split("\n") if line.strip()]
+        if labelled:
+            return [[column.strip() for column in line.split("\t")] for line in lines]
+        return [line.strip() for line in lines]
+
+    async def _complete(self, launch: Launch, child: "_Child") -> int:
+        program = PurePath(launch.arguments[0]).name
+        try:
+            status = await _execute(launch, child)
+        except OSError as error:
+            raise ActionError(f"{program} couldn't be started: {error.strerror}.") from None
+        if watchdog.never_started(status, child.errors.kept):
+            raise ActionError(f"{program} couldn't be started: {_why_not_started(launch)}")
+        if status < 0:
+            raise ActionError(f"{program} was ended by signal {-status}.{child.errors.end()}")
+        if status not in self._exit_codes:
+            raise ActionError(f"{program} exited with status {status}.{child.errors.end()}")
+        return status
 
 
-async def list_values(launch: Launch, secrets: Secrets) -> list[str]:
-    """The lines of standard output."""
-    output = Output(secrets, limits.CHOICES_BYTES)
-    await _execute(launch, _Child(output, Output(secrets, limits.OUTPUT_BYTES), lambda text: None))
-    if output.lost:
-        raise ActionError(f"The list is over {limits.CHOICES_BYTES:,} bytes.")
-    return list(filter(None, map(str.strip, readable(output.kept).split("\n"))))
+def _why_not_started(launch: Launch) -> str:
+    program = launch.folder / launch.arguments[0]
+    if not program.is_file():
+        return "No such file or directory."
+    if not os.access(program, os.X_OK):
+        return "Permission denied."
+    # For a script whose interpreter is missing, the system says that the script is.
+    return "A script needs a valid #! line and Unix line endings."
 
 
 class _Child(asyncio.SubprocessProtocol):
@@ -69,36 +111,27 @@ class _Child(asyncio.SubprocessProtocol):
         self.drained.set()
 
 
-async def _execute(launch: Launch, child: _Child) -> None:
-    program = PurePath(launch.arguments[0]).name
-    try:
+async def _execute(launch: Launch, child: _Child) -> int:
+    async with watchdog.watching(GRACE_SECONDS) as lifeline:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: child,
-            *launch.arguments,
-            stdin=subprocess.DEVNULL,
+            *watchdog.reporting(launch),
+            stdin=lifeline,
             stderr=subprocess.STDOUT if child.errors is child.output else subprocess.PIPE,
             env=launch.environment,
             cwd=launch.folder,
             start_new_session=True,
         )
-    except OSError as error:
-        # For a script whose interpreter is missing, the system says that the script is.
-        there = (launch.folder / launch.arguments[0]).is_file()
-        script = there and error.errno in (errno.ENOENT, errno.ENOEXEC)
-        fix = " A script needs a valid #! line and Unix line endings." if script else ""
-        raise ActionError(f"{program} couldn't be started: {error.strerror}.{fix}") from None
-    ended = False
-    try:
-        await child.exited.wait()
-        # What it left in the background stays only if it has let go of the output, as daemons do.
-        ended = await _within(LINGER_SECONDS, child.drained)
-    finally:
-        if not ended:
-            await _stop(transport, child)
-        transport.close()
-    if status := transport.get_returncode():
-        how = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
-        raise ActionError(f"{program} {how}.{child.errors.end()}")
+        ended = False
+        try:
+            await child.exited.wait()
+            # What it left in the background stays only if it let go of the output, as daemons do.
+            ended = await _within(LINGER_SECONDS, child.drained)
+        finally:
+            if not ended:
+                await _stop(transport, child)
+            transport.close()
+    return transport.get_returncode() or 0
 
 
 async def _stop(transport: asyncio.SubprocessTransport, child: _Child) -> None:

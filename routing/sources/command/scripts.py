@@ -1,8 +1,10 @@
-"""Finds the placeholders of a command that a well-known program would run rather than read."""
+"""Finds the arguments that are code as a whole, which only the program's name can tell.
+
+A value inside a longer argument is `embedding`'s to guard, whatever the program.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import dropwhile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from routing.errors import SetupError
@@ -26,38 +28,43 @@ _RUNS_ITS_OPERAND = re.compile(
 _NO_OPERAND = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
 
 
-def check(arguments: Sequence[Template], parameters: Mapping[str, ParameterSpec]) -> None:
+def find(arguments: Sequence[Template], parameters: Mapping[str, ParameterSpec]) -> list[Template]:
+    """The arguments that are scripts. Refuses a value that would choose what runs."""
     if arguments[0].names:
         raise SetupError("a placeholder can't name the program. Write an action for each program.")
-    for start, argument in enumerate(arguments):
+    scripts: list[Template] = []
+    for at, argument in enumerate(arguments):
         for program, option in _SCRIPT_OPTIONS.items():
             if re.fullmatch(program, _name(argument)):
-                _check_script(arguments[start + 1 :], option)
-    _check_operands(arguments, parameters)
+                scripts += _scripts(arguments[at + 1 :], option)
+    _check_operands(arguments, parameters, scripts)
+    return scripts
 
 
 def _name(argument: Template) -> str:
     return "" if argument.names else PurePath(argument.texts[0]).name
 
 
-def _check_script(arguments: Sequence[Template], option: str) -> None:
-    for at, argument in enumerate(arguments):
-        if _SCRIPT_FILE.fullmatch(argument.texts[0]):
+def _scripts(arguments: Sequence[Template], option: str) -> Iterator[Template]:
+    expected = False
+    for argument in arguments:
+        start = argument.texts[0]
+        if not expected and _SCRIPT_FILE.fullmatch(start):
             return
-        if re.fullmatch(option, argument.texts[0].partition("=")[0]):
-            rest = dropwhile(lambda a: not a.names and a.texts[0][:1] == "-", arguments[at:])
-            if (script := next(rest, None)) and script.names:
-                name = script.names[0]
-                raise SetupError(
-                    f"{{{name}}} is inside a script, which would run its value as code. Pass it "
-                    f'after the script, as in ["sh", "-c", \'echo "$1"\', "sh", "{{{name}}}"], '
-                    "or under environment."
-                )
+        if re.fullmatch(option, start.partition("=")[0]):
+            expected = True
+        if expected and (argument.names or not start.startswith("-")):
+            expected = False
+            yield argument
 
 
-def _check_operands(arguments: Sequence[Template], parameters: Mapping[str, ParameterSpec]) -> None:
+def _check_operands(
+    arguments: Sequence[Template], parameters: Mapping[str, ParameterSpec], scripts: list[Template]
+) -> None:
     for at, argument in enumerate(arguments):
         texts = [name for name in argument.names if parameters[name].is_text]
+        if argument in scripts and not argument.alone:
+            return
         if _NO_OPERAND.fullmatch(argument.texts[0]) or (argument.names and not texts):
             continue
         if texts:

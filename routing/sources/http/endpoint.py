@@ -1,11 +1,10 @@
 """Sends an HTTP request once, and reads a bounded answer."""
 
 import json
+import re
 import ssl
 import zlib
-from collections.abc import Sequence
-from contextlib import aclosing
-from dataclasses import dataclass
+from contextlib import aclosing, suppress
 
 import httpx
 from pydantic import JsonValue
@@ -13,13 +12,15 @@ from pydantic import JsonValue
 from routing import limits
 from routing.actions.model import Context
 from routing.errors import ActionError, SetupError
-from routing.sources.http.request import parse_url
+from routing.sources import paths
+from routing.sources.http.request import Blueprint, parse_url
+from routing.sources.scope import Scope
 from routing.sources.settings import HttpSpec, McpSpec
-from routing.sources.templates import Scope, as_text
 
 CONNECT_SECONDS = 10
 _REDIRECTS = 5
 _ERROR_CHARACTERS = 500
+_NEXT_DOCUMENT = re.compile(r"[^\s\x1e]")
 _HEADERS = {
     "User-Agent": "sayso",
     "Accept": "application/json, */*;q=0.5",
@@ -29,6 +30,12 @@ _HEADERS = {
 
 class _UnreadableError(ActionError):
     """The server answered, but not with anything that can be shown."""
+
+
+class _NotJsonError(ActionError):
+    def __init__(self, response: httpx.Response, body: bytes) -> None:
+        super().__init__(f"{_status(response)}, but the answer isn't JSON.")
+        self.text = _text(response, body)
 
 
 def trust(spec: HttpSpec | McpSpec, scope: Scope) -> ssl.SSLContext:
@@ -71,33 +78,38 @@ class Pool:
             await transport.aclose()
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    spec: HttpSpec
-    scope: Scope
-    transport: httpx.AsyncHTTPTransport
+class Endpoint(Blueprint):
+    def __init__(self, spec: HttpSpec, scope: Scope, pool: Pool) -> None:
+        super().__init__(spec, scope)
+        self.label: str = spec.method
+        self.host = self.url.netloc.decode()
+        self._spec = spec
+        self._secrets = scope.secrets
+        self._transport = pool.get(spec, scope)
 
-    async def run(self, request: httpx.Request, context: Context) -> JsonValue:
-        request.headers.setdefault("Idempotency-Key", context.call_id)
+    async def run(self, built: httpx.Request, context: Context) -> JsonValue:
+        built.headers.setdefault("Idempotency-Key", context.call_id)
         try:
-            result = await self._fetch(request, limits.HTTP_BODY_BYTES)
+            result = await self._fetch(built, limits.HTTP_BODY_BYTES)
+        except _NotJsonError as error:
+            result = f"{error}\n{error.text}"
         except _UnreadableError as error:
-            if _only_reads(request):
+            if _only_reads(built):
                 raise
             return str(error)  # The change was made, so the call must not look failed.
-        return self.scope.secrets.mask_all(result)
+        return self._secrets.mask_all(result)
 
-    async def list_values(self, request: httpx.Request) -> list[str]:
-        found = await self._fetch(request, limits.CHOICES_BYTES)
-        if isinstance(found, str):
-            return list(filter(None, map(str.strip, found.splitlines())))
-        if not isinstance(found, list) or any(isinstance(item, dict | list) for item in found):
-            raise ActionError(
-                "The answer is no list of names. Set pick to the field that has them."
-            )
-        return [as_text(item) for item in found if item is not None]
+    async def records(self, built: httpx.Request, *, labelled: bool) -> list[JsonValue]:
+        found = await self._fetch(built, limits.CHOICES_BYTES, needs_json=labelled)
+        if isinstance(found, str) and not labelled:
+            return [line.strip() for line in found.splitlines() if line.strip()]
+        if not isinstance(found, list):
+            raise ActionError("The answer is no list. Set pick to the field that has one.")
+        return found
 
-    async def _fetch(self, request: httpx.Request, limit: int) -> JsonValue:
+    async def _fetch(
+        self, request: httpx.Request, limit: int, *, needs_json: bool = False
+    ) -> JsonValue:
         try:
             async with aclosing(await self._send(request)) as response:
                 if not response.is_success:
@@ -105,14 +117,19 @@ class Endpoint:
                 body = await _read(response, limit)
         except httpx.TransportError as error:
             raise ActionError(_lost(request, error)) from None
-        return self._shape(response, body) if body.strip() else None
+        if not body.strip():
+            return None
+        says_json = "json" in response.headers.get("Content-Type", "")
+        if needs_json or says_json or self._spec.pick or self._spec.fields:
+            return self._shape(response, body)
+        return _text(response, body)
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         for name, value in _HEADERS.items():
             request.headers.setdefault(name, value)
         request.extensions["timeout"] = {"connect": CONNECT_SECONDS}
         for _ in range(_REDIRECTS):
-            response = await self.transport.handle_async_request(request)
+            response = await self._transport.handle_async_request(request)
             if (url := _redirect(request, response)) is None:
                 return response
             await response.aclose()
@@ -126,19 +143,17 @@ class Endpoint:
             text = _text(response, await _read(response, limits.HTTP_BODY_BYTES))
         except _UnreadableError:
             text = ""
-        return f"{_status(response)}.\n{self.scope.secrets.mask(text)[:_ERROR_CHARACTERS]}".strip()
+        return f"{_status(response)}.\n{self._secrets.mask(text)[:_ERROR_CHARACTERS]}".strip()
 
     def _shape(self, response: httpx.Response, body: bytes) -> JsonValue:
-        chooses = self.spec.pick or self.spec.fields
-        if not chooses and "json" not in response.headers.get("Content-Type", ""):
-            return _text(response, body)
+        pick, fields = self._spec.pick, self._spec.columns
         try:
-            found = _pick(json.loads(body), self.spec.pick.split(".") if self.spec.pick else [])
+            found = paths.pick(_documents(response, body), pick)
         except (ValueError, RecursionError):
-            raise _UnreadableError(f"{_status(response)}, but the answer isn't JSON.") from None
-        if found is None and self.spec.pick:
-            raise _UnreadableError(f"{_status(response)}, but the answer has no {self.spec.pick}.")
-        return _columns(found, self.spec.fields) if self.spec.fields else found
+            raise _NotJsonError(response, body) from None
+        if found is None and pick:
+            raise _UnreadableError(f"{_status(response)}, but the answer has no {pick}.")
+        return paths.columns(found, fields) if fields else found
 
 
 def _only_reads(request: httpx.Request) -> bool:
@@ -183,10 +198,8 @@ async def _read(response: httpx.Response, limit: int) -> bytes:
         if len(received) > limit:
             break
     body = bytes(received)
-    if (
-        0 < len(body) <= limit
-        and response.headers.get("Content-Encoding", "identity") != "identity"
-    ):
+    compressed = response.headers.get("Content-Encoding", "identity") != "identity"
+    if compressed and 0 < len(body) <= limit:
         try:
             body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, limit + 1)
         except zlib.error:
@@ -200,21 +213,19 @@ def _text(response: httpx.Response, body: bytes) -> str:
     return body.decode(response.encoding or "utf-8", errors="replace").strip()
 
 
-def _pick(value: JsonValue, path: Sequence[str]) -> JsonValue:
-    """Follow keys; in a list, follow them in every item."""
-    if not path:
-        return value
-    if isinstance(value, dict):
-        return _pick(value.get(path[0]), path[1:])
-    if not isinstance(value, list):
-        return None
-    found = [_pick(item, path) for item in value]
-    if found and all(item is None for item in found):
-        return None
-    return [each for item in found for each in (item if isinstance(item, list) else [item])]
-
-
-def _columns(value: JsonValue, fields: Sequence[str]) -> JsonValue:
-    if isinstance(value, list):
-        return [_columns(item, fields) for item in value]
-    return {field: _pick(value, field.split(".")) for field in fields}
+def _documents(response: httpx.Response, body: bytes) -> JsonValue:
+    """One JSON document, or a list of several: JSON Lines, or documents that follow each other."""
+    if not re.search(r"ndjson|jsonl|json-seq", response.headers.get("Content-Type", "")):
+        with suppress(ValueError):
+            document: JsonValue = json.loads(body)
+            return document
+    text, decoder = body.decode("utf-8-sig"), json.JSONDecoder()
+    documents: list[JsonValue] = []
+    start = _NEXT_DOCUMENT.search(text)
+    while start:
+        document, end = decoder.raw_decode(text, start.start())
+        if not isinstance(document, dict | list):
+            raise ValueError  # Such as a line that starts with a date.
+        documents.append(document)
+        start = _NEXT_DOCUMENT.search(text, end)
+    return documents

@@ -2,17 +2,19 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_plus
 
 import httpx
 
 from routing.errors import InvalidValueError, SetupError
+from routing.sources import embedding
+from routing.sources.scope import Scope
 from routing.sources.settings import HttpSpec
-from routing.sources.templates import Scope, Template, Values, as_text, spread
+from routing.sources.templates import Template, Values, as_text, fill_tree, spread
 
 _encode = partial(quote, safe="")
 _ORIGIN_AND_PATH = re.compile(r"https?://[^/?#]+/[^?#]*", re.IGNORECASE)
@@ -25,7 +27,7 @@ _ROUTING_HEADERS = re.compile(
 )
 # Servers that decode before they route also split at a backslash, and Tomcat reads `..;` as `..`.
 _DOTS = re.compile(r"(^|[/\\])\.\.?([/\\;]|$)")
-_LEFT_OUT: Any = object()
+_FORM = "application/x-www-form-urlencoded"
 
 
 def parse_url(text: str) -> httpx.URL:
@@ -62,33 +64,45 @@ class Blueprint:
         self.url = parse_url("x".join(self._address.texts).strip())
         self._query = [self._pair(pair) for pair in query.split("&") if pair]
         self._query += [self._entry(key, as_text(value)) for key, value in spec.query.items()]
-        self._headers = self._login() | header_templates(spec.headers, scope)
-        self._body = _LEFT_OUT if spec.body is None else self._checked_body(spec)
+        self._headers = self._login(spec) | header_templates(spec.headers, scope)
+        if spec.method in ("GET", "HEAD") and (spec.form or spec.body is not None):
+            raise SetupError(f'a {spec.method} request has no body. Add method = "POST".')
+        self._form = [self._entry(key, as_text(value)) for key, value in spec.form.items()]
+        self._body = None if spec.body is None else self._checked_body(spec)
 
     def build(self, values: Values) -> httpx.Request:
         url = httpx.URL(self._fill_address(values).strip()).copy_with(userinfo=b"")
-        pairs = [
-            pair.fill(one, _encode)
-            for pair in self._query
-            for one in spread(values, self._scope.repeated(pair))
-        ]
-        if query := "&".join(filter(None, [url.query.decode(), *pairs])):
+        query = "&".join(filter(None, [url.query.decode(), self._encoded(self._query, values)]))
+        if query:
             url = url.copy_with(query=quote(query, safe="%&=+/:,;@?!$'()*[]").encode())
         filled = {name: _header(template, values) for name, template in self._headers.items()}
         headers = {name: text for name, text in filled.items() if text is not None}
-        body = _fill_tree(self._body, values)
-        return httpx.Request(
-            self._method, url, headers=headers, json=None if body is _LEFT_OUT else body
-        )
+        if not self._form:
+            body = fill_tree(self._body, values)
+            return httpx.Request(self._method, url, headers=headers, json=body)
+        form = self._encoded(self._form, values)
+        request = httpx.Request(self._method, url, headers=headers, content=form)
+        request.headers["Content-Type"] = _FORM
+        return request
+
+    def _encoded(self, pairs: Sequence[Template], values: Values) -> str:
+        filled = [
+            pair.fill(one, _encode)
+            for pair in pairs
+            for one in spread(values, self._scope.repeated(pair))
+        ]
+        return "&".join(filter(None, filled))
 
     def _checked_body(self, spec: HttpSpec) -> Any:
-        if spec.method in ("GET", "HEAD"):
-            raise SetupError(f'a {spec.method} request has no body. Add method = "POST".')
+        if spec.form:
+            raise SetupError("give body or form, not both.")
         # Read as a form or as XML, JSON's escapes wouldn't keep a value in its place.
         types = [text for name, text in spec.headers.items() if name.lower() == "content-type"]
         if not all("json" in text.lower() for text in types):
-            raise SetupError("a body is always sent as JSON. Remove the Content-Type header.")
-        body = self._tree(spec.body)
+            raise SetupError(
+                "a body is always sent as JSON. Remove the Content-Type header, or use form."
+            )
+        body = self._scope.tree(spec.body)
         if isinstance(body, Template) and not body.alone:
             raise SetupError(
                 'body would be sent as one JSON string. Write it as a table: { name = "{name}" }.'
@@ -117,7 +131,7 @@ class Blueprint:
             if _DOTS.search(text):
                 raise InvalidValueError("it can't be . or .. in a URL's path")
             # Many servers decode %2F before they route, so `7/delete` would reach another endpoint.
-            if re.search(r"[/\\]", text) and spec.is_text and not (spec.pattern or spec.choices):
+            if re.search(r"[/\\]", text) and spec.is_free_text:
                 raise InvalidValueError("it can't hold a slash, because it goes in a URL's path")
         return self._address.fill(values, _encode) or ""
 
@@ -126,32 +140,25 @@ class Blueprint:
         if pair.names and "=" not in pair.texts[0]:
             raise SetupError("a query key can't hold a placeholder. Write it out.")
         self._scope.repeated(pair)
-        return pair
+        decoded = replace(pair, texts=tuple(map(unquote_plus, pair.texts)))
+        return replace(pair, check=embedding.in_text(decoded, self._scope.parameters).check)
 
     def _entry(self, key: str, text: str) -> Template:
-        value = self._scope.template(text)
+        value = embedding.in_text(self._scope.template(text), self._scope.parameters)
         self._scope.repeated(value)
         first, *rest = map(_encode, value.texts)
         name = _encode(self._scope.fixed(key, "a query key"))
         return replace(value, texts=(f"{name}={first}", *rest))
 
-    def _login(self) -> dict[str, Template]:
-        if not self.url.userinfo:
+    def _login(self, spec: HttpSpec) -> dict[str, Template]:
+        username = self._scope.fixed(spec.username, "username") or self.url.username
+        password = self._scope.fixed(spec.password, "password") or self.url.password
+        if not (username or password):
             return {}
-        token = b64encode(f"{self.url.username}:{self.url.password}".encode()).decode()
-        for secret in (token, unquote(self.url.password)):
+        token = b64encode(f"{username}:{password}".encode()).decode()
+        for secret in (token, unquote(password)):
             self._scope.secrets.hide(secret, "(password)")
         return {"Authorization": Template((f"Basic {token}",), ())}
-
-    def _tree(self, node: Any) -> Any:
-        match node:
-            case str():
-                return self._scope.template(node)
-            case list():
-                return [self._tree(item) for item in node]
-            case dict():
-                return {self._scope.fixed(k, "a JSON key"): self._tree(v) for k, v in node.items()}
-        return node
 
 
 def _header(template: Template, values: Values) -> str | None:
@@ -164,16 +171,3 @@ def _header(template: Template, values: Values) -> str | None:
 
     filled = template.fill(values, checked)
     return filled and filled.strip()
-
-
-def _fill_tree(node: Any, values: Values) -> Any:
-    match node:
-        case Template():
-            filled = values[node.alone] if node.alone else node.fill(values)
-            return _LEFT_OUT if filled is None else filled
-        case list():
-            return [v for item in node if (v := _fill_tree(item, values)) is not _LEFT_OUT]
-        case dict():
-            items = ((key, _fill_tree(item, values)) for key, item in node.items())
-            return {key: item for key, item in items if item is not _LEFT_OUT}
-    return node

@@ -7,13 +7,16 @@ from contextlib import AsyncExitStack
 import pytest
 from aiohttp import web
 
+from bot.secrets import own_variables
 from routing.calls import Request
 from routing.errors import SetupError
 from routing.outcomes import Executed, Failed, NeedsInput
 from routing.people import Origin
 from routing.pipeline import DispatchPipeline
-from routing.sources import open_sources
-from routing.sources.settings import ActionSpec, McpSpec
+from routing.sources.opening import open_sources
+from routing.sources.secrets import Secrets
+from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, ServiceSpec
+from routing.sources.sharing import Shared
 from routing.testing import MockClassifier, gate_for
 
 
@@ -27,10 +30,21 @@ class Bench:
 
     async def load(self, text, **environment):
         tables = tomllib.loads(text.replace("PYTHON", sys.executable))
-        actions = {n: ActionSpec.model_validate(t) for n, t in tables.get("actions", {}).items()}
-        servers = {n: McpSpec.model_validate(t) for n, t in tables.get("mcp", {}).items()}
-        environment = {"PATH": os.environ["PATH"], **environment}
-        sources = open_sources(actions, servers, folder=self.folder, environment=environment)
+
+        def section(name, model):
+            return {key: model.model_validate(t) for key, t in tables.get(name, {}).items()}
+
+        services, parameters = (
+            section("services", ServiceSpec),
+            section("parameters", ParameterSpec),
+        )
+        sources = open_sources(
+            section("actions", ActionSpec),
+            section("mcp", McpSpec),
+            folder=self.folder,
+            secrets=Secrets({"PATH": os.environ["PATH"], **environment}, own_variables()),
+            shared=Shared(services, parameters, tables.get("logins", {})),
+        )
         self.sourced = await self._stack.enter_async_context(sources)
         self.actions = {action.name: action for action in self.sourced.actions}
         self._pipeline = DispatchPipeline(gate_for(*self.sourced.actions), MockClassifier())

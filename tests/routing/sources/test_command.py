@@ -197,7 +197,7 @@ async def test_a_habit_from_the_shell_is_named_with_its_fix(bench, keys, fix):
     assert fix in await bench.fault(keys)
 
 
-@pytest.mark.parametrize("script", [b"echo hi\n", b"#!/bin/sh\r\necho hi\r\n"])
+@pytest.mark.parametrize("script", [b"#!/no/such/shell\n", b"#!/bin/sh\r\necho hi\r\n"])
 async def test_a_script_that_cannot_start_says_what_it_needs(bench, script):
     (bench.folder / "run.sh").write_bytes(script)
     (bench.folder / "run.sh").chmod(0o755)

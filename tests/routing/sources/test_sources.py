@@ -42,9 +42,10 @@ async def test_the_target_follows_the_host_but_not_the_secrets(bench):
 def test_nothing_heavy_is_imported_for_commands():
     code = """
 import asyncio, pathlib, sys
-from routing.sources import ActionSpec, open_sources
+from routing.sources.opening import ActionSpec, Secrets, Shared, open_sources
 async def main(actions):
-    async with open_sources(actions, {}, folder=pathlib.Path(), environment={}):
+    rest = dict(folder=pathlib.Path(), secrets=Secrets({}), shared=Shared())
+    async with open_sources(actions, {}, **rest):
         print(sorted({"httpx", "mcp", "routing.sources.command.process"} & set(sys.modules)))
 asyncio.run(main({"a": ActionSpec()}))
 asyncio.run(main({"a": ActionSpec(command=["true"])}))
@@ -133,7 +134,7 @@ async def test_a_command_lists_live_values_on_its_standard_output(bench):
     )
     assert (await action.parameters[0].live.get()).values == ("api", "worker")
     assert await bench.result("worker") == "worker"
-    assert "none by that name" in await bench.question("database")
+    assert "there is no" in await bench.question("database")
 
 
 async def test_a_misspelt_live_value_among_ten_thousand_waits_for_a_click(bench, chat):

@@ -114,7 +114,6 @@ async def test_pick_and_fields_choose_what_is_shown(bench, service, define, keys
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        ({"text": "<html>"}, "isn't JSON"),
         ({"text": '{"data": [{}]}'}, "has no data.id"),
         ({"body": b"x" * 1_000_001}, "is over 1,000,000 bytes"),
         ({"body": b"plain", "headers": {"Content-Encoding": "br"}}, "isn't gzip"),
