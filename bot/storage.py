@@ -126,7 +126,3 @@ def _through_sentinel(scheme: str, url: str, options: dict[str, Any]) -> Redis:
     )
     master: Redis = sentinel.master_for(service, **options | given)
     return master
-
-
-async def check_server(store: Store) -> list[str]:
-    return []

@@ -7,10 +7,9 @@ from functools import partial
 
 from benchmarks.measuring import Figure, in_turns, median_seconds, medians, seconds
 from routing.actions.model import Effect
-from routing.calls import Call
+from routing.calls import Call, new_id
 from routing.confirmation.service import RedisConfirmationService
 from routing.people import Origin
-from routing.store.claims import new_id
 
 ROUNDS = 60
 

@@ -48,6 +48,7 @@ async def check(session: Session) -> int:
         for platform in platforms:
             stack.push_async_callback(platform.close)
             passed.append(await step(platform.name, _platform(bot, platform)))
+        passed.append(await step("schedules", bot.scheduler.would_stop()))
         if platforms and not session.config.settings.access.allow:
             raise SetupError(NO_ACCESS)
     return 0 if all(passed) else 2

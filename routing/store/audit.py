@@ -90,6 +90,3 @@ class Audit:
         wanted = {name: value for name, value in equal.items() if value}
         async for at, entry in audit_index.find(self._store, wanted, since, until):
             yield at, decode(ENTRY, entry)
-
-    async def trim(self) -> None:
-        await self.maintain()

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -29,8 +29,6 @@ _REFUSALS = {
     "CROSSSLOT": 'Redis is sharded. Keep the keys together with redis.namespace = "{sayso}".',
 }
 
-NOW = "local t = redis.call('TIME') local now = t[1] + t[2] / 1e6\n"
-"""Opens a script that needs the server's clock."""
 _CLOCK = """
 local function now()
   local time = redis.call('TIME')
@@ -83,12 +81,6 @@ class Store:
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_queued())
         return await reply
-
-    async def script(
-        self, source: str, names: Sequence[str], *arguments: Argument, durable: bool = False
-    ) -> Any:
-        keys = map(self.key, names)
-        return await self.call("EVAL", source, len(names), *keys, *arguments, durable=durable)
 
     async def lua(
         self,

@@ -100,6 +100,17 @@ async def test_a_second_app_is_refused_even_if_its_platform_was_away_at_start_up
         assert ("belongs to another bot" in twin.output, other.sockets) == (True, [])
 
 
+async def test_check_says_which_schedules_new_settings_would_stop(site):
+    await site.serve()
+    for words in ("add-note x in 2 hours", "drop-note y in 2 hours"):
+        await site.slack.click(card := await site.hold(words), "Confirm")
+        await site.card(card, "Scheduled")
+    site.settings["actions.drop-note.allow"] = ["slack:U0LEE"]
+    _, said = await site.run("check")
+    (warning,) = said.partition("ok       schedules\n")[2].splitlines()
+    assert "drop-note" in warning
+
+
 async def test_check_warns_of_a_redis_that_is_short_of_replicas(site):
     site.settings["redis.min-replicas"] = 1
     _, said = await site.run("check")

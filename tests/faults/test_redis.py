@@ -106,12 +106,12 @@ async def test_after_a_restart_from_a_snapshot_nothing_asked_or_due_before_it_ru
     bot = await site.serve()
     held = await site.hold("drop-note held")
     before = held.body
-    await site.slack.click(later := await site.hold("add-note due in 3 seconds"), "Confirm")
+    await site.slack.click(later := await site.hold("add-note x in 3 seconds"), "Confirm")
     await site.card(later, "Scheduled")
     await redis.call("SAVE")
     await site.card(sent := site.slack.mention("add-note asked"), "Done")
     await site.slack.click(held, "Confirm")
-    await site.started("due", "held")
+    await site.started("x", "held")
     await site.quiet()
 
     await redis.kill()
@@ -125,7 +125,7 @@ async def test_after_a_restart_from_a_snapshot_nothing_asked_or_due_before_it_ru
 
     await until(all_refused)
     await site.ask("add-note afterwards", "Done")
-    assert site.ran == {"held": 1, "due": 1, "asked": 1, "afterwards": 1}
+    assert site.ran == {"held": 1, "x": 1, "asked": 1, "afterwards": 1}
 
 
 async def test_a_redis_that_comes_back_without_its_append_only_file_runs_nothing(site):
