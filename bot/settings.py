@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from bot.rules import ExceptionSettings, Names
-from routing.sources.settings import ActionSpec, McpSpec, Section
+from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, Section, ServiceSpec
 
 
 def _zone(name: str) -> str:
@@ -123,6 +123,9 @@ class Settings(Section):
     routing: Routing = Routing()
     actions: dict[str, ActionSettings] = Field(default_factory=dict)
     mcp: dict[str, McpSpec] = Field(default_factory=dict)
+    services: dict[str, ServiceSpec] = Field(default_factory=dict)
+    parameters: dict[str, ParameterSpec] = Field(default_factory=dict)
+    logins: dict[str, dict[str, str]] = Field(default_factory=dict)
     access: Access = Access()
     classifier: Classifier = Classifier()
     typesafe: TypeSafe = TypeSafe()

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from bot.cli import app
+from bot.secrets import own_variables
 from bot.settings import ActionSettings, Settings
-from routing.sources.settings import SECRETS, ActionSpec
+from routing.sources.settings import ActionSpec
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -28,7 +29,9 @@ def samples(tmp_path):
     def run(name, *command):
         for file, body in re.findall(r"```\w+ file=(\S+)\n(.*?)```", page(name), re.DOTALL):
             (tmp_path / file).write_text(body)
-        environment = {key: value for key, value in os.environ.items() if key not in SECRETS}
+        environment = {
+            key: value for key, value in os.environ.items() if key not in own_variables()
+        }
         environment["SAYSO_STATE_DIR"] = str(tmp_path / "state")
         arguments = [sys.executable, "-m", *command]
         return subprocess.run(
@@ -72,7 +75,7 @@ def test_sample_actions_run(samples, tmp_path):
 
 def test_every_setting_is_documented_with_its_default():
     sections = {
-        n: f.annotation for n, f in Settings.model_fields.items() if n not in {"actions", "mcp"}
+        n: f.annotation for n, f in Settings.model_fields.items() if f.default_factory is None
     }
     defaults = {
         f"{section}.{field.alias}": field.default
@@ -89,7 +92,7 @@ def test_every_setting_is_documented_with_its_default():
 def test_every_command_and_secret_is_documented():
     for command in (name for name in app if not name.startswith("-")):
         assert re.search(rf"`{command}\b", page("docs/using.md")), command
-    for name in SECRETS:
+    for name in own_variables():
         assert name in page("docs/settings.md")
         assert name in page(".env.example")
 

@@ -52,11 +52,12 @@ async def _sayso(path):
     from bot import config, logs
     from bot.actions import open_actions
     from bot.storage import open_store
+    from routing.masking import Masker
     from tests.adapters.discord.harness import simulated
 
     os.environ.update(SAYSO_STATE_DIR=str(path.with_name("state")), REDIS_URL="")
     settings = config.load(path)
-    logs.configure("info", [], log_arguments=False, final=False)
+    logs.configure("info", Masker(), log_arguments=False, final=False)
     async with (
         open_actions(settings) as actions,
         open_store(settings) as store,

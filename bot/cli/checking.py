@@ -80,6 +80,8 @@ async def _platform(bot: Bot, platform: Connection) -> list[str]:
 
 
 async def _actions(bot: Bot) -> list[str]:
+    if down := bot.actions.sourced.down:
+        raise SetupError("\n".join(down.values()))
     await bot.actions.workers.start()
     allowed = bot.gate.allowed
     for action in allowed:
