@@ -6,7 +6,7 @@ from dataclasses import replace
 from adapters.terminal.operator import operator
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
-from bot.policy import PERSON
+from bot import platforms
 from routing.calls import Request
 from routing.errors import ConfirmationError, SetupError, did_you_mean
 from routing.held_calls import Decision
@@ -57,7 +57,8 @@ async def _switched(session: Session, bot: Bot, outcome: str, action: str | None
 
 
 async def revoke(session: Session, principal: str) -> None:
-    if not PERSON.fullmatch(principal) and not session.config.settings.principal.resolver:
+    is_account = platforms.account_form().fullmatch(principal)
+    if not is_account and not session.config.settings.principal.resolver:
         raise SetupError("A principal looks like slack:U123 or discord:123.")
     async with open_bot(session.config, with_actions=False) as bot:
         calls = await bot.held_calls.revoke(principal, operator())

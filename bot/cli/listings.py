@@ -5,6 +5,7 @@ from typing import Any
 
 from adapters.cards.lists import exceptions
 from adapters.terminal.drawing import moment
+from bot import platforms
 from bot.actions import open_actions
 from bot.app import open_bot
 from bot.cli.session import Session
@@ -87,12 +88,13 @@ def _described(action: Action, policy: Policy) -> dict[str, Any]:
     rules = policy.rules(action.name)
     who = [*policy.allow, "the terminal"] if rules.allow is None else [*rules.allow]
     approvals = f" + {rules.approvals} of {', '.join(rules.approvers)}" if rules.approvals else ""
+    modes = action.modes or platforms.names()
     otherwise = "no" if action.effect is Effect.READ else "if unsure"
     return {
         "action": action.name,
         "effect": action.effect,
         "confirm": f"always{approvals}" if policy.always_confirms(action, rules) else otherwise,
         "who": who if action.name in policy.allowed_actions else ["nobody (not allowed)"],
-        "where": [*(action.modes if rules.channels is None else rules.channels)],
+        "where": [*(modes if rules.channels is None else rules.channels)],
         "parameters": [p.name if p.required else f"[{p.name}]" for p in action.parameters],
     }

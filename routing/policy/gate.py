@@ -172,7 +172,7 @@ class Gate:
         self, origin: Origin, action: Action, rules: Rules, subject: str
     ) -> None:
         """`subject` is how a refusal names what was asked for."""
-        if origin.mode not in action.modes:
+        if action.modes is not None and origin.mode not in action.modes:
             modes = ", ".join(action.modes)
             raise RefusedError(
                 Cause.MODE, sentences.WRONG_PLATFORM.format(action=action.name, modes=modes)

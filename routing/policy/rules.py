@@ -1,5 +1,6 @@
 """The operator's rules, and the decisions that follow from them alone."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ from routing import sentences
 from routing.actions.model import Action, Effect
 from routing.calls import Call
 from routing.errors import Cause, RefusedError
-from routing.people import TERMINAL, Origin, is_group, platform_of
+from routing.people import ANY_ACCOUNT, TERMINAL, Origin, is_group, platform_of
 from routing.policy.conditions import Condition
 
 
@@ -72,6 +73,8 @@ class Policy:
     timezone: str = "UTC"
     defaults: Rules = Rules()
     by_action: Mapping[str, Rules] = field(default_factory=dict)
+    account_form: re.Pattern[str] = ANY_ACCOUNT
+    """What an account looks like on any of the bot's platforms."""
 
     def rules(self, action: str) -> Rules:
         """An action's own rules. Decide about a call by `rules_for`."""
