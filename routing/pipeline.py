@@ -89,7 +89,11 @@ class DispatchPipeline:
         zone = await self._gate.zone(request.origin) if dated else UTC
         now = datetime.fromtimestamp(request.sent_at, zone)
         situation = Situation(
-            now, request.origin.account, request.mentions, past=speaks_of_past(request.text), account_form=self._gate.policy.account_form
+            now,
+            request.origin.account,
+            request.mentions,
+            past=speaks_of_past(request.text),
+            account_form=self._gate.policy.account_form,
         )
         return await bind(action, reading.typed, situation)
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.terminal.operator import operator
+from bot import platforms
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
-from bot import platforms
 from routing.calls import Request
 from routing.errors import ConfirmationError, SetupError, did_you_mean
 from routing.held_calls import Decision

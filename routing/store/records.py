@@ -9,7 +9,7 @@ import structlog
 from pydantic import TypeAdapter, ValidationError
 
 from routing.errors import UnreadableRecordError
-from routing.people import MODES, Origin
+from routing.people import Origin
 from routing.store.connection import Argument, Store
 
 log = structlog.get_logger()
@@ -17,6 +17,8 @@ T = TypeVar("T")
 Swapped = Literal["ok", "changed", "late", "full"]
 PAGE = 200
 _UNREADABLE_RETRY_SECONDS = 60
+_FORMAT_1_PLATFORMS = {"slack", "discord", "cli"}
+"""Those need no entry in the set of platforms that have records; format 1 had no such set."""
 
 _READ = "return {tostring(now()), redis.call('GET', keys.record)}"
 _SWAP = """
@@ -40,6 +42,7 @@ for _, index in ipairs({keys.due, keys.owned}) do
     redis.call('ZREM', index, args.id)
   end
 end
+if keys.platforms then redis.call('SADD', keys.platforms, args.platform) end
 return 'ok'
 """
 _DUE = "return redis.call('ZRANGEBYSCORE', keys.due, '-inf', now(), 'LIMIT', args.skip, args.count)"
@@ -101,16 +104,19 @@ class Records(Generic[T]):
         args: dict[str, Argument] = {"id": id, "old": old.sealed if old else "", "new": sealed}
         optional = {"due": due, "ttl": ttl and int(ttl), "before": before, "limit": limit}
         args |= {option: value for option, value in optional.items() if value}
+        if owner.mode not in _FORMAT_1_PLATFORMS:
+            keys["platforms"] = f"{self._kind}-platforms"
+            args["platform"] = owner.mode
         reply = await self._store.lua(_SWAP, keys, args, durable=durable)
         swapped: Swapped = reply.decode()
         return swapped
 
     async def due(
-        self, modes: Sequence[str] = MODES, wanted: Callable[[Stored[T]], bool] = bool
+        self, mode: str | None = None, wanted: Callable[[Stored[T]], bool] = bool
     ) -> list[Stored[T]]:
-        """A page of what has fallen due on each of these platforms."""
+        """A page of what has fallen due on one platform, or on each."""
         found = []
-        for index in map(self._due_index, modes):
+        for index in [self._due_index(mode)] if mode else await self._due_indexes():
             found += await self._page_due(index, wanted)
         return found
 
@@ -128,7 +134,7 @@ class Records(Generic[T]):
     async def owned(self, principal: str | None) -> list[Stored[T]]:
         """A principal's records, or everyone's, soonest first."""
         found = []
-        for index in [self._owner_index(principal)] if principal else map(self._due_index, MODES):
+        for index in [self._owner_index(principal)] if principal else await self._due_indexes():
             ids = await self._store.call("ZRANGE", self._store.key(index), 0, -1)
             for start in range(0, len(ids), PAGE):
                 found += await self._load(index, ids[start : start + PAGE])
@@ -151,6 +157,11 @@ class Records(Generic[T]):
         if stored is None:
             await self._store.call("ZREM", key, id)
         return stored
+
+    async def _due_indexes(self) -> list[str]:
+        others = await self._store.call("SMEMBERS", self._store.key(f"{self._kind}-platforms"))
+        modes = _FORMAT_1_PLATFORMS | {mode.decode() for mode in others}
+        return [self._due_index(mode) for mode in sorted(modes)]
 
     def _due_index(self, mode: str) -> str:
         return f"{self._kind}-due:{mode}"

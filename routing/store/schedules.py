@@ -44,7 +44,7 @@ class Schedules:
     async def due(
         self, mode: str, wanted: Callable[[Stored[Schedule]], bool]
     ) -> list[Stored[Schedule]]:
-        found = await self._records.due([mode], wanted)
+        found = await self._records.due(mode, wanted)
         return [stored for stored in found if stored.record.due and stored.record.due <= stored.now]
 
     async def advance(self, stored: Stored[Schedule]) -> bool:
