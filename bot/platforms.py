@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from importlib import import_module
-from typing import Any
 
 from adapters.platform import Connection, Declaration, Setup
 from bot.config import Config, variable
@@ -82,7 +81,3 @@ def _posts(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
     for _, action in rule_tables(settings):
         for channel in action.approval_channel or settings.confirmation.approval_channel:
             yield channel, action.approvers
-
-
-def connections(bot: Any) -> list[Connection]:
-    return connect(bot.config, bot.store)
