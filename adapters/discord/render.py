@@ -192,7 +192,7 @@ def _box(input: Input) -> ui.Item[Any]:
     if input.kind == "text":
         text = visible("".join(input.value))
         style = discord.TextStyle.short
-        if len(text) > 60 or "\n" in text:
+        if input.multiline or len(text) > 60 or "\n" in text:
             style = discord.TextStyle.long
         # An input holds no more than this, and a value that long is refused anyway.
         return ui.TextInput(default=text if 0 < size(text) <= 4000 else None, style=style, **shared)

@@ -253,7 +253,7 @@ def _element(input: Input) -> Json:
                 "type": "plain_text_input",
                 "initial_value": visible(first),
                 # One line would hide the end of a long value.
-                "multiline": len(first) > 60 or "\n" in first,
+                "multiline": input.multiline or len(first) > 60 or "\n" in first,
             }
         case "user":
             element = {"type": "users_select", "initial_user": slack_id(first)}

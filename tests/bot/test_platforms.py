@@ -1,0 +1,138 @@
+"""A platform is one folder and one line."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from bot import platforms
+from bot.config import load
+from tests.fakes import toy
+
+TOKEN = "correct-horse-battery"
+ACTIONS = '''
+import os
+import structlog
+from routing import ChatUser, action
+
+@action(effect="read")
+async def ping():
+    """Check that the bot is there."""
+    return "pong"
+
+@action(effect="destructive")
+async def wipe():
+    """Wipe the cache."""
+
+@action(effect="read")
+async def greet(who: ChatUser):
+    """Greet someone.
+
+    Args:
+        who: The person.
+    """
+    return who.account
+
+@action(effect="read")
+async def leak():
+    """Show the token."""
+    structlog.get_logger().error("leaked", token=os.environ["TOY_TOKEN"], later="toy-ticket-81a")
+    return os.environ["TOY_TOKEN"]
+'''
+SETTINGS = """
+[routing]
+actions = ["toys.py"]
+allowed-actions = ["ping", "wipe", "greet", "leak"]
+[access]
+allow = ["toy:team:sre"]
+"""
+
+
+@pytest.fixture(autouse=True)
+def settings(home, monkeypatch):
+    monkeypatch.setattr(platforms, "PACKAGES", [*platforms.PACKAGES, "tests.fakes.toy"])
+    os.environ["TOY_TOKEN"] = TOKEN
+    Path("toys.py").write_text(ACTIONS)
+
+    def write(more=""):
+        Path("sayso.toml").write_text(SETTINGS + more)
+
+    write()
+    return write
+
+
+def test_its_secrets_are_masked_in_results_and_logs(sayso):
+    done = sayso("run", "leak")
+    assert ("TOY_TOKEN" in done.out, "leaked" in done.err) == (True, True)
+    assert TOKEN not in done.out + done.err
+    assert "toy-ticket" not in done.err
+
+
+def test_its_token_is_never_passed_to_an_action(sayso, settings):
+    spec = (
+        'description = "Show it."\neffect = "read"\ncommand = ["env"]\nenvironment = ["TOY_TOKEN"]'
+    )
+    settings(f"[actions.show]\n{spec}")
+    assert "TOY_TOKEN is one of the bot's own secrets" in sayso("actions").err
+
+
+@pytest.mark.parametrize(
+    ("key", "good", "bad", "example"),
+    [
+        ("allow", "toy:bob", "toy:B0B", "toy:ann"),
+        ("allow", "toy:team:dev", "toy:role:dev", "toy:team:sre"),
+        ("channels", "toy:#dev", "toy:dev", "toy:#ops"),
+    ],
+)
+def test_its_ids_are_validated_in_the_settings(sayso, settings, key, good, bad, example):
+    settings(f'[actions.wipe]\n{key} = ["{good}"]')
+    assert sayso("actions").code == 0
+    settings(f'[actions.wipe]\n{key} = ["{bad}"]')
+    refused = sayso("actions")
+    assert (refused.code, bad in refused.err, example in refused.err) == (2, True, True)
+
+
+def test_it_is_told_where_it_must_post(sayso, settings):
+    settings('[confirmation]\napproval-channel = ["toy:#ops", "slack:C1"]')
+    assert "ok       toy" in sayso("check").out
+    settings('[confirmation]\napproval-channel = ["toy:#gone"]')
+    assert "FAILED   toy: The bot can't post in toy:#gone." in sayso("check").out
+
+
+def test_its_steps_are_printed_by_init(sayso):
+    assert "Toy\n1. Put any word in .env" in sayso("init", "new").out
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        {"groups": {"toy:sre": r"toy:\w+"}},
+        {"accounts": {"toy:ann:example.org": r"toy:\S+"}},
+        {"accounts": {"ann": r"\w+"}},
+        {"channels": {"toy:#ops": r"toy:\w+"}},
+    ],
+)
+def test_id_forms_that_would_never_match_are_refused(forms):
+    with pytest.raises(ValueError, match="toy:"):
+        replace(toy.PLATFORM, **forms)
+
+
+def test_declarations_load_no_platforms_library():
+    code = "import sys, bot.platforms as p; p.declared(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "adapters.slack" in loaded
+    assert {"slack_bolt", "slack_sdk", "discord", "aiohttp"}.isdisjoint(loaded)
+
+
+def test_it_is_told_of_groups_and_approvers_that_only_an_exception_names(settings, monkeypatch):
+    settings(
+        '[actions.wipe]\napproval-channel = "toy:#ops"\n[[actions.wipe.except]]\n'
+        'when = { all = true }\napprovals = 1\napprovers = ["toy:team:dba", "slack:U1"]'
+    )
+    monkeypatch.setattr(toy, "PLATFORM", replace(toy.PLATFORM, connect=lambda setup: setup))
+    (setup,) = platforms.connect(load(None), store=None)
+    assert setup.groups == ["toy:team:dba", "toy:team:sre"]
+    assert (setup.approvers, setup.channels) == (["toy:team:dba"], {"toy:#ops": ["toy:team:dba"]})
