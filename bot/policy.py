@@ -12,8 +12,6 @@ from routing.errors import SetupError, did_you_mean
 from routing.people import TERMINAL, is_group, platform_of
 from routing.policy.rules import Policy, Rules
 
-PERSON = platforms.account_form()
-
 
 def policy_from(settings: Settings) -> Policy:
     if faults := list(_faults(settings)):
@@ -26,6 +24,7 @@ def policy_from(settings: Settings) -> Policy:
         auto_confidence=routing.auto_confidence,
         confirm_seconds=settings.confirmation.timeout_seconds,
         timezone=routing.timezone,
+        account_form=platforms.account_form(),
         defaults=_rules(settings, ActionSettings()),
         by_action={name: _rules(settings, own) for name, own in settings.actions.items()},
     )
