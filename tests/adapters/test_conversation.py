@@ -153,13 +153,13 @@ async def test_an_unsure_request_offers_actions_and_a_pick_goes_on(chat, office)
     classifier.choose("create-user.name", "John").yes("create-user.role?", 0)
     classifier.choose("delete-user.name", "John").yes("delete-user.keep_files?", 0)
     bot = chat(*office.actions, classifier=classifier)
-    card = await bot.say("sort out John")
+    card = await bot.say("sort out the user account of John")
     assert [*card.controls] == ["create-user", "delete-user", "Edit", "None of these"]
     await bot.click("delete-user", user=OTHER)
     assert words(await bot.click("delete-user")).startswith("Confirm: delete-user name=John")
-    await bot.say("sort out John")
+    await bot.say("sort out the user account of John")
     assert words(await bot.click("create-user")).startswith("Confirm: create-user name=John")
-    await bot.say("sort out John")
+    await bot.say("sort out the user account of John")
     assert (await bot.click("None of these")).controls == {}
     assert office.ran == []
 
