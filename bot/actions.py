@@ -34,7 +34,7 @@ class Loaded:
 async def open_actions(config: Config) -> AsyncIterator[Loaded]:
     settings, workers = config.settings, Workers(own_loop=True)
     secrets = secrets_of(config)
-    shared = Shared(*(getattr(settings, key, {}) for key in ("services", "parameters", "logins")))
+    shared = Shared(settings.services, settings.parameters, settings.logins)
     source = PythonSource(workers, shared.logins)
     references = [name for name in settings.routing.actions if not name.endswith(".toml")]
     modules = [load_module(reference, config.folder) for reference in references]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.errors import SetupError, did_you_mean
-from routing.people import MODES
 
 Catalog = Mapping[str, Action]
 RESERVED = frozenset(
@@ -19,7 +18,8 @@ def build_catalog(actions: Iterable[Action]) -> Catalog:
     for action in actions:
         if action.name in catalog:
             raise SetupError(f"Action {action.name} is defined twice. Rename one.")
-        if fault := _fault(action):
+        fault = _fault(action)
+        if fault:
             raise SetupError(f"Action {action.name}: {fault}")
         catalog[action.name] = action
     return catalog
@@ -35,8 +35,8 @@ def _fault(action: Action) -> str | None:
         return "it has no description. Say in a sentence what it does."
     if len(names) > MAX_PARAMETERS:
         return f"it has more than {MAX_PARAMETERS} parameters. Split it."
-    if not action.modes or not set(action.modes) <= set(MODES):
-        return f"modes must be a list of some of {', '.join(MODES)}."
+    if action.modes == ():
+        return "modes can't be empty. Leave it out to allow every platform."
     for parameter in action.parameters:
         if not re.fullmatch(r"\w[\w-]{0,63}", parameter.name):
             return f"parameter {parameter.name!r} needs a name of letters, digits, _ and -."

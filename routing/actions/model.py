@@ -11,7 +11,7 @@ from typing import Any
 
 from routing.actions.parameters import Parameter
 from routing.errors import ActionError
-from routing.people import MODES, ChatUser
+from routing.people import ChatUser
 
 EXAMPLE_MARK = re.compile(r"\{(\w+)\}")
 Logins = Mapping[str, Mapping[str, str]]
@@ -59,7 +59,8 @@ class Action:
     run: Callable[[Mapping[str, Any], Context], Awaitable[Any]]
     """Takes every parameter's loaded value. Only the runner calls it."""
     examples: tuple[str, ...] = ()
-    modes: tuple[str, ...] = MODES
+    modes: tuple[str, ...] | None = None
+    """The platforms that it runs from. `None` is all of them."""
     private: bool | None = None
     """`None` keeps a result private only in channels shared with outsiders."""
     exclusive: bool = False

@@ -16,7 +16,6 @@ from routing.actions.model import Action, Context, Effect, Logins
 from routing.actions.parameters import REQUIRED, Parameter, parameter, unwrap
 from routing.actions.workers import Resource, Workers
 from routing.errors import SetupError
-from routing.people import MODES
 
 F = TypeVar("F", bound=Callable[..., Any])
 _MARK = "__sayso_action__"
@@ -27,7 +26,7 @@ class _Declared:
     effect: Effect
     name: str
     examples: tuple[str, ...]
-    modes: tuple[str, ...]
+    modes: tuple[str, ...] | None
     private: bool | None
     exclusive: bool
 
@@ -49,7 +48,7 @@ def action(
     *,
     effect: Literal["read", "write", "destructive"],
     examples: Sequence[str] = (),
-    modes: Sequence[str] = MODES,
+    modes: Sequence[str] | None = None,
     private: bool | None = None,
     exclusive: bool = False,
     name: str | None = None,
@@ -62,7 +61,14 @@ def action(
             raise SetupError(f"Action {called}: effect must be read, write or destructive.")
         if isinstance(examples, str):
             raise SetupError(f"Action {called}: examples must be a list of strings.")
-        declared = _Declared(Effect(effect), called, (*examples,), (*modes,), private, exclusive)
+        declared = _Declared(
+            effect=Effect(effect),
+            name=called,
+            examples=tuple(examples),
+            modes=None if modes is None else tuple(modes),
+            private=private,
+            exclusive=exclusive,
+        )
         setattr(function, _MARK, declared)
         return function
 

@@ -1,5 +1,6 @@
 """What the placeholders of one definition stand for: arguments, fixed values, who asks, and now."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -27,6 +28,7 @@ from routing.sources.templates import (
 from routing.times.durations import parse_duration
 
 _REQUESTER = "requester"
+_ACCOUNT = re.compile(r"[\w.@:+-]+")  # Anyone can type `cli:` and a name, and no place guards it.
 _CLOCK = "(clock)"  # Read once for a call, so that its times agree. No placeholder has this name.
 
 
@@ -248,6 +250,8 @@ def _as_sent(spec: ParameterSpec, value: Any) -> JsonValue:
             return spec.flag if value else None
         case list() if spec.join:
             return joined(value, spec.join) or None
+        case ChatUser() if not _ACCOUNT.fullmatch(value.account):
+            raise InvalidValueError("it should be a person: mention them with @")
         case ChatUser():
             return value.account
         case timedelta():

@@ -17,12 +17,6 @@ from pydantic import (
 from routing.actions.model import Effect
 from routing.sources import paths
 
-SECRETS = (
-    *("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN"),
-    *("TYPESAFE_API_KEY", "SAYSO_SECRET_KEY", "REDIS_URL"),
-)
-"""The bot's own variables, which are never logged or passed on."""
-
 
 class Section(BaseModel):
     """A table of `sayso.toml`."""
@@ -245,12 +239,12 @@ class ParameterSpec(Section):
     @property
     def is_text(self) -> bool:
         """Whether its characters come from outside the settings."""
-        textual = self.type in ("string", "enum", "list", "user") and self.items != "integer"
+        textual = self.type in ("string", "enum", "list") and self.items != "integer"
         return textual and not self.listed
 
     @property
     def is_free_text(self) -> bool:
-        return self.is_text and self.type != "user" and not (self.pattern or self.choices)
+        return self.is_text and not (self.pattern or self.choices)
 
     @property
     def repeats(self) -> bool:
@@ -290,7 +284,7 @@ class ActionSpec(SourceSpec):
     description: str = ""
     effect: Effect = Effect.DESTRUCTIVE
     examples: tuple[str, ...] = ()
-    modes: tuple[Literal["slack", "discord", "cli"], ...] = ("slack", "discord", "cli")
+    modes: tuple[str, ...] | None = None
     private: bool | None = None
     exclusive: bool = False
     parameters: dict[str, ParameterSpec] = {}

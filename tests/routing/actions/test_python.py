@@ -77,7 +77,7 @@ def fine(): ...
         (help, {}, "reserved"),
         (fine, {"examples": ["do {it}"]}, "no parameter"),
         (fine, {"examples": "do it"}, "list of strings"),
-        (fine, {"modes": ["irc"]}, "modes"),
+        (fine, {"modes": []}, "modes"),
         (fine, {"effect": "safe"}, "read, write or destructive"),
     ],
 )

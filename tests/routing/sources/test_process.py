@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -107,3 +108,28 @@ async def test_a_daemon_that_lets_go_of_the_output_lives_on(bench):
     pid = int(await bench.result())
     assert alive(pid)
     os.kill(pid, signal.SIGKILL)
+
+
+async def test_listed_exit_codes_count_as_success(bench):
+    await bench.define(
+        """command = ["sh", "-c", 'exit "$0"', "{x}"]\nexit-codes = [0, 1]\nparameters.x = p{}"""
+    )
+    assert await bench.result("1") == "No output (exit status 1)."
+    assert await bench.failure("2") == "sh exited with status 2."
+
+
+@pytest.mark.parametrize("name", ["KILL", "TERM"])
+async def test_a_command_ends_with_the_bot_however_soon_that_dies(bench, name):
+    text = f"trap '' TERM; sleep 100 & echo $$ $! > pids; kill -s {name} $PPID; wait"
+    (bench.folder / "sayso.toml").write_text(
+        '[routing]\nallowed-actions = ["do-it"]\n'
+        f'[actions.do-it]\ndescription = "Do it."\neffect = "read"\n{script(text)}'
+    )
+    bot = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "bot", "run", "do-it", "--config", bench.folder),
+        env=os.environ | {"SAYSO_STATE_DIR": str(bench.folder / "state"), "REDIS_URL": ""},
+    )
+    assert await bot.wait() < 0
+    pids = (bench.folder / "pids").read_text().split()
+    assert len(pids) == 2
+    await bench.until(lambda: not any(map(alive, pids)))

@@ -176,3 +176,29 @@ async def test_an_answer_that_is_no_list_of_names_admits_nothing(bench, service)
     service.answer = lambda request: web.json_response([{"id": "api"}])
     await bench.define(LISTED + f'parameters.x.choices.http.url = "{service.url}"')
     assert "couldn't be looked up" in await bench.question("api")
+
+
+@pytest.mark.parametrize(
+    ("keys", "fingerprint"),
+    [
+        (
+            'command = ["echo", "--tag={x}"]\n'
+            'parameters.x = p{type = "set", choices = ["a"], join = "+"}',
+            "eda5bb9817cce465630067816fd053ff",
+        ),
+        (
+            'http = { url = "http://127.0.0.1:1/a/{x}", headers.Key = "k", pick = "a.b", '
+            'fields = ["c"] }\nparameters.x = p{choices.command = ["ls"]}',
+            "f861ba066ccc4035eeab3ff831921217",
+        ),
+    ],
+)
+async def test_calls_stored_in_format_1_still_match_their_action(bench, keys, fingerprint):
+    assert (await bench.define(keys)).fingerprint == fingerprint
+
+
+async def test_what_is_sent_counts_as_a_change_but_not_how_the_answer_is_laid_out(bench):
+    keys = 'http = {{ url = "http://127.0.0.1:1/{{x}}", pick = "{}" }}\nparameters.x.value = "{}"'
+    variants = [("a", "one"), ("b", "one"), ("a", "two")]
+    first, laid_out, other = [await bench.define(keys.format(*each)) for each in variants]
+    assert first.run_fingerprint == laid_out.run_fingerprint != other.run_fingerprint

@@ -303,3 +303,20 @@ async def test_a_base_url_may_end_in_a_slash(bench, service):
     await bench.define('http.url = "${BASE}/flags"', BASE=f"{service.url}/api/")
     await bench.call()
     assert service.requests[0].raw_path == "/api/flags"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "keys", "shown"),
+    [
+        ('{"a": 1}\n{"a": 2}\n', "json", "", [{"a": 1}, {"a": 2}]),
+        ('{"a": 1}\n', "x-ndjson", 'http.fields = { Count = "a" }', [{"Count": 1}]),
+        ('{"a": 1}\n{"a": 2}', "octet-stream", 'http.pick = "a"', [1, 2]),
+        ("2031 done", "json", "", "HTTP 200 OK, but the answer isn't JSON.\n2031 done"),
+    ],
+)
+async def test_an_answer_that_is_not_one_document_is_shown(
+    bench, service, define, text, kind, keys, shown
+):
+    service.answer = lambda request: web.Response(text=text, content_type=f"application/{kind}")
+    await define("/", keys)
+    assert await bench.result() == shown
