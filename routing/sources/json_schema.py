@@ -1,89 +1,132 @@
-"""From a property of a JSON Schema to the settings that would declare the same parameter."""
+"""From the inputs of a tool or an operation to named parameters that are sure to load."""
 
-import math
-from collections.abc import Iterator
+import json
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
-_FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "duration": "duration"}
-_DEEPEST = 8  # References can form a circle.
+from routing.actions.catalog import MAX_PARAMETERS
+from routing.errors import SetupError
+from routing.schemas.inputs import Input, Inputs, Path, dotted
+from routing.schemas.reader import UnaskableError, without
+from routing.schemas.values import Keys
+from routing.sources.parameters import declare
+from routing.sources.settings import ParameterSpec
+from routing.text import is_hidden
+
+_NAME = re.compile(r"\w[\w-]{0,63}")
+_PROSE = re.compile(r"body|comment|content|description|message|notes?|query|sql|text")
+_DISPENSABLE = (
+    (),
+    ("default",),
+    ("pattern",),
+    ("default", "pattern", "max-length", "minimum", "maximum"),
+)
 
 
-def settings_for(schema: Any, root: dict[str, Any]) -> dict[str, Any]:
-    """The keys of `parameters.NAME`. There is no `type` if the value can't be asked for."""
-    forms = list(_forms(schema, root, _DEEPEST))
-    first = forms[0] if forms else {}
-    about = {"description": first.get("description", ""), "default": first.get("default")}
-    if choices := _choices(forms):
-        return about | {"type": "enum", "choices": choices}
-    return about | next(filter(None, (_typed(form, root) for form in forms)), {})
+@dataclass(frozen=True)
+class Chosen:
+    inputs: dict[str, Input]
+    """By the parameter's name, the required ones first."""
+    left_out: list[Path]
 
 
-def _forms(schema: Any, root: dict[str, Any], depth: int) -> Iterator[dict[str, Any]]:
-    """Each alternative but null, with references followed."""
-    if not isinstance(schema, dict) or not depth:
-        return
-    if "$ref" in schema:
-        key, arms = "$ref", [_referred(schema["$ref"], root)]
-    elif isinstance(schema.get("type"), list):
-        key, arms = "type", [{"type": name} for name in schema["type"]]
-    elif len(schema.get("allOf", ())) == 1:
-        key, arms = "allOf", schema["allOf"]
-    elif key := next((key for key in ("anyOf", "oneOf") if key in schema), ""):
-        arms = schema[key]
-    else:
-        yield from [schema] if schema.get("type") != "null" else []
-        return
-    beside = {name: value for name, value in schema.items() if name != key}
-    for arm in arms:
-        yield from (form | beside for form in _forms(arm, root, depth - 1))
+def choose(found: Inputs, *, wanted: Collection[str] = (), room: int = MAX_PARAMETERS) -> Chosen:
+    """Every required input, and as many optional ones as fit: the wanted, then the plainest."""
+    if len(found.required) > room:
+        raise UnaskableError(f"it requires more than {MAX_PARAMETERS} parameters.")
+    groups = sorted(found.optional, key=_intricacy)
+    everything = [*found.required, *(each for group in groups for each in group)]
+    names = _names([each.path for each in everything])
+    taken = {each.path: _loadable(each, optional=False) for each in found.required}
+    left_out = []
+    for group in sorted(groups, key=lambda g: not any(names[i.path] in wanted for i in g)):
+        if len(taken) + len(group) <= room:
+            with suppress(UnaskableError):
+                taken |= {each.path: _loadable(each, optional=True) for each in group}
+        left_out += [each.path for each in group if each.path not in taken]
+    inputs = {names[each.path]: taken[each.path] for each in everything if each.path in taken}
+    return Chosen(inputs, left_out + found.left_out)
 
 
-def _referred(reference: str, root: dict[str, Any]) -> Any:
-    start, *path = reference.split("/")
-    found: Any = root if start == "#" else None
-    for key in path:
-        found = found.get(key) if isinstance(found, dict) else None
-    return found
+def _intricacy(group: list[Input]) -> tuple[bool, int, bool]:
+    first = group[0]
+    return "pairs" in first.keys, len(first.path), first.keys["type"] == "list"
 
 
-def _choices(forms: list[dict[str, Any]]) -> list[Any]:
-    if not all("enum" in form or "const" in form for form in forms):
-        return []
-    found = [v for form in forms for v in form.get("enum", [form.get("const")]) if v is not None]
-    return found if set(map(type, found)) in ({str}, {int}) else []
+def _names(paths: Sequence[Path]) -> dict[Path, str]:
+    """A field's own name, if that is fit and unique; or else with the names around it."""
+    keys = {path: [key for key in path if isinstance(key, str)] for path in paths}
+    uses = Counter(_as_name(own[-1]) for own in keys.values())
+    # Plain inputs come first, so that nothing nested or renamed takes their names.
+    names: dict[Path, str] = {}
+    used: Counter[str] = Counter()
+    for path in sorted(paths, key=lambda p: (len(p) > 2, not _NAME.fullmatch(keys[p][-1]))):
+        name = _as_name(keys[path][-1])
+        if used[name] or (len(keys[path]) > 2 and uses[name] > 1):
+            name = _as_name("_".join(keys[path][-2:]))
+        stem = name
+        while used[name]:
+            used[stem] += 1
+            name = f"{stem[:56]}_{used[stem]}"
+        names[path] = name
+        used[name] += 1
+    return names
 
 
-def _typed(form: dict[str, Any], root: dict[str, Any]) -> dict[str, Any] | None:
-    match form.get("type"):
-        case "boolean":
-            return {"type": "boolean"}
-        case "string" if form.get("format") in _FORMATS:
-            return {"type": _FORMATS[form["format"]]}
-        case "string":
-            # A schema's pattern may match anywhere in the value; ours must match all of it.
-            pattern = form.get("pattern")
-            if pattern and not (pattern[0] + pattern[-1] == "^$" and "|" not in pattern):
-                pattern = f".*(?:{pattern}).*"
-            return {"type": "string", "pattern": pattern, "max-length": form.get("maxLength")}
-        case "number":
-            low = form.get("minimum", form.get("exclusiveMinimum"))
-            high = form.get("maximum", form.get("exclusiveMaximum"))
-            return {"type": "number", "minimum": low, "maximum": high}
-        case "integer":
-            return {"type": "integer"} | _whole_bounds(form)
-        case "array" if choices := _choices(list(_forms(form.get("items"), root, _DEEPEST))):
-            return {"type": "set", "choices": choices}
-    return None
+def _as_name(key: str) -> str:
+    if _NAME.fullmatch(key):
+        return key
+    return "_".join(re.findall(r"\w+", key))[:56] or "value"
 
 
-def _whole_bounds(form: dict[str, Any]) -> dict[str, int]:
-    bounds = {}
-    if "minimum" in form:
-        bounds["minimum"] = math.ceil(form["minimum"])
-    elif "exclusiveMinimum" in form:
-        bounds["minimum"] = math.floor(form["exclusiveMinimum"]) + 1
-    if "maximum" in form:
-        bounds["maximum"] = math.floor(form["maximum"])
-    elif "exclusiveMaximum" in form:
-        bounds["maximum"] = math.ceil(form["exclusiveMaximum"]) - 1
-    return bounds
+def _loadable(found: Input, *, optional: bool) -> Input:
+    """Less a pattern, bound or default that we can't use, which is left to the server."""
+    keys = without(found.keys, "description")
+    for dropped in _DISPENSABLE:
+        kept = {key: value for key, value in keys.items() if key not in dropped}
+        if optional:
+            kept["optional"] = True
+        if _loads(json.dumps(kept)):
+            return replace(found, keys={"description": found.keys.get("description"), **kept})
+    raise UnaskableError(f"the schema of {dotted(found.path)} can't be used.")
+
+
+@lru_cache(maxsize=4_096)
+def _loads(keys: str) -> bool:
+    try:
+        declare("x", ParameterSpec.model_validate(json.loads(keys)))
+    except (SetupError, ValueError, TypeError, OverflowError):
+        return False
+    return True
+
+
+def with_lines(found: Input) -> Keys:
+    """A schema doesn't say which texts have several lines, so the usual names of prose do."""
+    words = kebab(str(found.path[-1])).split("-")
+    is_free = found.keys["type"] == "string" and not found.keys.keys() & {"pattern", "secret"}
+    if is_free and _PROSE.fullmatch(words[-1]):
+        return found.keys | {"multiline": True}
+    return found.keys
+
+
+def kebab(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
+    return "-".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def brief(text: Any, characters: int) -> str:
+    """A description on one line, or nothing if it is no text."""
+    if not isinstance(text, str):
+        return ""
+    line = " ".join(text[: 20 * characters].split())
+    if not line.isascii() or not line.isprintable():
+        line = "".join(character for character in line if not is_hidden(character)).strip()
+    if len(line) <= characters:
+        return line
+    return textwrap.shorten(line, characters, placeholder="…")

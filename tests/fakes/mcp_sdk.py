@@ -38,7 +38,7 @@ def build():
         return {"name": name, "replicas": replicas, "in": region, "tiers": tiers, "until": until}
 
     @server.tool()
-    def apply_manifest(manifest: dict[str, str]) -> str:
+    def apply_manifest(manifest: dict[str, list[int]]) -> str:
         """Apply a manifest."""
         return str(len(manifest))
 
@@ -51,6 +51,11 @@ def build():
     def draw_graph() -> Image:
         """Draw a graph."""
         return Image(data=b"x", format="png")
+
+    @server.tool()
+    def dump_rows(characters: int) -> str:
+        """Dump rows."""
+        return "x" * characters
 
     @server.tool()
     def refuse_it(why: str) -> str:

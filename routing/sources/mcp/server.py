@@ -6,24 +6,15 @@ from typing import Any
 
 import structlog
 from mcp import Client, MCPError
-from mcp.types import (
-    CONNECTION_CLOSED,
-    CallToolResult,
-    ContentBlock,
-    EmbeddedResource,
-    ResourceLink,
-    TextContent,
-    TextResourceContents,
-    Tool,
-)
-from pydantic import JsonValue
+from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 
 from routing.actions.model import Context
-from routing.errors import ActionError, SetupError
+from routing.errors import ActionError
+from routing.sources.mcp.answers import ANSWER_BYTES, TOO_LONG, is_too_long, shown
 from routing.sources.mcp.link import Link, transport
 from routing.sources.output import Output
+from routing.sources.scope import Scope
 from routing.sources.settings import McpSpec
-from routing.sources.templates import Scope
 
 log = structlog.get_logger()
 _ERROR_BYTES = 20_000
@@ -38,34 +29,47 @@ class Server:
         self.name = name
         self.spec = spec
         self.tools: list[Tool] = []
-        """As they were at start-up."""
+        """As they were when the bot first reached it."""
         self._secrets = scope.secrets
         self._transport = transport(spec, scope)
         self._links: list[Link] = []
+        address = scope.fixed(spec.url or "", "url").partition("?")[0]
+        self._is_sse = address.strip().rstrip("/").endswith("/sse")
 
-    async def start(self) -> None:
+    async def start(self) -> str | None:
+        """List the tools, or say to an operator why that failed."""
         link = self._link()
         try:
             self.tools = await self._list(await link.client())
         except Exception as error:
-            key = "command" if self.spec.command else "url and headers"
-            what = (
-                f"didn't answer within {self.spec.start_seconds:g} seconds (start-seconds)"
-                if isinstance(error, TimeoutError)
-                else "couldn't be started"
-                if self.spec.command
-                else "couldn't be reached"
+            link.retire()
+            return f"[mcp.{self.name}]: {self._why(error)}{link.errors.end()}"
+        return None
+
+    def _why(self, error: Exception) -> str:
+        if is_too_long(error):
+            return f"the server's list of tools is over {ANSWER_BYTES:,} bytes."
+        key = "command" if self.spec.command else "url and headers"
+        if isinstance(error, TimeoutError):
+            seconds = f"{self.spec.start_seconds:g} seconds (start-seconds)"
+            why = f"the server didn't answer within {seconds}. Check its {key}."
+        elif self.spec.command:
+            why = f"the server couldn't be started. Check its {key}."
+        else:
+            why = f"the server couldn't be reached. Check its {key}."
+        if self._is_sse:
+            why += (
+                " An address that ends in /sse is for the older HTTP+SSE transport, which the bot "
+                "doesn't speak. Use the server's streamable HTTP address, which often ends in /mcp."
             )
-            raise SetupError(
-                f"[mcp.{self.name}]: the server {what}. Check its {key}.{link.errors.end()}"
-            ) from None
+        return why
 
     async def close(self) -> None:
         for link in self._links:
             link.retire(now=True)
         await asyncio.gather(*(link.task for link in self._links), return_exceptions=True)
 
-    async def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context) -> JsonValue:
+    async def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context) -> Any:
         # Listing first finds a dead connection while nothing is at stake, and a changed tool.
         for _ in range(2):
             with (link := self._link()).in_use():
@@ -81,7 +85,7 @@ class Server:
                         f"The server {self.name} has changed or dropped this tool since the bot "
                         "started. Nothing ran. Restart the bot to take the new definition."
                     )
-                return self._shown(await self._send(client, tool, arguments, context))
+                return shown(await self._send(client, tool, arguments, context))
         raise ActionError(f"The server {self.name} couldn't be reached. Nothing ran.")
 
     def _link(self) -> Link:
@@ -94,7 +98,11 @@ class Server:
     async def _list(self, client: Client) -> list[Tool]:
         async with asyncio.timeout(self.spec.start_seconds):
             pages = [await client.list_tools()]
+            size = 0
             while cursor := pages[-1].next_cursor:
+                size += len(pages[-1].model_dump_json())
+                if size > ANSWER_BYTES:
+                    raise MCPError(CONNECTION_CLOSED, TOO_LONG)
                 pages.append(await client.list_tools(cursor=cursor))
         return [tool for page in pages for tool in page.tools]
 
@@ -111,6 +119,8 @@ class Server:
                 tool.name, dict(arguments), progress_callback=progress, allow_input_required=True
             )
         except MCPError as error:
+            if is_too_long(error):
+                raise ActionError(f"{TOO_LONG} The call may have taken effect.") from None
             if error.code != CONNECTION_CLOSED:
                 raise ActionError(self._secrets.mask(error.message)) from None
             raise ActionError(
@@ -120,22 +130,3 @@ class Server:
         if not isinstance(result, CallToolResult):
             raise ActionError("The tool stopped to ask for more input, which the bot can't give.")
         return result
-
-    def _shown(self, result: CallToolResult) -> JsonValue:
-        text = self._secrets.mask("\n".join(map(_text, result.content)))
-        if result.is_error:
-            raise ActionError(text or "The tool failed, and didn't say why.")
-        if (value := result.structured_content) is None:
-            return text
-        # The Python SDK wraps whatever is no object in this one key.
-        wrapped = isinstance(value, dict) and list(value) == ["result"]
-        return self._secrets.mask_all(value["result"] if wrapped else value)
-
-
-def _text(block: ContentBlock) -> str:
-    match block:
-        case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
-            return text
-        case ResourceLink():
-            return str(block.uri)
-    return f"({block.type} not shown)"

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import signal
 import socket
@@ -11,7 +12,7 @@ from aiohttp import web
 
 from routing.actions.model import Effect
 from routing.errors import SetupError
-from routing.sources import McpSpec, open_sources
+from routing.sources.mcp.answers import ANSWER_BYTES, TOO_LONG
 from tests.fakes import mcp_sdk
 
 
@@ -20,9 +21,9 @@ def reads(*names):
 
 
 @asynccontextmanager
-async def serving(port=0):
+async def serving(port=0, *, refuses_handshake=False, **options):
     """The SDK's server over streamable HTTP, behind a check of the token."""
-    app = mcp_sdk.build().streamable_http_app()
+    app = mcp_sdk.build().streamable_http_app(**options)
 
     async def guarded(scope, receive, send):
         if (
@@ -30,6 +31,10 @@ async def serving(port=0):
             and (b"authorization", b"Bearer tok-123") not in scope["headers"]
         ):
             await send({"type": "http.response.start", "status": 401})
+            return await send({"type": "http.response.body"})
+        versioned = any(name == b"mcp-protocol-version" for name, _ in scope.get("headers", ()))
+        if scope["type"] == "http" and refuses_handshake and not versioned:
+            await send({"type": "http.response.start", "status": 400})
             return await send({"type": "http.response.body"})
         return await app(scope, receive, send)
 
@@ -73,7 +78,7 @@ async def test_the_sdks_schemas_become_typed_parameters(bench):
         }
         assert "9" in await bench.question("api", "10", action="scale-service")
     assert list(bench.sourced.skipped) == ["apply-manifest"]
-    assert "parameter manifest" in bench.sourced.skipped["apply-manifest"]
+    assert "manifest is required" in bench.sourced.skipped["apply-manifest"]
 
 
 async def test_a_read_only_hint_is_not_trusted(bench):
@@ -113,39 +118,92 @@ async def test_an_http_server_that_comes_back_is_used_again(bench):
         assert await bench.result(".", action="wait-for") == "there"
 
 
-async def test_a_wrong_token_stops_the_start_with_the_status(bench):
+async def test_a_wrong_token_is_reported_with_the_status(bench):
     async with serving() as port:
-        with pytest.raises(SetupError, match=r"(?s)^\[mcp.fleet\].*HTTP 401"):
-            await bench.load(remote(port), TOKEN="wrong")
+        await bench.load(remote(port), TOKEN="wrong")
+    assert bench.sourced.down["fleet"].startswith("[mcp.fleet]")
+    assert "HTTP 401" in bench.sourced.down["fleet"]
 
 
 async def test_a_redirect_takes_no_token_to_another_origin(bench, service, start_service):
     other = await start_service()
     service.answer = lambda request: web.Response(status=307, headers={"Location": other.url})
-    with pytest.raises(SetupError, match="couldn't be reached"):
-        await bench.load(remote(service.url.rpartition(":")[2]), TOKEN="tok-123")
+    await bench.load(remote(service.url.rpartition(":")[2]), TOKEN="tok-123")
+    assert "couldn't be reached" in bench.sourced.down["fleet"]
     assert not other.requests
 
 
-async def test_a_server_that_cannot_start_is_named_with_its_last_words(bench, offer):
+async def test_an_address_of_the_older_transport_is_called_that(bench, service):
+    service.answer = lambda request: web.Response(status=405)
+    await bench.load('[mcp.old]\nurl = "${URL}/sse/"', URL=service.url)
+    assert "older HTTP+SSE transport" in bench.sourced.down["old"]
+
+
+async def test_a_server_with_only_the_newer_protocol_is_reached(bench):
+    async with serving(refuses_handshake=True) as port:
+        await bench.load(remote(port) + reads("wait-for"), TOKEN="tok-123")
+        assert await bench.result(".", action="wait-for") == "there"
+
+
+async def test_a_server_that_cannot_start_is_named_and_costs_only_its_own_tools(bench, offer):
     broken = """[mcp.broken]
         command = ["sh", "-c", 'echo "bad key $KEY" >&2']
         environment = ["KEY"]"""
-    with pytest.raises(SetupError) as caught:
-        await bench.load(offer(a={}) + broken, KEY="s3cret-value")
-    assert str(caught.value) == (
-        "[mcp.broken]: the server couldn't be started. Check its command.\nbad key ${KEY}"
-    )
-    with pytest.raises(ProcessLookupError):
-        os.kill(int((bench.folder / "pid").read_text()), 0)
+    await bench.load(offer(do_it={}) + broken + reads("do-it"), KEY="s3cret-value")
+    assert bench.sourced.down == {
+        "broken": "[mcp.broken]: the server couldn't be started. Check its command.\nbad key ${KEY}"
+    }
+    assert await bench.result() == "{}"
 
 
 async def test_a_silent_server_is_given_up_on_and_ended(bench):
-    silent = 'command = ["sh", "-c", "echo $$ > pid; cat > /dev/null"]\nstart-seconds = 0.3'
-    with pytest.raises(SetupError, match=r"didn't answer within 0.3 seconds"):
-        await bench.load(f"[mcp.silent]\n{silent}")
+    silent = 'command = ["sh", "-c", "echo $$ > pid; exec sleep 600"]\nstart-seconds = 0.3'
+    await bench.load(f"[mcp.silent]\n{silent}")
+    assert "didn't answer within 0.3 seconds" in bench.sourced.down["silent"]
     with pytest.raises(ProcessLookupError):
         os.kill(int((bench.folder / "pid").read_text()), 0)
+
+
+@pytest.mark.parametrize("json_response", [False, True])
+async def test_an_answer_over_http_is_read_only_up_to_the_bound(bench, json_response):
+    async with serving(json_response=json_response) as port:
+        await bench.load(remote(port) + reads("dump-rows"), TOKEN="tok-123")
+        assert TOO_LONG in await bench.failure(str(ANSWER_BYTES), action="dump-rows")
+        assert len(await bench.result("900000", action="dump-rows")) == 900_000
+
+
+@pytest.mark.parametrize("order", ["id-first", "id-last"])
+async def test_a_long_answer_over_stdio_fails_its_own_call_and_no_other(bench, offer, order):
+    (bench.folder / order).touch()
+    content = [{"type": "text", "text": "x" * 3 * ANSWER_BYTES}]
+    (bench.folder / "answer.json").write_text(json.dumps({"content": content}))
+    await bench.load(offer(answer_with={}, do_it={}) + reads("answer-with", "do-it"))
+    pid = (bench.folder / "pid").read_text()
+    failure, result = await asyncio.gather(bench.failure(action="answer-with"), bench.result())
+    assert TOO_LONG in failure
+    assert (result, (bench.folder / "pid").read_text()) == ("{}", pid)
+
+
+async def test_an_endless_answer_ends_the_connection(bench, offer):
+    await bench.load(offer(never_end={}, do_it={}) + reads("never-end", "do-it"))
+    assert "may have taken effect" in await bench.failure(action="never-end")
+    assert await bench.result() == "{}"
+
+
+@pytest.mark.parametrize(
+    ("structured", "shown"),
+    [
+        ({"content": "a\nb"}, "a\nb"),
+        ({"content": [{"type": "text", "text": "a\nb"}]}, "a\nb"),
+        ({"result": [1, 2]}, [1, 2]),
+        ({"count": 2}, {"count": 2}),
+    ],
+)
+async def test_a_key_that_only_wraps_the_result_is_not_shown(bench, offer, structured, shown):
+    answer = {"content": [{"type": "text", "text": "a\nb"}], "structuredContent": structured}
+    (bench.folder / "answer.json").write_text(json.dumps(answer))
+    await bench.load(offer(answer_with={}) + reads("answer-with"))
+    assert await bench.result(action="answer-with") == shown
 
 
 async def test_a_server_that_died_is_started_again_once_for_all_callers(bench, offer):
@@ -178,11 +236,10 @@ async def test_a_protocol_error_is_shown(bench, offer):
     assert await bench.failure(action="object-now") == "Invalid arguments"
 
 
-async def test_a_missing_extra_names_the_install_command(tmp_path, monkeypatch):
+async def test_a_missing_extra_names_the_install_command(bench, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    sources = open_sources({}, {"a": McpSpec(command=["true"])}, folder=tmp_path, environment={})
     with pytest.raises(SetupError, match=r'pip install "\.\[mcp\]"'):
-        await sources.__aenter__()
+        await bench.load('[mcp.a]\ncommand = ["true"]')
 
 
 async def test_stopping_during_the_start_ends_the_server_at_once(bench):

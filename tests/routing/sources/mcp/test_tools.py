@@ -8,6 +8,10 @@ READ = '[actions.do-it]\neffect = "read"\n'
 TEXT = {"type": "string"}
 
 
+def record(required=(), **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
 @pytest.mark.parametrize(
     ("schema", "typed", "sent", "refused"),
     [
@@ -36,17 +40,17 @@ async def test_a_schema_decides_what_is_accepted_and_sent(
 @pytest.mark.parametrize(
     "schema",
     [
-        {"type": "object"},
-        {"type": "array", "items": TEXT},
+        {"type": "object", "additionalProperties": {"type": "array"}},
+        {"type": "array", "minItems": 2, "items": record(["a"], a=TEXT)},
+        {"type": "string", "format": "binary"},
         {"$ref": "#/$defs/loop"},
         {"$ref": "other.json"},
-        {"type": "integer", "minimum": "low"},
-        {},
+        {"type": "whole"},
     ],
 )
 async def test_what_cannot_be_asked_for_is_skipped_only_if_required(bench, offer, schema):
     await bench.load(offer(["x"], needs_it={"x": schema}, do_it={"y": schema}) + READ)
-    assert "parameter x is no text" in bench.sourced.skipped["needs-it"]
+    assert list(bench.sourced.skipped) == ["needs-it"]
     assert await bench.result() == "{}"
 
 
@@ -85,7 +89,7 @@ async def test_settings_describe_and_narrow_a_tool(bench, offer):
     assert action.parameters[0].description == "Which."
     sent = {"x": "api", "who": "cli:ada", "tags": ["b"]}
     assert json.loads(await bench.result("api", "me", "b")) == sent
-    assert "none by that name" in await bench.question("database", "me", "b")
+    assert "database" in await bench.question("database", "me", "b")
 
 
 @pytest.mark.parametrize(
@@ -97,6 +101,78 @@ async def test_settings_describe_and_narrow_a_tool(bench, offer):
     ],
 )
 async def test_settings_that_do_not_fit_the_tool_are_reported(bench, offer, keys, said):
-    settings = offer(do_it={"name": TEXT, "blob": {"type": "object"}}) + READ
+    settings = offer(do_it={"name": TEXT, "blob": {"type": "array"}}) + READ
     with pytest.raises(SetupError, match=f"^Action do-it: .*{said}"):
         await bench.load(f"{settings}parameters.{keys}")
+
+
+@pytest.mark.parametrize(
+    ("schema", "typed", "sent"),
+    [
+        ({"type": "number"}, "1180000000000000001", "1180000000000000001"),
+        ({"type": "number"}, "42", "42"),
+        ({"type": ["integer", "string"]}, "42", "42"),
+        ({"anyOf": [{"type": "integer"}, TEXT]}, "group/app", '"group/app"'),
+        ({"type": ["string", "integer"]}, "007", '"007"'),
+        (TEXT | {"format": "date-time"}, "2031-05-04 15:00+02:00", '"2031-05-04T13:00:00Z"'),
+        ({"type": "array", "items": TEXT}, "bug,ui", '["bug", "ui"]'),
+        ({"type": "array", "items": {"oneOf": [record(a=TEXT), TEXT]}}, "bug", '["bug"]'),
+        ({"type": "array", "items": {"type": "integer"}}, "3,1", "[3, 1]"),
+        ({"type": "object"}, "env=prod", '{"env": "prod"}'),
+        ({}, "anything", '"anything"'),
+    ],
+)
+async def test_a_value_is_sent_in_the_form_that_servers_take(bench, offer, schema, typed, sent):
+    await bench.load(offer(["x"], do_it={"x": schema}) + READ)
+    assert await bench.result(f"x={typed}") == f'{{"x": {sent}}}'
+
+
+@pytest.mark.parametrize(
+    ("properties", "values", "sent"),
+    [
+        ({"x": record(["name"], name=TEXT, note=TEXT)}, ["api"], {"x": {"name": "api"}}),
+        ({"x": record(note=TEXT)}, [], {"x": {}}),
+        (
+            {"x": {"type": "array", "items": record(["name"], name=TEXT)}},
+            ["name=api"],
+            {"x": [{"name": "api"}]},
+        ),
+        ({"filter": record(size={"type": "integer", "default": 5})}, [], {}),
+        (
+            {"name": TEXT, "owner": record(name=TEXT)},
+            ["name=a", "owner_name=b"],
+            {"name": "a", "owner": {"name": "b"}},
+        ),
+        (
+            {"page[size]": TEXT, "$top": TEXT, "top": TEXT},
+            ["page_size=a", "top=b", "arguments_top=c"],
+            {"page[size]": "a", "top": "b", "$top": "c"},
+        ),
+    ],
+)
+async def test_nested_and_oddly_named_values_go_back_where_they_belong(
+    bench, offer, properties, values, sent
+):
+    await bench.load(offer(["x"], do_it=properties) + READ)
+    assert json.loads(await bench.result(*values)) == sent
+
+
+async def test_of_too_many_optional_parameters_those_in_the_settings_stay(bench, offer):
+    settings = offer(["p29"], do_it={f"p{n}": TEXT for n in range(30)}) + READ
+    await bench.load(settings + 'parameters.p28.description = "Wanted."')
+    names = [parameter.name for parameter in bench.actions["do-it"].parameters]
+    assert names == ["p29", *(f"p{n}" for n in range(18)), "p28"]
+
+
+async def test_a_fixed_value_is_sent_and_never_asked_for(bench, offer):
+    properties = {"repo": TEXT, "grid": {"type": "array", "minItems": 2}, "x": TEXT}
+    fixed = 'parameters.repo.value = "/srv/app"\nparameters.grid.value = [[1], [2]]'
+    await bench.load(offer(["repo", "grid", "x"], do_it=properties) + READ + fixed)
+    assert [parameter.name for parameter in bench.actions["do-it"].parameters] == ["x"]
+    assert json.loads(await bench.result("a")) == {"repo": "/srv/app", "grid": [[1], [2]], "x": "a"}
+
+
+async def test_a_comment_may_have_several_lines_and_a_name_may_not(bench, offer):
+    await bench.load(offer(do_it={"commit_message": TEXT, "name": TEXT}) + READ)
+    assert json.loads(await bench.result("commit_message=a\nb")) == {"commit_message": "a\nb"}
+    assert "one line" in await bench.question("name=a\nb")
