@@ -1,11 +1,12 @@
 """Saves the files of each recipe in `docs/recipes.md`, and types its commands.
 
-Only the port is changed, to one that is free.
+Only the port is changed, to one that is free. Alertmanager is the real one where it is installed.
 """
 
 import os
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from tests.fakes import alertmanager
 
 PAGE = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text()
 RECIPES = PAGE.split("\n## ")[1:]
@@ -36,29 +39,51 @@ def wait_for(service, port):
     pytest.fail("The recipe's service ended.")
 
 
-def test_there_are_three_recipes():
-    assert [len(STEP.findall(recipe)) > 2 for recipe in RECIPES] == [True] * 3
+def alertmanager_command(folder, port):
+    (folder / "alertmanager.yaml").write_text(alertmanager.DOCUMENT)
+    program = shutil.which("prometheus-alertmanager") or shutil.which("alertmanager")
+    if program is None:
+        return [sys.executable, alertmanager.__file__, str(port)]
+    (folder / "routes.yml").write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]")
+    listen = [f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address="]
+    return [program, "--config.file=routes.yml", "--storage.path=data", *listen]
+
+
+def test_there_are_four_recipes():
+    assert [len(STEP.findall(recipe)) > 2 for recipe in RECIPES] == [True] * 4
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.partition("\n")[0])
 def test_a_recipe_works_as_written(recipe, tmp_path):
     port = free_port()
+    recipe = re.sub("8080|9093", str(port), recipe)
     for name, text in FILE.findall(recipe):
-        (tmp_path / name).write_text(text.replace("8080", str(port)))
+        (tmp_path / name).write_text(text)
     environment = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(Path(__file__).parents[1]),
         "HOME": str(tmp_path),
         "SAYSO_STATE_DIR": str(tmp_path / "state"),
     }
     place = {"cwd": tmp_path, "env": environment, "text": True, "stdin": subprocess.DEVNULL}
     steps, held = STEP.findall(recipe), ""
     with ExitStack() as stack:
+
+        def serve(command):
+            service = stack.enter_context(subprocess.Popen(command, **place))
+            stack.callback(service.terminate)
+            wait_for(service, port)
+
+        if recipe.startswith("Alertmanager"):
+            serve(alertmanager_command(tmp_path, port))
         for (line, shown), (following, _) in zip(steps, [*steps[1:], ("", "")], strict=True):
             words = [held if word == "ID" else word for word in shlex.split(line)]
             if words[-1] == "&":
-                service = stack.enter_context(subprocess.Popen(words[:-1], **place))
-                stack.callback(service.terminate)
-                wait_for(service, port)
+                serve(words[:-1])
+                continue
+            if ">" in words:
+                with (tmp_path / words[-1]).open("w") as file:
+                    subprocess.run(words[:-2], stdout=file, check=True, **place)
                 continue
             done = subprocess.run(words, capture_output=True, **place)
             waits = following == "sayso confirm ID"

@@ -265,6 +265,35 @@ def init(folder: Path = Path(), /) -> int:
     return init(folder)
 
 
+@app.command(name="import")
+def import_api(
+    spec: str,
+    /,
+    *operations: str,
+    url: str | None = None,
+    all: bool = False,
+    name: str | None = None,
+) -> int:
+    """List the operations of an OpenAPI or Swagger document, or print some as settings.
+
+    Parameters
+    ----------
+    spec
+        The document, as a file or an address; JSON or YAML.
+    operations
+        Those to import, by their listed names or their operationIds.
+    url
+        The service's address. The document's base path is added to it.
+    all
+        Import every operation that can be.
+    name
+        The service's name, which also starts the names of its variables.
+    """
+    from bot.cli import importing
+
+    return importing.run(spec, operations, everything=all, url=url, name=name)
+
+
 def execute(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit code."""
     words = list(arguments)
