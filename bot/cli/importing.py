@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from bot.secrets import own_variables
 from routing.errors import SetupError
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError
 from routing.sources.openapi import document, services, writing
@@ -27,7 +28,9 @@ def run(
                 "Give --url, the service's address. It isn't taken from the document, because "
                 "your credentials will be sent there."
             )
-        return _import(source, asked, url, services.service_name(name, url, source))
+        return _import(
+            source, asked, url, services.service_name(name, url, source, own_variables())
+        )
     except SetupError as error:
         _tell(str(error))
         return 2

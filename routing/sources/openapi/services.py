@@ -13,7 +13,6 @@ from routing.errors import SetupError
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError, listed, table
 from routing.sources.openapi.inputs import PLACEHOLDER
 from routing.sources.openapi.operations import Operation, as_name
-from routing.sources.settings import SECRETS
 
 _TOKEN = re.compile(r"[\w.-]{1,100}", re.ASCII)
 _ROUTING = re.compile(
@@ -44,7 +43,7 @@ def is_header(name: str) -> bool:
     return bool(_TOKEN.fullmatch(name)) and not _ROUTING.fullmatch(name)
 
 
-def service_name(given: str | None, url: str, source: str) -> str:
+def service_name(given: str | None, url: str, source: str, own_variables: list[str]) -> str:
     """As given, or else from the service's host, or else from the document's file name."""
     if given is None:
         host = re.sub(r"^\w+://([^/]*@)?|[:/].*", "", url)
@@ -54,7 +53,7 @@ def service_name(given: str | None, url: str, source: str) -> str:
         given = next(filter(None, map(_telling, candidates)), "api")
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", given):
         raise SetupError("--name should be a short name of lower-case letters, digits and hyphens.")
-    if variable(given, BEARER) in SECRETS:
+    if variable(given, BEARER) in own_variables:
         raise SetupError(f"{variable(given, BEARER)} is the bot's own secret. Give another --name.")
     return given
 
