@@ -9,6 +9,7 @@ from bot.config import Config
 from bot.plugins import load_module
 from bot.policy import check_names
 from bot.secrets import secrets_of
+from bot.stand_ins import stand_ins
 from routing.actions.catalog import Catalog, build_catalog
 from routing.actions.python import PythonSource, functions_in
 from routing.actions.workers import Workers
@@ -52,7 +53,8 @@ async def open_actions(config: Config) -> AsyncIterator[Loaded]:
         settings.actions, settings.mcp, folder=config.folder, secrets=secrets, shared=shared
     )
     async with sources as sourced:
-        catalog = build_catalog([*written, *sourced.actions])
+        actions = [*written, *sourced.actions]
+        catalog = build_catalog([*actions, *stand_ins(settings, actions, sourced)])
         for name in set(settings.routing.allowed_actions).intersection(sourced.skipped):
             raise SetupError(f"Action {name} can't be used: {sourced.skipped[name]}")
         try:

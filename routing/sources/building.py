@@ -176,7 +176,7 @@ class ActionBuilder:
             build(scope.trial(name, value))
 
         parameters = {
-            name: declare(name, spec, self.live(name, spec, scope), partial(check, name))
+            name: declare(name, spec, self._live(name, spec, scope), partial(check, name))
             for name, spec in scope.declared.items()
             if not spec.is_fixed
         }
@@ -185,13 +185,10 @@ class ActionBuilder:
         }
         return Inputs(_in_order(parameters), scope.used, [hidden] if hidden else [], scope)
 
-    def live(
-        self, name: str, parameter: ParameterSpec, outer: Scope | None = None
-    ) -> LiveValues | None:
+    def _live(self, name: str, parameter: ParameterSpec, outer: Scope) -> LiveValues | None:
         spec = parameter.choices
         if not isinstance(spec, ChoicesSpec):
             return None
-        outer = outer or self.scope()
         scope = self.scope({n: other for n, other in outer.declared.items() if n != name})
         with blaming(f"the choices of {name}"):
             operation = self._operation(spec, scope)

@@ -17,7 +17,7 @@ async def _commands_and_requests(builder: ActionBuilder) -> Sourced:
 async def _mcp_tools(builder: ActionBuilder) -> Sourced:
     if not builder.servers:
         return Sourced()
-    from routing.sources.assembly import load
+    from routing.sources.mcp.source import load
 
     return await load(builder)
 

@@ -5,23 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import JsonValue
 
 from routing.errors import InvalidValueError
-
-if TYPE_CHECKING:
-    from routing.sources.scope import Scope as Scope
-else:
-
-    def __getattr__(name):  # Until the MCP modules import it from its new place.
-        if name != "Scope":
-            raise AttributeError(name)
-        from routing.sources.scope import Scope
-
-        return Scope
-
 
 Values = Mapping[str, JsonValue]
 """Each placeholder's value as it is sent; `None` for one that is left out."""

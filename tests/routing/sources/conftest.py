@@ -38,16 +38,19 @@ class Bench:
             section("services", ServiceSpec),
             section("parameters", ParameterSpec),
         )
+        secrets = Secrets({"PATH": os.environ["PATH"], **environment}, own_variables())
         sources = open_sources(
             section("actions", ActionSpec),
             section("mcp", McpSpec),
             folder=self.folder,
-            secrets=Secrets({"PATH": os.environ["PATH"], **environment}, own_variables()),
+            secrets=secrets,
             shared=Shared(services, parameters, tables.get("logins", {})),
         )
         self.sourced = await self._stack.enter_async_context(sources)
         self.actions = {action.name: action for action in self.sourced.actions}
-        self._pipeline = DispatchPipeline(gate_for(*self.sourced.actions), MockClassifier())
+        self._pipeline = DispatchPipeline(
+            gate_for(*self.sourced.actions), MockClassifier(), masker=secrets
+        )
 
     async def define(self, keys, **environment):
         """One action, `do-it`, that runs without a click. `p{...}` is a described parameter."""
