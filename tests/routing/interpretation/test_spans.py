@@ -56,3 +56,40 @@ def test_every_span_is_a_verbatim_stretch_in_message_order(message):
     spans = candidate_spans(message)
     assert all(span.text and span.text == message[span.start : span.end] for span in spans)
     assert spans == sorted(set(spans))
+
+
+@pytest.mark.parametrize(
+    ("message", "value"),
+    [
+        ("drain https://lb.example.com/pools/web-eu/members?page=2", "web-eu"),
+        ("drain https://lb.example.com/view?page=2&pool=web-eu#top", "web-eu"),
+        ("probe https://lb.example.com:8443/health", "lb.example.com"),
+        ("probe https://acme.lb.example.com/health", "acme"),
+        ("evict https://lb.example.com/css/site.css?v=2", "/css/site.css"),
+        ("clone https://git.example.com/tools/linter/tree/main", "tools/linter"),
+        ("probe db-7.internal:5432", "db-7.internal"),
+        ("probe 192.0.2.7:5432", "192.0.2.7"),
+        ("probe db-7:5432", "5432"),
+        ("merge tools/linter#12", "tools/linter"),
+        ("merge tools/linter#12", "12"),
+        ("empty arn:aws:sqs:eu-north-1:123456789012:mail-out", "mail-out"),
+        ("empty arn:aws:sqs:eu-north-1:123456789012:mail-out", "eu-north-1"),
+        ("retry `mail-out|failed|3`", "mail-out"),
+        ('retry "mail-out   failed   3"', "mail-out"),
+        ('retry {"queue":"mail-out"}', "mail-out"),
+        ("lock owner=7(ana)", "ana"),
+    ],
+)
+def test_a_part_of_something_pasted_is_offered(message, value):
+    assert value in texts(message)
+
+
+@pytest.mark.parametrize(
+    "text", ["it broke (twice)", "[eu] disk is full", "no key named 'id'", "bad call (of 'run')"]
+)
+def test_free_text_keeps_the_brackets_and_quotes_at_its_edges(text):
+    assert text in texts(f"note {text}")
+
+
+def test_a_pasted_blob_adds_few_options():
+    assert len(texts("open https://example.com/" + "/".join(f"part{n}" for n in range(400)))) < 100
