@@ -14,16 +14,27 @@ from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.engine import SHORTLIST, Engine
-from routing.classifiers.local.features import Assessment, Features, action_features
+from routing.classifiers.local.features import Assessment, Features, action_features, assessed
 from routing.classifiers.local.install import install
 from routing.policy.rules import Rules
 from training.episodes import Episode, Source, public_episode
-from training.variety import Sample
+from training.samples import Sample
 
 PUBLIC_EPISODES = 5
+MOST_OF_A_SET = 400
 PENALTY = 1.0
 WRONG_READS = 0.004
 """The share of messages on which a read may run wrongly."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A message, and what the networks made of it."""
+
+    sample: Sample
+    meant: str | None
+    """The action that it asks for, if that was on offer."""
+    assessment: Assessment
 
 
 @dataclass(frozen=True)
@@ -36,13 +47,17 @@ class Trial:
     action: Action
 
 
+def _bare(value: object) -> str:
+    return str(value or "").lstrip("@#").rstrip(".!?")
+
+
 def _has_arguments(assessment: Assessment, sample: Sample) -> bool:
     for parameter, option in assessment.decoded.options.items():
         meant, found = sample.values.get(parameter.name), option.value
         if parameter.kind is Kind.SET:
             same = set(meant or ()) == set(found or ())
         else:
-            same = str(meant or "").lstrip("@#") == str(found or "").lstrip("@#")
+            same = _bare(meant) == _bare(found)
         if not same:
             return False
     return True
@@ -60,18 +75,31 @@ def _public(public: Sequence[Source], own: Sequence[Source], seed: int) -> Itera
             yield Episode(episode.actions[2:], episode.samples)  # Two are withheld.
 
 
-def trials(engine: Engine, episodes: Iterable[Episode]) -> Iterator[Trial]:
+def _sampled(sources: Iterable[Source], seed: int) -> Iterator[Episode]:
+    """Sets with all their examples. The drawn episodes have few, so these show what more give."""
+    for source in sources:
+        if any(action.examples for action in source.actions.values()):
+            asked = [sample for sample in source.samples if sample.about in source.actions]
+            some = random.Random(seed).sample(asked, min(len(asked), MOST_OF_A_SET))
+            yield Episode(list(source.actions.values()), some)
+
+
+def see(engine: Engine, episodes: Iterable[Episode]) -> Iterator[Seen]:
     for episode in episodes:
         names = {action.name for action in episode.actions}
         for sample in episode.samples:
-            assessment = engine.assess(sample.text, tuple(episode.actions))
-            best = assessment.action
-            asked = sample.kind == "request" and sample.about in names
-            outcome = int(best.name != sample.about) if asked else 2
-            exact = outcome == 0 and _has_arguments(assessment, sample)
-            yield Trial(
-                action_features(assessment), assessment.argument_features, outcome, exact, best
-            )
+            meant = sample.about if sample.kind == "request" and sample.about in names else None
+            yield Seen(sample, meant, engine.assess(sample.text, tuple(episode.actions)))
+
+
+def _trial(seen: Seen, ranking: Mapping[str, float]) -> Trial:
+    score = Calibration(ranking, {}, {}).score
+    candidates = [replace(c, score=score(c.ranking_features)) for c in seen.assessment.candidates]
+    assessment = assessed(seen.assessment.message, candidates)
+    best = assessment.action
+    outcome = int(best.name != seen.meant) if seen.meant else 2
+    exact = outcome == 0 and _has_arguments(assessment, seen.sample)
+    return Trial(action_features(assessment), assessment.argument_features, outcome, exact, best)
 
 
 def _minimise(
@@ -101,18 +129,14 @@ def _regression(features: Sequence[Features], labels: Sequence[int]) -> dict[str
     return dict(zip(features[0], weights.tolist(), strict=True))
 
 
-def _ranking(engine: Engine, episodes: Iterable[Episode]) -> dict[str, float]:
+def _ranking(messages: Iterable[Seen]) -> dict[str, float]:
     """Fitted on the requests whose action is on a full shortlist."""
     features, labels = [], []
-    for episode in episodes:
-        actions = {action.name: action for action in episode.actions}
-        for sample in episode.samples:
-            if sample.kind == "request" and sample.about in actions:
-                candidates = engine.assess(sample.text, tuple(episode.actions)).candidates
-                names = [candidate.action.name for candidate in candidates]
-                if sample.about in names and len(names) == SHORTLIST:
-                    features += [candidate.ranking_features for candidate in candidates]
-                    labels.append(names.index(sample.about))
+    for seen in messages:
+        names = [candidate.action.name for candidate in seen.assessment.candidates]
+        if seen.meant in names and len(names) == SHORTLIST:
+            features += [candidate.ranking_features for candidate in seen.assessment.candidates]
+            labels.append(names.index(seen.meant))
     inputs = _table(features).view(len(labels), SHORTLIST, -1)
     return dict(
         zip(features[0], _minimise(inputs.matmul, labels, len(features[0])).tolist(), strict=True)
@@ -171,14 +195,11 @@ def calibrate(
     path = weights / "calibration.json"
     path.write_text(json.dumps(asdict(Calibration({}, {}, {}))))
     with tempfile.TemporaryDirectory() as cache:
-        installed = install(Path(cache), base, weights)
-        drawn = list(_public(public, own, seed))
-        # The drawn episodes have few examples, so these show what more of them are worth.
-        exemplified = [s for s in public if any(action.examples for action in s.actions.values())]
-        ranking = _ranking(Engine(installed, weights), [*_whole([*own, *exemplified]), *drawn])
-        path.write_text(json.dumps(asdict(Calibration(ranking, {}, {}))))
-        engine = Engine(installed, weights)
-        tried = list(trials(engine, _whole(own))), list(trials(engine, drawn))
+        engine = Engine(install(Path(cache), base, weights), weights)
+        of_own = list(see(engine, _whole(own)))
+        drawn = list(see(engine, _public(public, own, seed)))
+        ranking = _ranking([*of_own, *drawn, *see(engine, _sampled(public, seed))])
+    tried = [[_trial(seen, ranking) for seen in each] for each in (of_own, drawn)]
     calibration = fitted(ranking, *tried)
     path.write_text(json.dumps(asdict(calibration), indent=1) + "\n")
     _report(calibration, [*tried[0], *tried[1]])

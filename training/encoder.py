@@ -19,6 +19,8 @@ HEADS = 12
 SCALE = (WIDTH // HEADS) ** -0.5
 RANK = 32
 ROW_TOKENS = 64
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+"""Without the processor's help, half precision is far slower than full."""
 PROJECTIONS = (
     "attention.self.query",
     "attention.self.key",
@@ -44,7 +46,7 @@ class _Linear(nn.Module):
     def __init__(self, base: Weights, name: str) -> None:
         super().__init__()
         self.name = name
-        self.frozen = base[f"{name}.weight"].bfloat16()
+        self.frozen = base[f"{name}.weight"].to(PRECISION)
         inputs, outputs = self.frozen.shape
         self.bias = nn.Parameter(base[f"{name}.bias"])
         self.down = nn.Parameter(torch.randn(inputs, RANK) / inputs**0.5)
@@ -52,7 +54,7 @@ class _Linear(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         change = torch.addmm(
-            self.bias.bfloat16(), states @ self.down.bfloat16(), self.up.bfloat16()
+            self.bias.to(PRECISION), states @ self.down.to(PRECISION), self.up.to(PRECISION)
         )
         return torch.addmm(change, states, self.frozen)
 
@@ -107,6 +109,13 @@ def _pack(lengths: Sequence[int]) -> tuple[list[int], int, int]:
     return starts, len(used), width
 
 
+def _traits_of_types() -> Tensor:
+    """A token type's embedding is the sum of those of its shape, spacing, quoting and voice."""
+    code = torch.arange(SHAPES * VOICES)
+    traits = torch.stack([code % 6, 6 + code // 6 % 2, 8 + code // 12 % 2, 10 + code // SHAPES])
+    return 0.2 * functional.one_hot(traits).sum(0)
+
+
 class Encoder(nn.Module):
     def __init__(self, graph: Path) -> None:
         super().__init__()
@@ -122,10 +131,14 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(_Layer(base, f"encoder.layer.{n}") for n in range(LAYERS))
 
     def _types(self) -> Tensor:
-        """A token type's embedding is the sum of those of its shape, spacing, quoting and voice."""
-        code = torch.arange(SHAPES * VOICES)
-        traits = torch.stack([code % 6, 6 + code // 6 % 2, 8 + code // 12 % 2, 10 + code // SHAPES])
-        return self.plain + 0.2 * self.traits[traits].sum(0)
+        return self.plain + _traits_of_types() @ self.traits
+
+    def freeze(self, layers: int) -> None:
+        """Leave the lowest layers as they are, which saves their share of the backward pass."""
+        if layers:
+            self.traits.requires_grad_(False)
+            for module in (self.norm, *self.layers[:layers]):
+                module.requires_grad_(False)
 
     def forward(
         self, texts: Sequence[Tokens], random: torch.Generator | None
@@ -139,17 +152,27 @@ class Encoder(nn.Module):
             inputs[3, place] = number
         ids, types, positions, owners = torch.from_numpy(inputs)
         apart = owners.view(rows, 1, width, 1) != owners.view(rows, 1, 1, width)
-        mask = apart.bfloat16() * -1e4
+        mask = apart.to(PRECISION) * -1e4
         states = self.words[ids] + self.positions[positions]
-        states = self.norm(states + functional.embedding(types, self._types())).bfloat16()
+        states = self.norm(states + functional.embedding(types, self._types())).to(PRECISION)
         states = dropped(states, 0.1, random)
         for layer in self.layers:
             states = layer(states, mask, random)
         return states.float(), places
 
+    def _named(self) -> Weights:
+        parts = [module for module in self.modules() if isinstance(module, _Linear | _Norm)]
+        return {name: weight for part in parts for name, weight in part.export().items()}
+
     def export(self, path: Path) -> None:
-        weights = {TYPES: self._types()}
-        for module in self.modules():
-            if isinstance(module, _Linear | _Norm):
-                weights |= module.export()
+        weights = {TYPES: self._types(), **self._named()}
         np.savez(path, **{name: w.detach().half().numpy() for name, w in weights.items()})
+
+    @torch.no_grad()
+    def restore(self, path: Path) -> None:
+        """Take up the weights that `export` wrote."""
+        with np.load(path) as file:
+            saved = {name: torch.tensor(file[name]).float() for name in file}
+        for name, weight in self._named().items():
+            weight.copy_(saved[name])
+        self.traits.copy_(torch.linalg.pinv(_traits_of_types()) @ (saved[TYPES] - self.plain))

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,15 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from bot.evaluation.suite import suite_actions
-from routing.actions.model import Action
+from routing.actions.model import Action, Effect
 from routing.actions.parameters import Parameter
-from routing.interpretation.words import words_of
+from routing.interpretation.vocabulary import is_prose
+from routing.interpretation.words import stems, words_of
 from routing.text import normalise
 from training import corpus
-from training.variety import IDENTIFIER, Sample, vary, with_value
+from training.retelling import CLAUSE_BREAK, Material, retell
+from training.samples import Sample
+from training.variety import IDENTIFIER, vary, with_value
 
 DATA = Path(__file__).with_name("data")
 MESSAGES = 36
+OUTSIDERS = 3
+"""Actions that an episode offers besides those that its messages are about."""
+REAL_PASSES = 5
+"""How often the catalogs of untidy messages are gone through, for each pass over the others."""
 PUBLIC = {"sgd": 8, "seal-tools": 7, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
 """Episodes from each public set, for every hundred from our own catalogs."""
 
@@ -31,6 +39,11 @@ class Source:
     offers: list[list[str]] = field(default_factory=list)
     twins: bool = False
     """Whether its actions come in families that differ only in what is wanted of one thing."""
+
+    @property
+    def is_real(self) -> bool:
+        """Whether it is written as people type: pasted things, stories, long free text."""
+        return self.name.startswith("real-")
 
 
 @dataclass(frozen=True)
@@ -75,8 +88,8 @@ def public_set(folder: Path) -> Source:
 
 
 def split_own(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
-    """The catalogs to train on, and one in nine to calibrate on."""
-    held = [source for source in sources if zlib.crc32(source.name.encode()) % 9 == 0]
+    """The catalogs to train on, and those to calibrate on: one in nine, of the real one in five."""
+    held = [s for s in sources if zlib.crc32(s.name.encode()) % (5 if s.is_real else 9) == 0]
     return [source for source in sources if source not in held], held
 
 
@@ -152,32 +165,98 @@ def _lend(
         parameters = [*action.parameters, replace(parameter, required=rng.random() < 0.3)]
         action = replace(action, parameters=tuple(parameters))
         for index, sample in enumerate(samples):
-            if sample.about == action.name and sample.kind != "two" and rng.random() < 0.55:
+            can_take = sample.kind != "two" and not sample.ends_in_text
+            if sample.about == action.name and can_take and rng.random() < 0.55:
                 samples[index] = with_value(sample, parameter.name, value, rng)
     return action
 
 
-def _own_episodes(
-    source: Source,
-    far: Sequence[Source],
-    values: Sequence[tuple[Parameter, str]],
-    rng: random.Random,
-) -> Iterator[Episode]:
-    names = [value for _, value in rng.sample(values, 500) if IDENTIFIER.fullmatch(value)]
-    samples = rng.sample(source.samples, len(source.samples))
-    parts = max(1, round(len(samples) / MESSAGES))
+@dataclass(frozen=True)
+class _Stock:
+    """What episodes borrow from other catalogs."""
+
+    far: Sequence[Source]
+    values: Sequence[tuple[Parameter, str]]
+    texts: Sequence[tuple[Parameter, str]]
+
+
+def _free_texts(sources: Sequence[Source]) -> list[tuple[Parameter, str]]:
+    return [
+        (parameter, value.rstrip(".!?"))
+        for source in sources
+        for sample in source.samples
+        if sample.kind == "request"
+        for parameter in source.actions[sample.about].parameters
+        if parameter.name in ("reason", "note", "comment", "message", "title", "text")
+        if isinstance(value := sample.values.get(parameter.name), str)
+        if 2 <= value.count(" ") <= 9
+    ]
+
+
+def _lend_text(action: Action, samples: list[Sample], stock: _Stock, rng: random.Random) -> Action:
+    """Give the action a reason or a note, and drop its requests that may seem to state one."""
+    parameter = rng.choice(stock.texts)[0]
+    can_take = action.effect is not Effect.READ and not any(map(is_prose, action.parameters))
+    if not can_take or parameter.name not in ("reason", "note", "comment"):
+        return action
+    samples[:] = [
+        sample
+        for sample in samples
+        if sample.about != action.name
+        or (sample.text.count(" ") < 8 and not CLAUSE_BREAK.search(sample.text))
+    ]
+    return replace(action, parameters=(*action.parameters, replace(parameter, required=False)))
+
+
+def _briefly_described(action: Action) -> Action:
+    return replace(action, description=re.split(r"(?<=\w\w)\. |; ", action.description)[0])
+
+
+def _outsiders(source: Source, run: Sequence[Action], rng: random.Random) -> list[Action]:
+    """The other actions that have most words in common with these, give or take."""
+
+    def words(action: Action) -> set[str]:
+        return {word for word in stems(f"{action.name} {action.description}") if len(word) > 3}
+
+    used = set().union(*map(words, run))
+    others = [action for action in source.actions.values() if action not in run]
+    others.sort(key=lambda action: -len(words(action) & used) - 2 * rng.random())
+    return others[:OUTSIDERS]
+
+
+def _own_episodes(source: Source, stock: _Stock, rng: random.Random) -> Iterator[Episode]:
+    """Runs of neighbours with all their messages: encoding an action costs as five messages do."""
+    drawn = rng.sample(stock.values, 500)
+    names = [value for _, value in drawn if IDENTIFIER.fullmatch(value)]
+    fields = [(p.name, value) for p, value in drawn if IDENTIFIER.fullmatch(value)][:20]
+    material = Material(source.samples, [text for _, text in rng.sample(stock.texts, 60)], fields)
+    ordered = list(source.actions.values())
+    turn = rng.randrange(len(ordered))
+    ordered = ordered[turn:] + ordered[:turn]
+    parts = min(max(1, round(len(source.samples) / MESSAGES)), len(ordered))
     for part in range(parts):
-        varied = [vary(s, source.actions, samples, names, rng) for s in samples[part::parts]]
-        spare = [s for n, s in enumerate(samples) if n % parts != part and s.kind == "request"]
-        actions = []
-        for action in source.actions.values():
-            short = [s.text for s in spare if s.about == action.name and len(s.text) < 55]
-            if short and rng.random() < 0.25:
-                action = replace(action, examples=(*action.examples[1:], rng.choice(short)))
-            if rng.random() < 0.12:
-                action = _lend(action, varied, values, rng)
-            actions.append(_with_some_examples(action, 5, rng))
-        yield Episode(actions, varied + _strays(far, 1, rng))
+        run = ordered[part * len(ordered) // parts : (part + 1) * len(ordered) // parts]
+        samples = [s for s in source.samples if any(s.about == action.name for action in run)]
+        samples = [vary(s, source.actions, source.samples, names, rng) for s in samples]
+        is_brief = rng.random() < 0.3
+        actions = {}
+        for action in [*run, *_outsiders(source, run, rng)]:
+            own = [s for s in samples if s.about == action.name and s.kind == "request"]
+            if (short := [s for s in own if len(s.text) < 55]) and rng.random() < 0.15:
+                samples.remove(example := rng.choice(short))
+                action = replace(action, examples=(*action.examples[1:], example.text))
+            if own and rng.random() < 0.1:
+                action = _lend(action, samples, stock.values, rng)
+            elif own and rng.random() < 0.2 and not source.is_real:
+                action = _lend_text(action, samples, stock, rng)
+            action = _briefly_described(action) if is_brief else action
+            actions[action.name] = _with_some_examples(action, 5, rng)
+        share = 0.4 if source.is_real else 1
+        samples = [
+            retell(s, actions[s.about], material, rng) if rng.random() < share else s
+            for s in samples
+        ]
+        yield Episode(list(actions.values()), samples + _strays(stock.far, 1, rng))
 
 
 def _twin_episodes(source: Source, rng: random.Random) -> Iterator[Episode]:
@@ -205,11 +284,13 @@ def episodes(own: Sequence[Source], public: Sequence[Source], seed: int) -> list
     rng = random.Random(seed)
     far = [source for source in public if source.name in {"sgd", "banking77", "metatool"}]
     values = _short_values([*own, *(source for source in public if source.name == "seal-tools")])
+    stock = _Stock(far, values, _free_texts(own))
     made: list[Episode] = []
     for source in own:
-        made += (
-            _twin_episodes(source, rng) if source.twins else _own_episodes(source, far, values, rng)
-        )
+        for _ in range(REAL_PASSES if source.is_real else 1):
+            made += (
+                _twin_episodes(source, rng) if source.twins else _own_episodes(source, stock, rng)
+            )
     hundreds = len(made) / 100
     for source in public:
         count = round(PUBLIC[source.name] * hundreds)

@@ -213,3 +213,16 @@ class Head(nn.Module):
                 cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=1)
                 model.graph.node.insert(0, cast)
         onnx.save(model, path)
+
+    def restore(self, path: Path) -> None:
+        """Take up the weights that `export` wrote. It names a matrix only by the node using it."""
+        graph = onnx.load(path).graph
+        saved = {
+            tensor.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(tensor)).float()
+            for tensor in graph.initializer
+        }
+        for node in graph.node:
+            if node.op_type == "MatMul" and node.input[1] in saved:
+                module = ".".join(node.name.split("/")[1:-1]).replace("slot.slot", "slot")
+                saved[f"{module}.weight"] = saved[node.input[1]].T
+        self.load_state_dict({name: saved[name] for name in self.state_dict()})

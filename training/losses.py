@@ -20,13 +20,13 @@ from routing.classifiers.local.inputs import (
 )
 from routing.classifiers.local.scores import fits, span_logits
 from routing.interpretation.spans import candidate_spans
-from training.encoder import Encoder
+from training.encoder import PRECISION, Encoder
 from training.episodes import MESSAGES, Episode
 from training.head import KINDS, Head
 from training.likeness import Batch, pool
-from training.variety import Sample
+from training.samples import Sample
 
-RIVALS = 4
+RIVALS = 3
 WITHOUT_GOLD = 0.25
 """The weight of the lesson that, had the right action not been offered, none would apply."""
 
@@ -69,7 +69,7 @@ class Model(nn.Module):
         count = min(RIVALS, len(names))
         rivals = (likeness.detach() + 9 * is_gold).topk(count).indices
         pairs = torch.arange(len(samples)).repeat_interleave(count), rivals.flatten()
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=PRECISION is torch.bfloat16):
             rank, *rest = self.head.judge(batch, pairs, random)
         kind, bounds, owner, slot = (output[::count] for output in rest)
         losses = _routing(samples, gold, likeness, rank.view(-1, count), kind)
@@ -113,6 +113,10 @@ def _arguments(
 ) -> Iterator[Tensor]:
     spans = {(span.start, span.end) for span in candidate_spans(sample.text)}
     copied = {name: (start, end) for name, member, start, end in sample.marks if member is None}
+    for name, (start, end) in copied.items():
+        unpunctuated = start, start + len(sample.text[start:end].rstrip(".!?"))
+        if (start, end) not in spans and unpunctuated in spans:
+            copied[name] = unpunctuated
     offsets = sorted(spans | set(copied.values()))
     first, last = message.covering(offsets)
     texts = [sample.text[start:end] for start, end in offsets]

@@ -1,17 +1,14 @@
-"""A labelled message, and the small changes that keep the model from learning it by heart."""
+"""Small changes that keep the model from learning a message by heart."""
 
 import random
 import re
 import string
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from routing.actions.model import Action
 from routing.interpretation.words import words_of
-
-Mark = tuple[str, str | None, int, int]
-"""A parameter, the member that the words imply if they aren't copied, and their offsets."""
+from training.samples import SLOT, Sample
 
 OPENINGS = ("hey ", "pls ", "ok ", "hi, ", "quick one: ", "bot, ", "so ", "urgent: ", "morning! ")
 ENDINGS = (" please", " thanks", ", thx", " asap", " now", "!", ".", " for me", " when you can")
@@ -34,24 +31,6 @@ IDENTIFIER = re.compile(r"[a-z]{2}[a-z0-9]*([-_.][a-z0-9]{2,})+")
 TIMELY = re.compile(r"time|date|day|hour|minute|when|until|long|schedul|since|period|start|due")
 
 
-@dataclass(frozen=True)
-class Sample:
-    text: str
-    about: str | None
-    kind: str
-    values: Mapping[str, Any] = field(default_factory=dict)
-    marks: tuple[Mark, ...] = ()
-
-
-def _edit(sample: Sample, start: int, end: int, words: str) -> Sample:
-    shift = len(words) - (end - start)
-    marks = tuple(
-        (name, member, first + shift * (first >= end), last + shift * (last > start))
-        for name, member, first, last in sample.marks
-    )
-    return replace(sample, text=sample.text[:start] + words + sample.text[end:], marks=marks)
-
-
 def _swap_values(
     sample: Sample, others: Sequence[Sample], names: Sequence[str], rng: random.Random
 ) -> Sample:
@@ -67,8 +46,8 @@ def _swap_values(
             ]
             if IDENTIFIER.fullmatch(old) and rng.random() < 0.35:
                 alike = names or alike
-            new = re.sub(r"[1-9]", lambda _: rng.choice("123456789"), rng.choice(alike))
-            sample = _edit(sample, start, end, new)
+            new = re.sub(r"[1-9]", lambda _: rng.choice("123456789"), rng.choice(alike or [old]))
+            sample = sample.edited(start, end, new)
     return sample
 
 
@@ -82,7 +61,7 @@ def _typo(sample: Sample, rng: random.Random) -> Sample:
         return sample
     a, b = sample.text[at : at + 2]
     slips = [b + a, a, a + a + b, rng.choice(string.ascii_lowercase) + b]
-    return _edit(sample, at, at + 2, rng.choice(slips))
+    return sample.edited(at, at + 2, rng.choice(slips))
 
 
 def _two(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample:
@@ -94,14 +73,9 @@ def _two(sample: Sample, others: Sequence[Sample], rng: random.Random) -> Sample
 
 def with_value(sample: Sample, name: str, value: str, rng: random.Random) -> Sample:
     """Add a value after its parameter's name."""
-    end = max([len(sample.text.rstrip(".?!")), *(mark[3] for mark in sample.marks)])
-    end = len(sample.text) if sample.text[end:].strip(".?!") else end
     label = rng.choice(LABELS)
-    named = label.format(name if "=" in label else words_of(name), "\0")
-    start = end + named.index("\0")
-    sample = _edit(sample, end, end, named.replace("\0", value))
-    marks = (*sample.marks, (name, None, start, start + len(value)))
-    return replace(sample, values={**sample.values, name: value}, marks=marks)
+    frame = label.format(name if "=" in label else words_of(name), SLOT)
+    return sample.with_value(name, value, (sample.end, sample.end), frame)
 
 
 def vary(
@@ -113,19 +87,18 @@ def vary(
 ) -> Sample:
     """`others` are of the same catalog; `names` are identifiers from any."""
     sample = _swap_values(sample, others, names, rng)
-    if sample.kind == "request" and sample.about:
+    if sample.kind == "request" and sample.about and not sample.ends_in_text:
         if len(sample.text) < 60 and rng.random() < 0.03:
             return _two(sample, others, rng)
         declared = " ".join(f"{p.name} {p.description}" for p in actions[sample.about].parameters)
         if rng.random() < 0.03 and not TIMELY.search(declared.lower()):
-            end = max([len(sample.text.rstrip(".?!")), *(mark[3] for mark in sample.marks)])
-            sample = _edit(sample, end, end, rng.choice(LATER))
+            sample = sample.edited(sample.end, sample.end, rng.choice(LATER))
     if rng.random() < 0.07:
         sample = _typo(sample, rng)
     if rng.random() < 0.06:
-        sample = _edit(sample, 0, 0, rng.choice(OPENINGS))
-    if rng.random() < 0.06 and sample.text[-1].isalnum():
-        sample = _edit(sample, len(sample.text), len(sample.text), rng.choice(ENDINGS))
+        sample = sample.edited(0, 0, rng.choice(OPENINGS))
+    if rng.random() < 0.06 and sample.text[-1].isalnum() and not sample.ends_in_text:
+        sample = sample.edited(len(sample.text), len(sample.text), rng.choice(ENDINGS))
     if rng.random() < 0.15 and sample.text.isascii():
         lower = sample.text.lower().removesuffix("?")
         text = rng.choice([lower, sample.text[0].upper() + sample.text[1:]])

@@ -10,14 +10,14 @@ import numpy as np
 
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
-from routing.classifiers.local.arguments import Value, decode, softmax
+from routing.classifiers.local.arguments import Value, softmax
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.doubts import may_not_be_meant
 from routing.classifiers.local.features import (
     Assessment,
     Candidate,
     action_features,
-    argument_features,
+    assessed,
 )
 from routing.classifiers.local.inputs import MESSAGE_TOKENS, Array
 from routing.classifiers.local.library import Library
@@ -93,12 +93,7 @@ class Engine:
             yield Candidate(action, judgement, likeness, closest, features, score)
 
     def _assess(self, message: EncodedMessage, shortlist: Sequence[Action]) -> Assessment:
-        candidates = sorted(self._candidates(message, shortlist), key=lambda each: -each.score)
-        best = candidates[0]
-        decoded = decode(message, best.action, best.judgement)
-        return Assessment(
-            message, candidates, decoded, argument_features(message, decoded, best.judgement)
-        )
+        return assessed(message, self._candidates(message, shortlist))
 
     def route(self, text: str, actions: tuple[Action, ...]) -> Routed:
         assessment = self.assess(text, actions)

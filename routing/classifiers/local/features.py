@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from routing.actions.model import Action, Effect
-from routing.classifiers.local.arguments import Decoded, softmax
+from routing.classifiers.local.arguments import Decoded, decode, softmax
 from routing.classifiers.local.inputs import CONTINUES, IS_QUOTED, Shape
 from routing.classifiers.local.network import EncodedMessage, Judgement
 
@@ -48,6 +48,14 @@ class Assessment:
     def request(self) -> float:
         """The probability that the message asks for one thing."""
         return float(softmax(self.candidates[0].judgement.kind)[0])
+
+
+def assessed(message: EncodedMessage, candidates: Iterable[Candidate]) -> Assessment:
+    """Put the candidates in order, and read the best one's arguments."""
+    best, *others = sorted(candidates, key=lambda each: -each.score)
+    decoded = decode(message, best.action, best.judgement)
+    features = argument_features(message, decoded, best.judgement)
+    return Assessment(message, [best, *others], decoded, features)
 
 
 def _odds(probability: float) -> float:
