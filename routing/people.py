@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-MODES = ("slack", "discord", "cli")
 TERMINAL = "cli"
 ANY_ACCOUNT = re.compile(r"cli:\S+|[a-z]+:(?!members$)[\w.-]+")
 """Stands in for the platforms' own id forms where none are given, as in a test."""

@@ -1,16 +1,20 @@
 """A platform is one folder and one line."""
 
+import asyncio
 import os
 import subprocess
 import sys
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bot import platforms
+from bot.app import open_bot
 from bot.config import load
 from tests.fakes import toy
+from tests.fakes.office import until
 
 TOKEN = "correct-horse-battery"
 ACTIONS = '''
@@ -18,7 +22,7 @@ import os
 import structlog
 from routing import ChatUser, action
 
-@action(effect="read")
+@action(effect="read", modes=["toy"])
 async def ping():
     """Check that the bot is there."""
     return "pong"
@@ -64,6 +68,50 @@ def settings(home, monkeypatch):
     return write
 
 
+@asynccontextmanager
+async def serving():
+    async with open_bot(load(None)) as bot:
+        (chat,) = platforms.connect(bot.config, bot.store)
+        bot.platforms[chat.name] = chat
+        listener = asyncio.create_task(chat.listen(bot.conversation.receive))
+        await until(lambda: chat.ready)
+        yield bot, chat
+        listener.cancel()
+
+
+async def swept(bot, chat):
+    """The first card that the clock brings."""
+    async with asyncio.timeout(30):
+        while not chat.history:
+            await asyncio.sleep(0.05)
+            await bot.sweeps.sweep()
+            await bot.conversation.drain(30)
+    return chat.history[0]
+
+
+async def test_its_groups_match():
+    async with serving() as (_, chat):
+        assert (await chat.say("ping")).output == "pong"
+        assert "aren't allowed" in str((await chat.say("ping", user="toy:eve")).lines)
+
+
+async def test_its_held_calls_expire_after_a_restart(settings):
+    settings("[confirmation]\ntimeout-seconds = 1")
+    async with serving() as (_, chat):
+        assert "Confirm" in (await chat.say("wipe")).controls
+    async with serving() as (bot, chat):
+        assert "Expired" in (await swept(bot, chat)).title
+
+
+async def test_its_schedules_are_listed_and_fire_after_a_restart():
+    async with serving() as (_, chat):
+        await chat.say("ping in 2 seconds")
+        await chat.click("Confirm")
+    async with serving() as (bot, chat):
+        assert [schedule.call.action for schedule in await bot.schedules.owned()] == ["ping"]
+        assert (await swept(bot, chat)).output == "pong"
+
+
 def test_its_secrets_are_masked_in_results_and_logs(sayso):
     done = sayso("run", "leak")
     assert ("TOY_TOKEN" in done.out, "leaked" in done.err) == (True, True)
@@ -95,6 +143,13 @@ def test_its_ids_are_validated_in_the_settings(sayso, settings, key, good, bad, 
     assert (refused.code, bad in refused.err, example in refused.err) == (2, True, True)
 
 
+@pytest.mark.parametrize(
+    ("typed", "taken"), [("toy:bob", True), ("toy:B0B", False), ("irc:bob", False)]
+)
+def test_its_accounts_can_be_typed_as_arguments(sayso, typed, taken):
+    assert (sayso("run", "greet", f"who={typed}").code == 0) == taken
+
+
 def test_it_is_told_where_it_must_post(sayso, settings):
     settings('[confirmation]\napproval-channel = ["toy:#ops", "slack:C1"]')
     assert "ok       toy" in sayso("check").out
@@ -104,6 +159,12 @@ def test_it_is_told_where_it_must_post(sayso, settings):
 
 def test_its_steps_are_printed_by_init(sayso):
     assert "Toy\n1. Put any word in .env" in sayso("init", "new").out
+
+
+def test_without_its_line_its_name_is_no_mode(sayso, monkeypatch):
+    monkeypatch.setattr(platforms, "PACKAGES", platforms.PACKAGES[:-1])
+    Path("sayso.toml").write_text('[routing]\nactions = ["toys.py"]')
+    assert "modes must be a list of some of slack, discord, cli" in sayso("actions").err
 
 
 @pytest.mark.parametrize(
