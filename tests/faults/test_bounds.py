@@ -8,19 +8,34 @@ from tests.fakes.slack_workspace import GUEST, LEE, SAM
 
 DAY = 86_400
 LIFETIMES = {
-    **{"claim": 25 * 3600, "rate": 60, "told": 60, "editor": 7 * DAY, "carried": 7 * DAY},
+    **{
+        "claim": 25 * 3600,
+        "rate": 60,
+        "told": 60,
+        "probe": 60,
+        "editor": 7 * DAY,
+        "carried": 7 * DAY,
+    },
     **{"work": 7 * DAY, "leases": 7 * DAY, "metrics": 30 * DAY},
     **dict.fromkeys(("held", "held-due", "held-of"), 25 * 3600 + 300),
     **dict.fromkeys(("draft", "latest", "taken", "edit", "form"), 900),
 }
-KEPT = {"audit", "schedule", "schedule-due", "schedule-of"}
+KEPT = {
+    "audit",
+    "audit-index",
+    "audit-progress",
+    "owner",
+    "schedule",
+    "schedule-due",
+    "schedule-of",
+}
 
 
 async def test_each_limit_has_a_clear_refusal(site):
     site.settings["access.requests-per-minute"] = 1000
     bot = await site.serve()
     await site.ask("x" * (limits.MESSAGE_CHARACTERS + 1), "over 2,000 characters")
-    await site.ask(f"read-log {limits.OUTPUT_BYTES + 1}", "over 1,000,000 bytes")
+    await site.ask(f"read-log {limits.OUTPUT_BYTES + 1}", "The output is too long")
     assert len((await site.slack.file()).content) == limits.OUTPUT_BYTES
 
     holds = (site.ask(f"drop-note h{n}", "Confirm") for n in range(limits.PENDING_PER_PERSON))
