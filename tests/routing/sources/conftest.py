@@ -13,6 +13,8 @@ from routing.errors import SetupError
 from routing.outcomes import Executed, Failed, NeedsInput
 from routing.people import Origin
 from routing.pipeline import DispatchPipeline
+from routing.recorder import Recorder
+from routing.runner import Runner
 from routing.sources.opening import open_sources
 from routing.sources.secrets import Secrets
 from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, ServiceSpec
@@ -48,9 +50,9 @@ class Bench:
         )
         self.sourced = await self._stack.enter_async_context(sources)
         self.actions = {action.name: action for action in self.sourced.actions}
-        self._pipeline = DispatchPipeline(
-            gate_for(*self.sourced.actions), MockClassifier(), masker=secrets
-        )
+        gate = gate_for(*self.sourced.actions)
+        runner = Runner(gate, Recorder(), masker=secrets)
+        self._pipeline = DispatchPipeline(gate, MockClassifier(), runner=runner)
 
     async def define(self, keys, **environment):
         """One action, `do-it`, that runs without a click. `p{...}` is a described parameter."""
