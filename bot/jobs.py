@@ -9,6 +9,7 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import Bot
+from bot.stand_ins import keep_trying
 from routing.errors import ClassifierError, StoreError
 
 log = structlog.get_logger()
@@ -45,9 +46,13 @@ async def running(bot: Bot) -> AsyncIterator[None]:
     # Again and again, because an old replica drops the new field each time that it fires one.
     scheduler.add_job(upgrade_schedules, "interval", hours=1, next_run_time=datetime.now(UTC))
     scheduler.start()
+    retrying = asyncio.create_task(
+        keep_trying(bot.actions.sourced, bot.config.settings, bot.gate, bot.pipeline)
+    )
     try:
         yield
     finally:
+        retrying.cancel()
         scheduler.pause()
         async with sweeping:  # One under way may yet claim a firing, which then gets its grace.
             await bot.conversation.drain(bot.config.settings.serve.grace_seconds)

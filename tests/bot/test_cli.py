@@ -175,7 +175,7 @@ def test_log_arguments_shows_them_but_never_a_secret(sayso, project, monkeypatch
     project('[logging]\nlevel = "info"\nlog-arguments = true\n')
     failed = sayso("confirm", held(sayso, "Zebulon hunter2hunter2 boom"))
     events = [json.loads(line) for line in failed.err.splitlines()]
-    assert events[1]["arguments"] == {"name": "Zebulon [secret] boom"}
+    assert events[1]["arguments"] == {"name": "Zebulon ${DISCORD_TOKEN} boom"}
     assert "hunter2" not in failed.err
 
 
@@ -195,12 +195,12 @@ def test_the_audit_trail_is_filtered_and_shows_arguments_only_when_asked(sayso, 
     assert sayso("audit", "--since", "03/04").code == sayso("audit", "--outcome", "done").code == 2
 
 
-def test_the_audit_trail_can_keep_no_arguments_and_is_trimmed(sayso, project):
+def test_the_audit_trail_can_keep_no_arguments_and_reading_never_trims(sayso, project):
     project("[audit]\narguments = false\n")
     held(sayso)
     assert sayso("audit", "--arguments", "--json").json["arguments"] is None
     project("[audit]\nretention-days = 0.00000001\n")
-    assert "No entry" in sayso("audit").out
+    assert "delete-user" in sayso("audit").out
 
 
 def test_pausing_works_even_when_the_actions_are_broken(sayso, project):
