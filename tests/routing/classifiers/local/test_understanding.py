@@ -117,12 +117,16 @@ async def test_every_kind_of_parameter_is_read(read, text, action, typed):
         ("don't water north-3", "negated"),
         ("I watered north-3 this morning", "mention"),
         ("what happens if I water north-3 twice?", "howto"),
-        ("water north-3 and order some leek seeds", "two"),
     ],
 )
-async def test_what_is_no_single_request_is_refused_with_its_kind(read, text, why):
+async def test_what_is_no_request_is_refused_with_its_kind(read, text, why):
     reading = await read(text)
     assert (reading.action, reading.why) == (None, why)
+
+
+async def test_two_requests_are_two_calls(read):
+    reading = await read("water north-3 and order some leek seeds")
+    assert [each.action for each in (reading, *reading.then)] == ["water-bed", "order-seeds"]
 
 
 async def test_a_request_that_no_action_serves_is_refused(read):
@@ -214,7 +218,7 @@ async def test_a_message_that_follows_an_example_is_certain(read, text, action, 
         "splosh pumps",
         "splosh failed",
         "don't splosh north-3",
-        "splosh north-3 and then order kale",
+        "splosh north-3 and then go fishing",
         "splosh north-3 was what I typed yesterday",
         "drench north-3 for ages please",
         "whoosh attic 10m",
