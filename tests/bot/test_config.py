@@ -106,8 +106,7 @@ def test_each_settings_file_has_its_own_state(project, monkeypatch):
         ),
         ("log-arguments = true", "belongs under [logging]"),
         ('[actions.ping]\nurl = "x"', "The keys there are command, "),
-        ('[actions.ping]\nhttp = "x"', "it should be a table, with keys among url, method"),
-        ('[actions.go]\nhttp = { url = "x", pick = "items[0].id" }', "keys parted by dots"),
+        ('[actions.ping]\nhttp = "x"', "it should be a table, with keys among url, query"),
         ('[actions.go]\ndescription = "Go."', "give [actions.go] a command or http"),
         ("[acess]", "Did you mean access?"),
         (
