@@ -40,7 +40,7 @@ def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
     wanting = [*grounded.unnamed, *missing]
     for parameter in [p for p in wanting if p.members]:
         strangers = Leftovers(grounded).strangers()
-        near = [word for word in strangers if _is_near_name(word, parameter)]
+        near = [word for word in strangers if _is_near_name(grounded, word, parameter)]
         is_only = len(strangers) == 1 and len(wanting) == 1
         word = near[0] if near else strangers[0] if is_only else None
         if (
@@ -73,15 +73,18 @@ def _take_only_stranger(grounded: Grounded) -> bool:
     return True
 
 
-def _is_near_name(word: Word, parameter: Parameter) -> bool:
-    members = parameter.choices.values()
+def _is_near_name(grounded: Grounded, word: Word, parameter: Parameter) -> bool:
+    chosen = grounded.typed.get(parameter.name)
+    members = [chosen] if isinstance(chosen, str) else parameter.choices.values()
     return _is_plain(word) and any(resembles(word.bare, member) for member in members)
 
 
 def _is_a_name(grounded: Grounded, word: Word, parameter: Parameter) -> bool:
     """Whether a stranger in a member's place names something else than the member."""
     chosen = str(grounded.typed.get(parameter.name, "")).casefold()
-    is_part = bool(chosen) and (word.bare in chosen or is_shortening(word.bare, chosen))
+    is_part = bool(chosen) and (
+        word.bare in chosen or chosen in word.bare or is_shortening(word.bare, chosen)
+    )
     is_verb = word == grounded.words[0]
     is_expected = parameter.required or grounded.message[: word.start].lower().endswith(" in ")
     return is_expected and _is_plain(word) and not (is_part or is_verb)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from routing import limits
+from routing.actions.arguments import valid_values
 from routing.actions.choices import ValueList
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
@@ -40,7 +41,7 @@ async def bind(action: Action, typed: Mapping[str, Typed], situation: Situation)
     room = limits.CALL_CHARACTERS
     for parameter in action.parameters:
         try:
-            value = await _value(binding, parameter, typed.get(parameter.name), situation)
+            value = await _value(binding, action, parameter, typed.get(parameter.name), situation)
             shown = show(parameter, value)
             if (size := len(visible(parameter.name + shown))) > room:
                 raise InvalidValueError(_TOO_LONG)
@@ -54,20 +55,32 @@ async def bind(action: Action, typed: Mapping[str, Typed], situation: Situation)
 
 
 async def _value(
-    binding: Binding, parameter: Parameter, typed: Typed | None, situation: Situation
+    binding: Binding,
+    action: Action,
+    parameter: Parameter,
+    typed: Typed | None,
+    situation: Situation,
 ) -> JsonValue:
     if typed is None and not parameter.required:
         return parameter.default
-    listed = await parameter.live.get() if parameter.live else None
+    listed = await valid_values(action, parameter, binding.arguments)
     if typed is None:
         if listed and len(listed.values) <= 25:
             binding.options[parameter.name] = listed.values
         raise InvalidValueError(MISSING)
     value = parse(parameter, typed, situation)
-    if listed and value not in listed and value != parameter.default:
-        value = await _nearest(binding, parameter, str(value), listed)
+    if listed and isinstance(value, list):
+        value = [await _entry(binding, parameter, str(item), listed) for item in value]
+    elif listed and value != parameter.default:
+        value = await _entry(binding, parameter, str(value), listed)
     parameter.load(value)
     return value
+
+
+async def _entry(binding: Binding, parameter: Parameter, text: str, listed: ValueList) -> str:
+    """The entry that has this label, value or alias, or else the nearest."""
+    exact = listed.find(text) or listed.find(parameter.aliases.get(text, text))
+    return exact or await _nearest(binding, parameter, text, listed)
 
 
 async def _nearest(binding: Binding, parameter: Parameter, text: str, listed: ValueList) -> str:

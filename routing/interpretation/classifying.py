@@ -10,10 +10,12 @@ from routing.interpretation import questions
 from routing.interpretation.answers import ArgumentReader, ranked
 from routing.interpretation.questions import OTHER, WHY, WHY_QUESTION, Answers, Classifier, Question
 from routing.interpretation.reading import Reading
+from routing.interpretation.remarks import plausible
 from routing.interpretation.spans import candidate_spans
 
 Strategy = Literal["auto", "single", "two-stage"]
 SURE = 0.8
+_OFFERS = 3
 
 
 class Questioner:
@@ -39,7 +41,7 @@ class Questioner:
             return Reading(None)
         everything = self._everything(text)
         answers = await self._classifier.classify(text, everything or self._opening)
-        reading = self._action(answers)
+        reading = self._action(text, answers)
         if reading.action is None:
             return reading
         action = self._offered[reading.action]
@@ -57,18 +59,24 @@ class Questioner:
         fits = self._strategy == "auto" and self._classifier.takes_at_once(text, each())
         return list(each()) if fits or self._strategy == "single" else None
 
-    def _action(self, answers: Answers) -> Reading:
+    def _action(self, text: str, answers: Answers) -> Reading:
         options = ranked(answers, self._opening[0])
         name, confidence = options[0]
         kinds = answers.get(WHY) or {"request": 1.0}
         why = max(kinds, key=kinds.__getitem__)
         if name == OTHER and why in {"negated", "two"} and kinds[why] >= SURE:
             options = []  # A button would do what was forbidden, or half of what was asked.
+        best = [(option, p) for option, p in options if option != OTHER and p > 0][:_OFFERS]
+        candidates = plausible(text, best, self._offered)
+        if name != OTHER and confidence >= SURE:
+            candidates = tuple(dict.fromkeys([name, *candidates]))
+        if best and not candidates and why in ("request", "mention"):
+            why = "chatter"
         return Reading(
-            None if name == OTHER else name,
+            name if name in candidates else None,
             confidence=confidence,
             action_confidence=confidence,
-            candidates=tuple(option for option, p in options if option != OTHER and p > 0)[:3],
+            candidates=candidates,
             why=why,
             model=self.model,
         )

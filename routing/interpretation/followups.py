@@ -16,7 +16,7 @@ from routing.interpretation.reading import Reading
 from routing.interpretation.timing import TimedReader, scheduled
 from routing.interpretation.variations import ECHOES, Variation, vary
 from routing.interpretation.vocabulary import GRAMMAR, declared
-from routing.interpretation.words import split_words, stem, stems
+from routing.interpretation.words import split_words, stem
 from routing.times.phrases import find_time
 
 _OBJECT = re.compile(r"\b(?:it|him|her|them|(?:this|that)(?: one)?(?= *$|[,.!?]))(?!['\w-])", re.I)
@@ -42,9 +42,8 @@ class FollowUpReader:
             return varied
         reading = await self._reader.read(text, now)
         is_sure = reading.action is not None and reading.action_confidence >= SURE
-        if varied and not (is_sure and self._is_new_request(reading, varied)):
-            if reading.action == varied.action or not self._names_an_action(text, varied.action):
-                return varied
+        if varied and not self._is_new_request(text, reading, varied):
+            return varied
         if not is_sure and reading.why not in ("negated", "howto"):
             reading = await self._with_referent(text, now, reading, earlier)
         completed = self._completed(text, reading, earlier)
@@ -62,12 +61,14 @@ class FollowUpReader:
             completed = replace(completed, confidence=completed.action_confidence)
         return completed
 
-    def _is_new_request(self, reading: Reading, varied: Reading) -> bool:
-        required = (p.name for p in self._catalog[reading.action or ""].parameters if p.required)
-        is_complete = all(
-            name in reading.typed and name not in reading.guessed for name in required
-        )
-        return reading.action != varied.action or (is_complete and bool(reading.typed))
+    def _is_new_request(self, text: str, reading: Reading, varied: Reading) -> bool:
+        """Whether a message that could vary the last call is rather a request of its own."""
+        is_sure = reading.action is not None and reading.action_confidence >= SURE
+        if reading.action != varied.action:
+            return is_sure or self._names_an_action(text, varied.action)
+        required = [p.name for p in self._catalog[reading.action or ""].parameters if p.required]
+        stated = reading.typed.keys() - reading.guessed.keys()
+        return is_sure and bool(stated) and stated.issuperset(required)
 
     def _varied(self, text: str, now: datetime, earlier: Sequence[EarlierCall]) -> Reading | None:
         """The latest message's calls again, with the values and the time that this one gives."""
@@ -99,7 +100,7 @@ class FollowUpReader:
 
     @cached_property
     def _verbs(self) -> set[str]:
-        return set().union(*map(_verbs, self._offered.values()))
+        return set().union(*(declared(action).verbs for action in self._offered.values()))
 
     async def _with_referent(
         self, text: str, now: datetime, reading: Reading, earlier: Sequence[EarlierCall]
@@ -130,7 +131,7 @@ class FollowUpReader:
             return 0.0
         own = {stem(word.bare) for word in split_words(text) if word.lower not in GRAMMAR}
         action = self._offered[reading.action]
-        is_named = not own.isdisjoint(_verbs(action))
+        is_named = not own.isdisjoint(declared(action).verbs)
         is_described = not own.isdisjoint(declared(action).everything)
         if is_named:
             return reading.action_confidence + _NAMED_BONUS
@@ -152,12 +153,6 @@ def _repeated(action: Action, before: EarlierCall, variation: Variation) -> Read
         borrowed=tuple(kept),
         corrects=before.is_open and variation.is_correction,
     )
-
-
-def _verbs(action: Action) -> set[str]:
-    opening = (example.partition(" ")[0] for example in action.examples if example[:1] != "{")
-    words = [*action.name.split("-"), *opening]
-    return set(stems(" ".join(word for word in words if word.lower() not in GRAMMAR)))
 
 
 def _last_clause(text: str) -> int:

@@ -10,7 +10,7 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.earlier import EarlierCall
 from routing.interpretation import remarks
-from routing.interpretation.classifying import Questioner, Strategy
+from routing.interpretation.classifying import SURE, Questioner, Strategy
 from routing.interpretation.followups import FollowUpReader
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
@@ -46,15 +46,15 @@ class Interpreter:
         if chosen:
             return await self._follow_ups.read(text, now, chosen, earlier)
         reading = await self._several.read(text, now, earlier)
-        if not reading.model or reading.then:
-            return reading
-        if subject := remarks.asked_how(text):
-            return await self._how_to(subject, reading)
-        return remarks.with_plausible_offers(text, reading, self._catalog)
-
-    async def _how_to(self, subject: str, reading: Reading) -> Reading:
-        if reading.action and remarks.is_authors_how(self._catalog[reading.action]):
+        subject = remarks.asked_how(text) if reading.model else None
+        if subject is None or self._is_asked_for_so(reading):
             return reading
         about = await self._questioner.ask(subject)
-        about = remarks.with_plausible_offers(subject, about, self._catalog)
         return Reading(None, candidates=about.candidates[:1], why="howto", model=about.model)
+
+    def _is_asked_for_so(self, reading: Reading) -> bool:
+        """Whether "how do I" may be a request: an example says so, or the person will be asked."""
+        if reading.action is None:
+            return False
+        is_open = reading.why == "request" and reading.confidence < SURE
+        return is_open or remarks.is_authors_how(self._catalog[reading.action])

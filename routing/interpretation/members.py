@@ -12,6 +12,8 @@ from routing.interpretation.words import Word, stem, words_of
 from routing.text import unquote
 
 _MOST_WORDS = 6
+_LONG = 6
+"""A word that holds a member this long, as "resolved" holds `solved`, may well mean it."""
 _SPELLED_OUT = re.compile(r"[a-z]{0,6}(?:tion|ment|ing|ance|ence|ity|ical)")
 """What follows a member that is itself a shortening, as `prod` and `dev` are."""
 
@@ -101,4 +103,6 @@ def resembles(word: str, member: str) -> bool:
     """Whether a word is a name of the same family, as `api-gateway` is to `api`."""
     word, member = word.casefold(), member.casefold()
     numbered = re.sub(r"\d+", "0", word) == re.sub(r"\d+", "0", member)
-    return numbered or (len(member) >= 3 and member in word)
+    parts = re.split(r"[-_. ]", word)
+    is_joined = member in word and (len(parts) > 1 or len(member) < _LONG or not word.isalpha())
+    return numbered or (len(member) >= 3 and is_joined)

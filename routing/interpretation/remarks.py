@@ -1,18 +1,17 @@
 """Messages that ask for no call: chatter, and questions about how something is done."""
 
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
-from routing.actions.catalog import Catalog
 from routing.actions.model import Action
-from routing.interpretation.classifying import SURE
 from routing.interpretation.members import member_names
-from routing.interpretation.reading import Reading
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id
+from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_wording
 from routing.interpretation.words import Word, split_words
 
 _HOW_TO = re.compile(r"(?:\w+,? )?how (?:(?:do|can|could|would|should) (?:i|we|you)|to) ", re.I)
 _CHATTER_WORDS = 4
+_PLAUSIBLE = 0.05
+_LIKELY = 0.3
 
 
 def asked_how(text: str) -> str | None:
@@ -26,25 +25,31 @@ def is_authors_how(action: Action) -> bool:
     return any(map(_HOW_TO.match, action.examples))
 
 
-def with_plausible_offers(text: str, reading: Reading, catalog: Catalog) -> Reading:
-    """Offer an action only if the classifier leans to it, or the message has a word of its."""
-    if reading.action:
-        needs_values = any(parameter.required for parameter in catalog[reading.action].parameters)
-        is_sure = reading.action_confidence >= SURE and (reading.typed or not needs_values)
-        if is_sure or reading.borrowed or reading.by_example:
-            return reading
+def plausible(
+    text: str, ranked: Sequence[tuple[str, float]], offered: Mapping[str, Action]
+) -> tuple[str, ...]:
+    """The actions worth offering: the classifier leans to them, or the message has their words."""
     words = [word for word in split_words(text) if word.lower not in GRAMMAR | LIMITS]
-    spoken_of = [name for name in reading.candidates if _speaks_of(words, catalog[name])]
-    is_short = len(split_words(text)) <= _CHATTER_WORDS
-    has_value = any(word.quoted or is_id(word.text) for word in words)
-    if not spoken_of and not has_value and (is_short or reading.why == "mention"):
-        why = "chatter" if reading.why in ("request", "mention") else reading.why
-        return Reading(None, confidence=reading.confidence, why=why, model=reading.model)
-    leading = reading.candidates[:1] if reading.action or reading.why == "request" else ()
-    return replace(reading, candidates=tuple(dict.fromkeys([*leading, *spoken_of])))
+    is_small_talk = len(text.split()) <= _CHATTER_WORDS and not _names_something(words)
+    kept = []
+    for index, (name, probability) in enumerate(ranked):
+        needs_values = any(parameter.required for parameter in offered[name].parameters)
+        if is_small_talk:
+            is_likely = probability >= _LIKELY and not needs_values
+        else:
+            is_likely = probability >= _PLAUSIBLE or index == 0
+        if is_likely or _speaks_of(words, offered[name]):
+            kept.append(name)
+    return tuple(kept)
 
 
-def _speaks_of(words: list[Word], action: Action) -> bool:
+def _names_something(words: Sequence[Word]) -> bool:
+    if any(word.quoted or is_id(word.text) for word in words):
+        return True
+    return any(not is_wording(word.bare) for word in words[1:])
+
+
+def _speaks_of(words: Sequence[Word], action: Action) -> bool:
     for word in words:
         if len(word.bare) > 2 and declared(action).has(word.bare):
             return True

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 
-from routing.actions.catalog import Catalog
+from routing.actions.catalog import MAX_PARAMETERS, Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
@@ -18,13 +18,14 @@ from routing.interpretation.members import member_names
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
 from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_prose, is_wording
-from routing.interpretation.words import Word, split_words, stem
+from routing.interpretation.words import Word, split_words, stems
 from routing.text import QUOTED, unquote
 
 MOST_CALLS = 10
 _BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
 _BETWEEN_REQUESTS = re.compile(
-    rf"{QUOTED.pattern}|(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|;|\n)"
+    rf"{QUOTED.pattern}|"
+    r"(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|;|\n)"
     r"(?:\s+(?:then|also)(?=\s))?\s*)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -41,16 +42,17 @@ class SeveralReader:
         is_clear = whole.action and whole.confidence >= SURE and not whole.unused
         if (is_clear and not self._has_list_as_name(whole)) or whole.why == "negated":
             return whole
-        listed = await self._listed(text, now, earlier)
+        listed = [] if _uses_every_item(text, whole) else await self._listed(text, now, earlier)
         if listed and not any(reading.unused for reading in listed):
             return _joined(listed)
-        readings = await self._in_turn(text, now, earlier) or listed
+        readings = await self._in_turn(text, now, earlier, whole) or listed
         return _joined(readings) if readings else whole
 
     def _has_list_as_name(self, reading: Reading) -> bool:
+        """Whether the classifier took "a and b" for one name."""
         named = (p for p in self._catalog[reading.action or ""].parameters if _takes_one(p))
         values = (reading.typed.get(p.name, "") for p in named if not is_prose(p))
-        return bool(reading.model) and any(isinstance(v, str) and _lists(v) for v in values)
+        return bool(reading.model) and any(_is_a_list(str(value)) for value in values)
 
     async def _listed(
         self, text: str, now: datetime, earlier: Sequence[EarlierCall]
@@ -78,14 +80,14 @@ class SeveralReader:
         return [replace(first, typed={**first.typed, **values}) for values in each]
 
     async def _in_turn(
-        self, text: str, now: datetime, earlier: Sequence[EarlierCall]
+        self, text: str, now: datetime, earlier: Sequence[EarlierCall], whole: Reading
     ) -> list[Reading]:
         """Read each part as a follow-up of those before it. All of them must be requests."""
         parts = _parts(re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE))
         if len(parts) < 2:
             return []
         readings: list[Reading] = []
-        context = list(earlier)
+        context, adds_something = list(earlier), False
         for index, part in enumerate(parts[: MOST_CALLS + 1]):
             found = await self._listed(part, now, context)
             if not found:
@@ -93,8 +95,11 @@ class SeveralReader:
                 found = [replace(one, then=()), *one.then]
             if not all(self._is_a_further_call(part, each, readings) for each in found):
                 return []
+            adds_something = adds_something or any(self._adds(part, each, whole) for each in found)
             readings += found
             context += [EarlierCall(f"part {index}", r.action or "", r.typed) for r in found]
+        if not adds_something or self._missing(readings[0]) > self._missing(whole):
+            return []
         if len(readings) > MOST_CALLS:
             return [Reading(None, why="many", model=readings[0].model)]
         return self._at_one_time(text, self._in_one_place(readings), now)
@@ -103,13 +108,30 @@ class SeveralReader:
         if reading.action is None or reading.action_confidence < _PLAUSIBLE:
             return False
         action = self._catalog[reading.action]
-        own = {stem(word.bare) for word in split_words(part) if word.lower not in GRAMMAR}
-        if reading.action_confidence < SURE and own.isdisjoint(declared(action).asking):
-            return False
-        # In "close 7 and notify the requester", the second part only adds to the first.
-        required = [p.name for p in action.parameters if p.required]
-        is_new = any(name in reading.typed and name not in reading.borrowed for name in required)
-        return is_new or not before or before[-1].action != reading.action
+        stated = reading.typed.keys() - reading.borrowed
+        if before and before[-1].action == reading.action:
+            # In "close 7 and notify the requester", the second part only adds to the first.
+            required = {p.name for p in action.parameters if p.required}
+            return not stated.isdisjoint(before[-1].typed.keys() & required)
+        is_sure = reading.action_confidence >= SURE and bool(reading.typed)
+        return is_sure or reading.by_example or not declared(action).verbs.isdisjoint(stems(part))
+
+    def _adds(self, part: str, reading: Reading, whole: Reading) -> bool:
+        """Whether a part asks for something that the message, read as one call, leaves out."""
+        if whole.action is None:
+            return True
+        own = declared(self._catalog[reading.action or ""]).verbs.intersection(stems(part))
+        if own - declared(self._catalog[whole.action]).everything:
+            return True
+        taken = " ".join(map(str, whole.typed.values()))
+        stated = (v for name, v in reading.typed.items() if name not in reading.borrowed)
+        return any(isinstance(value, str) and value not in taken for value in stated)
+
+    def _missing(self, reading: Reading) -> int:
+        if reading.action is None:
+            return MAX_PARAMETERS
+        parameters = self._catalog[reading.action].parameters
+        return sum(p.required and p.name not in reading.typed for p in parameters)
 
     def _in_one_place(self, readings: list[Reading]) -> list[Reading]:
         """A member that one part names, such as an environment, holds for those that name none."""
@@ -138,6 +160,20 @@ def _joined(readings: Sequence[Reading]) -> Reading:
     return replace(first, then=tuple(then))
 
 
+def _uses_every_item(text: str, whole: Reading) -> bool:
+    """Whether each item of each list is a value of its own, as in "between 3 and 9"."""
+    values = [
+        v for each in whole.typed.values() for v in ((each,) if isinstance(each, str) else each)
+    ]
+    parts = [value for value in values if not _is_a_list(value)]
+    items = (unquote(item.text).lstrip("@#").lower() for run in _lists(text) for item in run)
+    return all(any(item in value.lower().lstrip("@#").split() for value in parts) for item in items)
+
+
+def _is_a_list(value: str) -> bool:
+    return any(run[0].start == 0 and run[-1].end == len(value) for run in _lists(value))
+
+
 def _takes_one(parameter: Parameter) -> bool:
     return parameter.kind not in (Kind.SET, Kind.LIST, Kind.FLAG)
 
@@ -164,7 +200,7 @@ def _lists(text: str) -> list[list[Word]]:
     """Each run such as "a, b and c" or "@a @b"."""
     words = [word for word in split_words(text) if word.lower not in ("and", "&", "+", "also")]
     runs: list[list[Word]] = []
-    for before, word in zip(words, words[1:], strict=False):
+    for before, word in pairwise(words):
         between = text[before.end : word.start]
         is_mentions = not between.strip() and before.text[0] == word.text[0] in "@#"
         is_next = is_mentions or (_BETWEEN_ITEMS.fullmatch(between) and _may_be_item(word))
@@ -178,7 +214,7 @@ def _lists(text: str) -> list[list[Word]]:
 
 def _may_be_item(word: Word) -> bool:
     is_word = word.text.islower() and is_wording(word.bare)
-    return not (is_word or word.lower in GRAMMAR | LIMITS)
+    return not (is_word or word.lower in GRAMMAR | LIMITS or "=" in word.text)
 
 
 def _are_alike(items: Sequence[Word]) -> bool:
@@ -203,6 +239,8 @@ def _values_of(
         if not any(each.lstrip("@#") == values[0].lstrip("@#") for each in taken):
             continue
         if not all(_fits(parameter, action, each) for each in values[1:]):
+            return None
+        if parameter.kind is Kind.SET and not set(values) <= set(parameter.choices.values()):
             return None
         if _takes_one(parameter):
             return parameter.name, list(dict.fromkeys(values))

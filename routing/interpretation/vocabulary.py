@@ -128,6 +128,8 @@ def is_prose(parameter: Parameter) -> bool:
 class Declared:
     """The stems of the words with which an author describes an action."""
 
+    verbs: frozenset[str]
+    """Those of its name, and the first of each example."""
     asking: frozenset[str]
     """Those of its name and its examples: the ways to ask for it."""
     described: frozenset[str]
@@ -159,7 +161,12 @@ def declared(action: Action) -> Declared:
     texts += [word.replace("-", "") for word in re.findall(r"\w+-\w+", " ".join([asking, *texts]))]
     everything = " ".join([asking, *texts])
     spellings = {word for word in words_of(everything).split() if word.isalpha()}
+    opening = [example.partition(" ")[0] for example in action.examples if example[:1] != "{"]
+    verbs = [
+        word for word in [*words_of(action.name).split(), *opening] if word.lower() not in GRAMMAR
+    ]
     return Declared(
+        verbs=frozenset(stems(" ".join(verbs))),
         asking=frozenset(stems(asking)),
         described=frozenset(stems(" ".join(texts))),
         everything=frozenset(stems(everything)),

@@ -105,7 +105,7 @@ async def test_a_wrong_call_is_a_wrong_run_only_if_it_needs_no_click():
 
 
 async def test_the_second_candidate_is_within_reach_and_counts_as_confused():
-    result = await judged(Scripted({"Get.Status": 0.6, "resize": 0.4}), "resize")
+    result = await judged(Scripted({"Get.Status": 0.6, "resize": 0.4}), "resize", text="resize it")
     assert counts(result) == {"reach": 1}
     assert confusions([result]) == {("resize", "Get.Status"): 1}
 

@@ -172,31 +172,8 @@ async def test_more_than_ten_calls_are_refused():
     assert (reading.action, reading.why) == (None, "many")
 
 
-words = st.sampled_from(
-    [
-        "restart",
-        "close",
-        "it",
-        "them",
-        "and",
-        "then",
-        ",",
-        "same",
-        "again",
-        "no",
-        "api",
-        "worker",
-        "prod",
-        "7",
-        "#8",
-        "@a",
-        ":",
-        '"x"',
-        "at",
-        "5pm",
-        "\n",
-    ]
-)
+WORDS = 'restart close it them and then , same again no api worker prod 7 #8 @a : "x" at 5pm'
+words = st.sampled_from([*WORDS.split(), "\n"])
 
 
 @settings(max_examples=150)
