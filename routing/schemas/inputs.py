@@ -1,6 +1,5 @@
 """Takes a schema apart into the inputs that a person can be asked for."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,13 +14,12 @@ from routing.schemas.reader import (
     table,
     without,
 )
-from routing.schemas.values import Keys, is_text_or_number, keys_for
+from routing.schemas.values import Keys, as_text_if_open, is_text_or_number, keys_for
 
 Path = tuple[str | int, ...]
 """A place, such as `body`, and the keys that lead to a value there. `0` is a list's only item."""
 
 LONGEST_KEY = 200
-_ONLY_ANNOTATES = re.compile(r"description|title|default|examples?|nullable|deprecated|x-.*")
 
 
 @dataclass(frozen=True)
@@ -106,9 +104,8 @@ def read_fields(reader: SchemaReader, form: Schema, path: Path, opens: bool = Tr
 
 def _required(reader: SchemaReader, schema: Any, path: Path, opens: bool) -> Inputs:
     forms = reader.forms(schema) if len(path) < DEEPEST else []
-    takes_anything = forms and all(map(_ONLY_ANNOTATES.fullmatch, forms[0]))
-    if takes_anything and len(path) > 1:
-        forms = [forms[0] | {"type": "string"}]
+    if len(path) > 1:
+        forms = [as_text_if_open(form) for form in forms]
     if found := _input(reader, forms, path):
         return Inputs(required=[found])
     refusal = UnaskableError(

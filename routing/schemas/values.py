@@ -1,12 +1,14 @@
 """From the schema of one value to the keys of `parameters.NAME` that declare the same."""
 
 import math
+import re
 from typing import Any
 
 from routing.schemas.reader import Schema, SchemaReader, listed, table
 
 Keys = dict[str, Any]
 _FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "duration": "duration"}
+_ONLY_ANNOTATES = re.compile(r"description|title|default|examples?|nullable|deprecated|x-.*")
 
 
 def keys_for(forms: list[Schema], reader: SchemaReader) -> Keys | None:
@@ -24,6 +26,13 @@ def keys_for(forms: list[Schema], reader: SchemaReader) -> Keys | None:
     reader.spend(len(str(keys)) // 100)
     keys["description"] = forms[0].get("description")
     return {key: value for key, value in keys.items() if value is not None}
+
+
+def as_text_if_open(form: Schema) -> Schema:
+    """Where any value will do, text does."""
+    if all(map(_ONLY_ANNOTATES.fullmatch, form)):
+        return form | {"type": "string"}
+    return form
 
 
 def is_text_or_number(forms: list[Schema]) -> bool:
@@ -73,7 +82,7 @@ def _default(value: Any, keys: Keys) -> Any:
 
 def _several(form: Schema, reader: SchemaReader) -> Keys | None:
     if form.get("type") == "array":
-        items = reader.forms(form.get("items"))
+        items = [as_text_if_open(item) for item in reader.forms(form.get("items", True))]
         return _choice(items, "set", reader) or _list_of(items)
     is_table = form.get("type") == "object" or "additionalProperties" in form
     if is_table and not table(form.get("properties")) and not listed(form.get("required")):

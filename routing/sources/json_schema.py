@@ -69,7 +69,7 @@ def _names(paths: Sequence[Path]) -> dict[Path, str]:
     for path in sorted(paths, key=lambda p: (len(p) > 2, not _NAME.fullmatch(keys[p][-1]))):
         name = _as_name(keys[path][-1])
         if used[name] or (len(keys[path]) > 2 and uses[name] > 1):
-            name = _as_name("_".join(keys[path][-2:]))
+            name = _as_name("_".join(map(_as_name, keys[path][-2:])))
         stem = name
         while used[name]:
             used[stem] += 1

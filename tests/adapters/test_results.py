@@ -1,3 +1,4 @@
+import itertools
 from collections import namedtuple
 from datetime import date
 
@@ -54,3 +55,23 @@ async def test_a_result_with_no_plain_form_still_reports_success(chat):
         return loop
 
     assert (await chat(odd).say("odd")).title == "Done: odd"
+
+
+async def test_an_endless_result_shows_its_first_rows(chat):
+    @action(effect="read")
+    def rows():
+        """List rows."""
+        return ({"id": number} for number in itertools.count())
+
+    card = await chat(rows).say("rows")
+    assert card.output.startswith("ID\n0\n1\n")
+    assert "this is its start" in words(card)[:200]
+
+
+async def test_a_result_that_fails_while_it_is_read_is_a_failure(chat):
+    @action(effect="read")
+    def rows():
+        """List rows."""
+        return (1 / number for number in (1, 0))
+
+    assert (await chat(rows).say("rows")).title == "Failed: rows"

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -101,7 +102,9 @@ async def test_settings_describe_and_narrow_a_tool(bench, offer):
     ],
 )
 async def test_settings_that_do_not_fit_the_tool_are_reported(bench, offer, keys, said):
-    settings = offer(do_it={"name": TEXT, "blob": {"type": "array"}}) + READ
+    settings = (
+        offer(do_it={"name": TEXT, "blob": {"type": "array", "items": record(a=TEXT)}}) + READ
+    )
     with pytest.raises(SetupError, match=f"^Action do-it: .*{said}"):
         await bench.load(f"{settings}parameters.{keys}")
 
@@ -119,6 +122,7 @@ async def test_settings_that_do_not_fit_the_tool_are_reported(bench, offer, keys
         ({"type": "array", "items": {"oneOf": [record(a=TEXT), TEXT]}}, "bug", '["bug"]'),
         ({"type": "array", "items": {"type": "integer"}}, "3,1", "[3, 1]"),
         ({"type": "object"}, "env=prod", '{"env": "prod"}'),
+        ({"type": "array", "items": {}}, "a,b", '["a", "b"]'),
         ({}, "anything", '"anything"'),
     ],
 )
@@ -176,3 +180,12 @@ async def test_a_comment_may_have_several_lines_and_a_name_may_not(bench, offer)
     await bench.load(offer(do_it={"commit_message": TEXT, "name": TEXT}) + READ)
     assert json.loads(await bench.result("commit_message=a\nb")) == {"commit_message": "a\nb"}
     assert "one line" in await bench.question("name=a\nb")
+
+
+async def test_optional_lists_and_fields_leave_stored_calls_valid(bench, offer):
+    tags = {"type": "array", "items": TEXT, "default": []}
+    await bench.load(offer(do_it={"tags": tags, "page": record(size=TEXT), "name": TEXT}) + READ)
+    action = bench.actions["do-it"]
+    name, *added = action.parameters
+    assert action.fingerprint == replace(action, parameters=(name,), newer=frozenset()).fingerprint
+    assert [parameter.load(None) for parameter in added] == [None, None]
