@@ -25,6 +25,11 @@ def in_argument(template: Template, specs: Specs, *, known_script: bool = False)
     if _is_name_or_path(template) and not known_script:
         return replace(template, check=partial(_check_path, template, specs))
     for name in template.names:
+        if specs[name].is_text and _is_whole(template):
+            raise SetupError(
+                f"{{{name}}} would be the whole script. Write the script out, or give the "
+                "parameter a list of choices."
+            )
         if specs[name].is_free_text:
             raise SetupError(
                 f"{{{name}}} is inside a script or other longer text, where its value could be "

@@ -43,6 +43,7 @@ class Secrets(Masker):
         elif isinstance(settings, str) and MARK.search(settings):
             for mark in MARK.finditer(settings):
                 self._hide_variable(mark["secret"] or "")
+            self.hide_passwords(MARK.sub(" ", settings))
         elif isinstance(settings, str) and key not in ("description", "examples"):
             self.hide_passwords(settings)
             can_hold_one = table in ("headers", "query", "environment") or key == "password"

@@ -1,6 +1,6 @@
 """What the settings say once for several actions: services, parameters and people's logins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -27,23 +27,27 @@ class Shared:
 
     def complete(self, spec: ActionSpec) -> ActionSpec:
         """The action as it would be written with nothing shared, so that its target is the same."""
-        if not (self.services or self.parameters or spec.http or spec.parameters):
-            return spec
         spec = self._with_service(spec)
         own = {name: self._parameter(name, given) for name, given in spec.parameters.items()}
-        implied: dict[str, ParameterSpec] = {}
-        waiting = [spec.definition(with_layout=False), *(p.templates() for p in own.values())]
-        while waiting and self.parameters:
-            for name in self._shared_names(strings_in(waiting.pop(0))):
-                if name not in own and name not in implied:
-                    implied[name] = self._parameter(name, ParameterSpec())
-                    waiting.append(implied[name].templates())
-        required = {name: each for name, each in implied.items() if each.is_required}
-        return spec.model_copy(update={"parameters": required | own | implied})
+        if self.parameters:
+            own = self._with_implied(spec, own)
+        return spec.model_copy(update={"parameters": own})
 
-    def _shared_names(self, texts: Iterator[str]) -> Iterator[str]:
-        for text in texts:
-            yield from (name for name in placeholders(text) if name in self.parameters)
+    def _with_implied(
+        self, spec: ActionSpec, own: dict[str, ParameterSpec]
+    ) -> dict[str, ParameterSpec]:
+        """Adds the shared parameters that placeholders name. All then go by where they appear."""
+        found: dict[str, ParameterSpec] = {}
+        waiting = [*_names_in(spec.definition(with_layout=False)), *own]
+        while waiting:
+            name = waiting.pop(0)
+            if name not in found and (name in own or name in self.parameters):
+                found[name] = own.get(name) or self._parameter(name, ParameterSpec())
+                waiting += _names_in(found[name].templates())
+        if found.keys() == own.keys():
+            return own
+        required = {name: each for name, each in found.items() if each.is_required}
+        return required | found
 
     def _parameter(self, name: str, own: ParameterSpec) -> ParameterSpec:
         shared = self.parameters.get(name)
@@ -80,3 +84,7 @@ class Shared:
                 "ca_file": own.ca_file or service.ca_file,
             }
         )
+
+
+def _names_in(tree: object) -> list[str]:
+    return [name for text in strings_in(tree) for name in placeholders(text)]

@@ -48,7 +48,9 @@ async def watching(grace_seconds: float) -> AsyncIterator[int]:
             env={"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath},
             start_new_session=True,  # Out of reach of what is sent to the bot's own group.
         )
-        yield lifeline.fileno()
-        # After an error the watchdog is left to act, in case the group is still there.
-        lifeline.write(b"finished\n")
-    await watchdog.wait()
+        try:
+            yield lifeline.fileno()
+        finally:
+            lifeline.write(b"finished\n")
+            lifeline.close()
+            await watchdog.wait()

@@ -59,6 +59,11 @@ async def test_a_script_that_looks_like_a_value_or_a_path_is_still_a_script(benc
     assert "{x}" in await bench.fault(f'command = ["sh", "-c", "{script}"]\nparameters.x = p{{}}')
 
 
+async def test_a_pattern_does_not_let_a_value_be_the_whole_script(bench):
+    keys = """command = ["echo", "sh", "-c", "{x}"]\nparameters.x = p{pattern = '.+'}"""
+    assert "the whole script" in await bench.fault(keys)
+
+
 async def test_a_path_in_a_variable_is_a_path(bench):
     await bench.define('command = ["env"]\nenvironment.LOG = "/var/{x}"\nparameters.x = p{}')
     assert "part of a path" in await bench.question("x=../etc")

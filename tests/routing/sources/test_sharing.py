@@ -46,9 +46,9 @@ async def test_a_shared_parameter_comes_with_its_placeholder_and_can_be_adjusted
         place = p{choices = ["staging", "production"]}
         id = p{type = "enum", choices = ["a"]}
         unused = p{}""")
-    assert [each.name for each in action.parameters] == ["region", "place", "id", "count"]
+    assert [each.name for each in action.parameters] == ["region", "count", "place", "id"]
     assert await bench.result("eu") == "5 eu staging 1"
-    assert "one of staging, production" in await bench.question("eu", "moon")
+    assert "one of staging, production" in await bench.question("eu", "place=moon")
 
 
 @pytest.mark.parametrize(
