@@ -74,6 +74,18 @@ def label_ticket(ticket_id: Number, labels: set[Literal["hardware", "network", "
     return f"Ticket {ticket_id} is labelled {', '.join(ticket['labels'])}."
 
 
+@action(effect="write")
+def watch_ticket(ticket_id: Number, addresses: list[str]) -> str:
+    """Have a ticket's updates e-mailed to some addresses.
+
+    Args:
+        addresses: The e-mail addresses.
+    """
+    with row("tickets", ticket_id) as ticket:
+        ticket["watchers"] = sorted({*addresses, *ticket.get("watchers", ())})
+    return f"Updates of ticket {ticket_id} go to {', '.join(ticket['watchers'])}."
+
+
 @action(effect="write", examples=["mark {ticket_id} as resolved"])
 def close_ticket(ticket_id: Number) -> str:
     """Close a ticket as resolved. Does not delete it.

@@ -2,20 +2,40 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import PRONOUNS, is_prose, is_shortening, word_set
+from routing.interpretation.vocabulary import (
+    GRAMMAR,
+    PRONOUNS,
+    is_id,
+    is_prose,
+    is_shortening,
+    word_set,
+)
 from routing.interpretation.words import split_words, stems
 
+_SENTENCE_CHARACTERS = 200
 _IDS = frozenset(stems("id number index key"))
 _PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
 _PERSONAL = word_set("him her he she his")
 _PLURAL = word_set("them both those these")
+
+
+def named_in(sentence: str) -> dict[str, str]:
+    """The fields that a one-line result names, as "Opened ticket 43." names `ticket`."""
+    if len(sentence) > _SENTENCE_CHARACTERS or "\n" in sentence.strip():
+        return {}
+    pairs = pairwise(split_words(sentence))
+    return {
+        noun.lower: word.text
+        for noun, word in pairs
+        if noun.text.isalpha() and noun.lower not in GRAMMAR and is_id(word.text)
+    }
 
 
 def newest_first(earlier: Sequence[EarlierCall]) -> Iterator[list[EarlierCall]]:

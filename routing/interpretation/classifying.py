@@ -45,7 +45,11 @@ class Questioner:
         if reading.action is None:
             return reading
         action = self._offered[reading.action]
-        return await self._arguments(text, action, reading, answers if everything else None)
+        reading = await self._arguments(text, action, reading, answers if everything else None)
+        lacks_all = not reading.typed and any(p.required for p in action.parameters)
+        if lacks_all and not plausible(text, [(action.name, 1.0)], self._offered):
+            return Reading(None, confidence=reading.confidence, why="chatter", model=self.model)
+        return reading
 
     def _everything(self, text: str) -> list[Question] | None:
         """Every action's questions, if the strategy is to ask them at once."""

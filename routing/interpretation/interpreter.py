@@ -56,5 +56,7 @@ class Interpreter:
         """Whether "how do I" may be a request: an example says so, or the person will be asked."""
         if reading.action is None:
             return False
-        is_open = reading.why == "request" and reading.confidence < SURE
-        return is_open or remarks.is_authors_how(self._catalog[reading.action])
+        action = self._catalog[reading.action]
+        is_whole = all(p.name in reading.typed for p in action.parameters if p.required)
+        is_open = is_whole and reading.why == "request" and reading.confidence < SURE
+        return is_open or remarks.is_authors_how(action)

@@ -46,6 +46,7 @@ def test_the_demo_uses_every_kind_of_parameter_and_each_action_works(sayso, monk
     commands = [
         *("open-ticket Broken high", "assign-ticket 43 @ann 2031-01-02", "label-ticket 43 network"),
         *(
+            "watch-ticket 43 a@example.com,b@example.com",
             "close-ticket 41",
             "delete-ticket 42",
             "list-tickets",

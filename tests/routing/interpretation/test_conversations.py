@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routing.earlier import EarlierCall
+from routing.interpretation.borrowing import named_in
 from routing.interpretation.interpreter import Interpreter
 from tests.fakes.catalogs import NOW, SERVICES, SHOP, Sure, local_classifier
 
@@ -57,6 +58,11 @@ def calls(reading):
 async def test_a_follow_up_borrows_what_it_leaves_out(earlier, text, call, borrowed):
     reading = await read(text, earlier)
     assert (calls(reading), set(reading.borrowed)) == ([call], borrowed)
+
+
+async def test_a_result_in_a_sentence_names_a_value():
+    opened = before("open-ticket", title="x y", results=named_in("Opened ticket #43 at 9."))
+    assert calls(await read("close it", opened)) == [("close-ticket", "#43")]
 
 
 async def test_a_change_of_values_needs_no_classifier():
