@@ -5,6 +5,7 @@ import os
 from bot import platforms
 from bot.config import Config
 from bot.storage import secret_keys
+from routing.masking import Masker
 from routing.sources.secrets import Secrets
 
 
@@ -19,3 +20,9 @@ def secrets_of(config: Config) -> Secrets:
         secrets.hide(key, "${SAYSO_SECRET_KEY}")
     secrets.hide_written(config.settings.model_dump(exclude_unset=True, warnings=False))
     return secrets
+
+
+def hide_embedded_key(config: Config, masker: Masker) -> None:
+    """Call this once the store is open, since the first start makes the key."""
+    if not config.redis_url:
+        masker.hide((config.state / "secret.key").read_text(encoding="utf-8"), "(secret.key)")
