@@ -79,6 +79,7 @@ def watch_ticket(ticket_id: Number, addresses: list[str]) -> str:
     """Have a ticket's updates e-mailed to some addresses.
 
     Args:
+        ticket_id: The ticket number.
         addresses: The e-mail addresses.
     """
     with row("tickets", ticket_id) as ticket:
