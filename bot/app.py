@@ -13,6 +13,7 @@ from bot.classifiers import Provider, make_classifier, with_cache
 from bot.config import Config
 from bot.plugins import load_instance
 from bot.policy import policy_from
+from bot.secrets import hide_embedded_key
 from bot.storage import open_store
 from bot.totals import Totals
 from routing import limits
@@ -77,6 +78,7 @@ async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterato
         classifier = make_classifier(config, metrics)
         stack.push_async_callback(classifier.close)
         store = await stack.enter_async_context(open_store(config))
+        hide_embedded_key(config, actions.masker)
         bot = Bot(config, policy, actions, classifier, store, metrics)
         await stack.enter_async_context(_beating(bot.sweeps, bot.totals))
         yield bot
