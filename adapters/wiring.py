@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from adapters.conversation.answers import Answers
 from adapters.conversation.confirmations import Confirmations
+from adapters.conversation.context import Context
 from adapters.conversation.events import Conversation
 from adapters.conversation.forms import Forms
 from adapters.conversation.handlers import Handlers
@@ -33,6 +34,7 @@ from routing.store.connection import Store
 from routing.store.owed import OwedWrites
 from routing.store.runs import Runs
 from routing.store.schedules import Schedules
+from routing.store.threads import Threads
 
 
 class Wiring:
@@ -65,6 +67,7 @@ class Wiring:
         self.claims = Claims(store, self._owed)
         self.runs = Runs(store, self._owed)
         self.schedules = Schedules(store)
+        self.threads = Threads(store)
         self.runner = Runner(gate, self.recorder, self.runs, masker)
         self.scheduler = Scheduler(self.schedules, gate, self.runner, self.recorder)
         self.held_calls = HeldCalls(
@@ -86,7 +89,10 @@ class Wiring:
         outbox = Outbox(platforms, self.claims)
         drafts = DraftStore(self.store)
         self.held_cards = HeldCards(self.confirmations, self.store, outbox)
-        presenter = Presenter(self.gate, self.store, drafts, self.held_cards, platforms)
+        context = Context(
+            gate=self.gate, threads=self.threads, drafts=drafts, held=self.confirmations
+        )
+        presenter = Presenter(self.gate, self.store, drafts, self.held_cards, context, platforms)
         listings = Listings(self.gate, self.confirmations, self.schedules)
         answers = Answers(self.gate, self.pipeline, drafts, presenter, outbox)
         self.schedule_cards = ScheduleCards(
@@ -118,8 +124,16 @@ class Wiring:
             store=self.store,
             platforms=platforms,
         )
+        messages = Messages(
+            gate=self.gate,
+            pipeline=self.pipeline,
+            presenter=presenter,
+            listings=listings,
+            answers=answers,
+            context=context,
+        )
         handlers = Handlers(
-            messages=Messages(self.pipeline, presenter, listings, answers),
+            messages=messages,
             answers=answers,
             confirmations=confirmations,
             forms=forms,

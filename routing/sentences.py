@@ -11,6 +11,7 @@ NO_ACTION = {
     "mention": "That reads as a remark, not a request, so I did nothing.",
     "howto": "That reads as a question about how something works, so I did nothing.",
     "two": "That reads as more than one request, so I did nothing. Send them one at a time.",
+    "many": "That is more than ten calls, so I ran none. Ask for fewer at a time.",
 }
 WHICH_ACTION = "I'm not sure what you mean. Is it one of these?"
 THIS_ACTION = "I'm not sure that I understood. Is it one of these?"
@@ -21,7 +22,11 @@ TIME_PASSED = "That time has already passed."
 SAME_DAY_EACH_RUN = "{name} would be the same day at every run. Write it with its year."
 GUESSED_FROM = '{value} (from "{words}")'
 GUESSED = "{value} (my guess)"
+BORROWED = "{value} (from earlier)"
 HIDDEN = "(hidden)"
+TOO_LONG_TOGETHER = "These calls are too long for one card. Ask for fewer at a time."
+NONE_OF_SEVERAL = "{reason} None of the {count} calls ran."
+NO_EDIT_OF_SEVERAL = "A card of several calls can't be edited. Reject it and ask again."
 
 # Who may do what
 UNRESOLVED = "I couldn't work out who {account} is."
@@ -48,6 +53,7 @@ OWN_REQUEST = "You can't approve your own request."
 NOT_AN_APPROVER = "{principal} isn't an approver of {action}."
 NO_LONGER_APPROVER = "{principal} approved this, but is no longer an approver."
 MORE_APPROVALS = "{action} now needs {count} approvals. Ask again."
+APPROVAL_NOT_NEEDED = "The calls that you can approve have their approvals."
 ALREADY_APPROVED = "You have already approved this."
 
 # Held calls and drafts

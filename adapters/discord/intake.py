@@ -220,10 +220,13 @@ def _place(channel: Any) -> str:
 
 
 def _exchange(origin: Origin, address: Address, first: int) -> str:
-    """Nothing in a thread or a DM, where all messages belong together."""
-    if origin.channel != f"discord:{address.channel}":
+    """The address of the first message. Nothing in a DM, where all messages belong together."""
+    if origin.channel == "dm":
         return ""
-    return f"{origin.channel}:{first}"
+    channel = int(origin.channel.removeprefix("discord:"))
+    if channel != address.channel:  # A thread has the id of the message on which it was opened.
+        first = address.channel
+    return str(Address(channel, first))
 
 
 def _replied_to(message: discord.Message) -> int | None:

@@ -112,4 +112,6 @@ def _with_values(reading: Reading, values: Mapping[str, Typed | None]) -> Readin
     merged = {**reading.typed, **values}
     typed = {name: value for name, value in merged.items() if value is not None}
     guessed = {name: words for name, words in reading.guessed.items() if name not in values}
-    return replace(reading, typed=typed, guessed=guessed)
+    borrowed = tuple(name for name in reading.borrowed if name not in values)
+    either = {name: each for name, each in reading.either.items() if name not in values}
+    return replace(reading, typed=typed, guessed=guessed, borrowed=borrowed, either=either)

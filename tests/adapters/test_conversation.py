@@ -197,16 +197,15 @@ async def test_a_typed_value_answers_its_requesters_question_in_that_thread(chat
     assert office.ran == []
     assert "ticket_id" in words(await bot.say("soon"))
     await bot.say("12")
-    await bot.say("13")
     assert office.ran == [("close-ticket", 12)]
-    assert not any(card.controls for card in bot.board.cards.values())
+    assert not any("Cancel" in card.controls for card in bot.board.cards.values())
 
 
 async def test_typed_free_text_is_shown_before_a_write_runs(bot, office):
     await bot.say("create-user")
     assert "Confirm" in (await bot.say("thanks")).controls
-    await bot.say("create-user")
-    assert "Cancelled" in words(await bot.say("never mind"))
+    await bot.say("create-user", channel="dm")
+    assert "Cancelled" in words(await bot.say("never mind", channel="dm"))
     assert office.ran == []
 
 

@@ -1,0 +1,114 @@
+"""A thread's context: noting each card's calls, and recalling them for the next message."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import JsonValue
+
+from routing.calls import Call, Request
+from routing.confirmation.draft_store import DraftStore
+from routing.confirmation.drafts import Draft
+from routing.confirmation.service import ConfirmationService
+from routing.earlier import KEPT_CALLS, EarlierCall
+from routing.errors import ConfirmationError, StoreError, UnreadableRecordError
+from routing.interpretation.values import retype_all
+from routing.outcomes import Executed
+from routing.people import ChatUser, Origin
+from routing.policy.gate import Gate
+from routing.store.threads import Entry, Threads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """Notes are made once a card is shown, and one that Redis misses only costs a follow-up."""
+
+    gate: Gate
+    threads: Threads
+    drafts: DraftStore
+    held: ConfirmationService
+
+    async def note_calls(
+        self, request: Request, card: str | None, calls: Sequence[Call], *, held: bool = False
+    ) -> None:
+        asked = {call.id: (call.action, call.arguments) for call in calls}
+        await self._note(request, card, asked, "held" if held else "")
+
+    async def note_draft(self, request: Request, card: str | None, draft: Draft) -> None:
+        if draft.reading.action:
+            asked = {draft.id: (draft.reading.action, draft.arguments)}
+            await self._note(request, card, asked, "draft")
+
+    async def note_result(self, outcome: Executed, *, private: bool) -> None:
+        call = outcome.call
+        if call.when is None:
+            only_for = call.origin.principal if private else ""
+            with suppress(StoreError):
+                await self.threads.keep_result(call.id, outcome.result, only_for=only_for)
+
+    async def recall(self, request: Request) -> tuple[Request, Entry | None]:
+        """The request with what its sender can see in its thread, and their latest open card."""
+        thread = request.exchange or request.thread
+        if not thread:
+            return request, None
+        entries, subject = await asyncio.gather(
+            self.threads.entries(thread), self.threads.pinned(thread)
+        )
+        kept = [(entry, id) for entry in entries for id in entry.calls][-KEPT_CALLS:]
+        results, opened = await asyncio.gather(
+            self.threads.results([id for _, id in kept], request.origin.principal),
+            self._open_among(entries, request.origin),
+        )
+        earlier = [subject] if subject else []
+        for (entry, id), fields in zip(kept, results, strict=True):
+            earlier.append(replace(entry.calls[id], results=fields, is_open=entry in opened))
+        # By account, so that a name that is merely typed still means nobody.
+        people = {person.account: person for entry in entries for person in entry.people}
+        recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
+        return recalled, opened[-1] if opened else None
+
+    async def _open_among(self, entries: Sequence[Entry], reader: Origin) -> list[Entry]:
+        own = [e for e in entries if e.waits_as and e.principal == reader.principal]
+        are_open = await asyncio.gather(*(self._is_open(entry, reader) for entry in own))
+        return [entry for entry, is_open in zip(own, are_open, strict=True) if is_open]
+
+    async def _is_open(self, entry: Entry, reader: Origin) -> bool:
+        try:
+            if entry.waits_as == "held":
+                await self.held.get(entry.id)
+            else:
+                await self.drafts.get(entry.id, reader)
+        except (ConfirmationError, UnreadableRecordError):
+            return False
+        return True
+
+    async def _note(
+        self,
+        request: Request,
+        card: str | None,
+        asked: Mapping[str, tuple[str, Mapping[str, JsonValue]]],
+        waits_as: Literal["", "held", "draft"],
+    ) -> None:
+        # A request without a thread is followed up in the one that starts at its card.
+        thread = request.exchange or request.thread or card
+        if not thread:
+            return
+        calls, people = {}, []
+        for id, (name, arguments) in asked.items():
+            values = retype_all(self.gate.catalog[name], arguments)
+            calls[id] = EarlierCall(request.id, name, values)
+            for value in map(arguments.get, values):
+                if isinstance(value, dict):
+                    people.append(ChatUser(str(value["account"]), str(value["name"])))
+        entry = Entry(
+            id=next(iter(asked)),
+            principal=request.origin.principal,
+            calls=calls,
+            waits_as=waits_as,
+            card=card or "",
+            people=tuple(people),
+        )
+        with suppress(StoreError):
+            await self.threads.add(thread, entry)

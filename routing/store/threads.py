@@ -1,0 +1,129 @@
+"""What each thread has shown lately, for follow-ups to lean on."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from pydantic import JsonValue, TypeAdapter
+
+from routing.earlier import KEPT_CALLS, EarlierCall
+from routing.errors import UnreadableRecordError
+from routing.interpretation.borrowing import named_in
+from routing.people import ChatUser
+from routing.store.connection import Argument, Store
+from routing.store.records import decode
+
+T = TypeVar("T")
+CONTEXT_SECONDS = 24 * 3600
+_RESULT_FIELDS = 20
+_FIELD_CHARACTERS = 200
+
+_ADD = """
+redis.call('ZADD', keys.thread, now(), args.entry)
+redis.call('ZREMRANGEBYSCORE', keys.thread, '-inf', now() - args.seconds)
+redis.call('ZREMRANGEBYRANK', keys.thread, 0, -args.kept - 1)
+redis.call('EXPIRE', keys.thread, args.seconds)
+"""
+_READ = "return redis.call('ZRANGEBYSCORE', keys.thread, now() - args.seconds, '+inf')"
+
+
+@dataclass(frozen=True, repr=False)
+class Entry:
+    """One card of a thread. Stored, so its fields are a lasting format."""
+
+    id: str
+    """That of its held call or its draft, if it has one."""
+    principal: str
+    calls: Mapping[str, EarlierCall]
+    """In order, by the id under which each one's result is kept."""
+    waits_as: Literal["", "held", "draft"] = ""
+    card: str = ""
+    people: tuple[ChatUser, ...] = ()
+    """Those among the values, which hold only their accounts."""
+
+
+@dataclass(frozen=True, repr=False)
+class _Result:
+    """Stored, so its fields are a lasting format."""
+
+    fields: Mapping[str, str] = field(default_factory=dict)
+    only_for: str = ""
+
+
+_ENTRY = TypeAdapter(Entry)
+_RESULT = TypeAdapter(_Result)
+_PINNED = TypeAdapter(EarlierCall)
+
+
+class Threads:
+    """What can't be opened, as after a change of keys, counts as forgotten."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def add(self, thread: str, entry: Entry) -> None:
+        name = self._name("thread", thread)
+        sealed = self._store.sealer.seal(name, _ENTRY.dump_json(entry))
+        args: dict[str, Argument] = {
+            "entry": sealed,
+            "seconds": CONTEXT_SECONDS,
+            "kept": KEPT_CALLS,
+        }
+        await self._store.lua(_ADD, {"thread": name}, args)
+
+    async def entries(self, thread: str) -> list[Entry]:
+        """Oldest first."""
+        name = self._name("thread", thread)
+        entries = []
+        for sealed in await self._store.lua(_READ, {"thread": name}, {"seconds": CONTEXT_SECONDS}):
+            with suppress(UnreadableRecordError):
+                entries.append(decode(_ENTRY, self._store.sealer.open(name, sealed)))
+        return entries
+
+    async def pin(self, thread: str, subject: EarlierCall) -> None:
+        """Set what a thread is about, such as an alert. No number of calls pushes it out."""
+        name = self._name("thread-subject", thread)
+        await self._store.put(name, _PINNED.dump_json(subject), CONTEXT_SECONDS)
+
+    async def pinned(self, thread: str) -> EarlierCall | None:
+        return await self._get(_PINNED, self._name("thread-subject", thread))
+
+    async def keep_result(self, call: str, result: JsonValue, *, only_for: str = "") -> None:
+        """Kept by call, since the click that runs one may come from an approvers' channel."""
+        if fields := named_fields(result):
+            plain = _RESULT.dump_json(_Result(fields, only_for))
+            await self._store.put(f"thread-result:{call}", plain, CONTEXT_SECONDS)
+
+    async def results(self, calls: Sequence[str], principal: str) -> list[Mapping[str, str]]:
+        """For each call, the fields of its result that this person may see."""
+        found = await asyncio.gather(*(self._get(_RESULT, f"thread-result:{id}") for id in calls))
+        return [r.fields if r and r.only_for in ("", principal) else {} for r in found]
+
+    async def _get(self, adapter: TypeAdapter[T], name: str) -> T | None:
+        with suppress(UnreadableRecordError):
+            if plain := await self._store.get(name):
+                return decode(adapter, plain)
+        return None
+
+    def _name(self, kind: str, thread: str) -> str:
+        # Addresses that differ only after `#` name one card, and so one thread.
+        return f"{kind}:{self._store.sealer.blind(thread.partition('#')[0])}"
+
+
+def named_fields(result: JsonValue) -> dict[str, str]:
+    """The short texts and the numbers of a result that is one record, or one sentence."""
+    if isinstance(result, str):
+        result = {**named_in(result)}
+    if isinstance(result, list) and len(result) == 1:
+        result = result[0]
+    if not isinstance(result, dict):
+        return {}
+    fields = [
+        (name, str(value))
+        for name, value in result.items()
+        if type(value) in (str, int, float)
+        if 0 < len(str(value)) <= _FIELD_CHARACTERS and len(name) <= _FIELD_CHARACTERS
+    ]
+    return dict(fields[:_RESULT_FIELDS])
