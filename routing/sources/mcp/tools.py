@@ -58,7 +58,10 @@ def _action(name: str, server: Server, tool: Tool, builder: ActionBuilder) -> Ac
         return await server.call(tool, built, context)
 
     where = server.spec.model_dump(mode="json", include={"command", "environment", "folder", "url"})
-    target = f"{server.name} {tool.name} #{digest(where, definition(tool), *inputs.definition)}"
+    # The tool's own definition covers whatever the settings don't add to it.
+    is_extended = any(arguments.specs[each].definition() for each in spec.parameters)
+    added = inputs.definition if is_extended else []
+    target = f"{server.name} {tool.name} #{digest(where, definition(tool), *added)}"
     action = described(
         name, spec, parameters=inputs.parameters, run=run, target=target, newer=arguments.newer
     )

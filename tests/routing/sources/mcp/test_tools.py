@@ -184,8 +184,17 @@ async def test_a_comment_may_have_several_lines_and_a_name_may_not(bench, offer)
 
 async def test_optional_lists_and_fields_leave_stored_calls_valid(bench, offer):
     tags = {"type": "array", "items": TEXT, "default": []}
-    await bench.load(offer(do_it={"tags": tags, "page": record(size=TEXT), "name": TEXT}) + READ)
+    newer = {"tags": tags, "page": record(size=TEXT), "inputs": {"type": "object"}}
+    await bench.load(offer(do_it={**newer, "name": TEXT}) + READ)
     action = bench.actions["do-it"]
     name, *added = action.parameters
     assert action.fingerprint == replace(action, parameters=(name,), newer=frozenset()).fingerprint
-    assert [parameter.load(None) for parameter in added] == [None, None]
+    assert [parameter.load(None) for parameter in added] == [None] * 3
+
+
+async def test_changing_a_fixed_value_changes_what_a_stored_call_would_run(bench, offer):
+    targets = set()
+    for value in ("/srv/a", "/srv/b"):
+        await bench.load(f'{offer(do_it={"repo": TEXT})}{READ}parameters.repo.value = "{value}"')
+        targets.add(bench.actions["do-it"].target)
+    assert len(targets) == 2
