@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 TERMINAL = "cli"
+DIRECT = "dm"
 ANY_ACCOUNT = re.compile(r"cli:\S+|[a-z]+:(?!members$)[\w.-]+")
 """Stands in for the platforms' own id forms where none are given, as in a test."""
 
@@ -61,6 +62,11 @@ class Origin:
     """What a `PrincipalResolver` made of the account."""
     unseen: bool = False
     """Whether the channel doesn't show the request itself, as with a Slack command."""
+    readers: str = ""
+    """Who reads its cards: its `channel`, a private thread in it, or `dm` for the sender alone.
+
+    Empty if the platform doesn't say, and in what version 0.1 stored.
+    """
 
     @property
     def principal(self) -> str:
@@ -69,6 +75,31 @@ class Origin:
     @property
     def mode(self) -> str:
         return platform_of(self.account)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it is a DM or the terminal, where nobody else reads along."""
+        return self.channel in (DIRECT, TERMINAL)
+
+    @property
+    def is_in_channel_itself(self) -> bool:
+        """Whether all of a channel reads its cards, and not in a thread with an id of its own."""
+        if self.is_private or self.readers not in ("", self.channel):
+            return False
+        steps = self.link.split("/")
+        if not self.readers:  # A command's link names no message, and its card may be private.
+            steps = steps[:-1]
+        return not self.link or self.channel.partition(":")[2] in steps
+
+    def reads(self, other: "Origin") -> bool:
+        """Whether all who read this place can read the cards of a request from the other."""
+        if other.channel != self.channel:
+            return False
+        if self.channel == DIRECT:  # Everybody's DM has this one name.
+            return other.principal == self.principal
+        if self.channel == TERMINAL or other.is_in_channel_itself:
+            return True
+        return other.readers not in ("", DIRECT) and other.readers in (self.channel, self.readers)
 
 
 class PrincipalResolver(Protocol):

@@ -40,6 +40,7 @@ class Recorder:
             by=by,
             channel=origin.channel,
             link=origin.link,
+            readers=origin.readers,
             cause=cause,
         )
         if isinstance(about, Request):

@@ -34,6 +34,8 @@ class Place:
     """Whether it is the person's DM with the bot."""
     shared: bool
     """Whether outsiders may be reading."""
+    takes_cards: bool = False
+    """Whether the bot is known to be able to post there for all to see."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,9 @@ class SlackDirectory:
                 if address.channel.startswith("D"):
                     direct = address.direct or address.channel == await self.direct_channel(user)
                     return Place(direct=direct, shared=not direct)
-                return Place(direct=False, shared=(await self.channel(address.channel)).shared)
+                channel = await self.channel(address.channel)
+                takes_cards = channel.joined and channel.writable
+                return Place(direct=False, shared=channel.shared, takes_cards=takes_cards)
         except (DeliveryError, TimeoutError):
             return Place(direct=False, shared=True)
 

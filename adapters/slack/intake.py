@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import structlog
@@ -21,7 +21,7 @@ from adapters.slack.api import SILENT, Api, Json
 from adapters.slack.delivery import Delivery
 from adapters.slack.directory import SLACKBOT, Installation, SlackDirectory
 from adapters.slack.interaction import SlackInteraction
-from routing.people import ChatUser, Origin
+from routing.people import DIRECT, ChatUser, Origin
 from routing.text import visible
 
 log = structlog.get_logger()
@@ -169,20 +169,25 @@ class Intake:
 
     async def _placed(self, address: Address, user: str) -> Origin:
         place = await self.directory.place(address, user)
-        return self._origin(address, user, direct=place.direct, shared=place.shared)
+        origin = self._origin(address, user, direct=place.direct, shared=place.shared)
+        if place.takes_cards and not address.ephemeral:
+            return replace(origin, readers=origin.channel)
+        return origin
 
     def _origin(
         self, address: Address, user: str, *, direct: bool = False, shared: bool = True
     ) -> Origin:
         """The defaults are the careful ones, for a place that hasn't been looked up."""
         direct = direct or address.direct
+        channel = DIRECT if direct else f"slack:{address.channel}"
         return Origin(
             account=f"slack:{user}",
-            channel="dm" if direct else f"slack:{address.channel}",
+            channel=channel,
             address=str(address),
             link=address.link(self.installation.url),
             shared=shared and not direct,
             unseen=bool(address.response_url),
+            readers=DIRECT if address.response_url or address.ephemeral else channel,
         )
 
 

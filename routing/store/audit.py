@@ -41,6 +41,8 @@ class Entry:
     approvers: tuple[str, ...] = ()
     channel: str = ""
     link: str = ""
+    readers: str = ""
+    """As in `Origin`."""
     confidence: float | None = None
     model: str = ""
     cause: str = ""
