@@ -1,8 +1,10 @@
 """A request, the call that it becomes, and a call that waits for its time."""
 
+import json
+import re
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -47,6 +49,40 @@ class Call:
     """The arguments that nobody but the action may see."""
     exception: str = field(default="", repr=False)
     """The condition, in words, of the exception to the action's rules that it came under."""
+    then: "tuple[Call, ...]" = ()
+    """The further calls on its card, in order. They share its origin, time and confirmation."""
+    quorum: int = 0
+    """Among several calls, the approvals that this one needed when it was held."""
+
+    @staticmethod
+    def joined(calls: "Sequence[Call]") -> "Call":
+        first, *then = calls
+        return replace(first, then=tuple(then))
+
+    @property
+    def each(self) -> "tuple[Call, ...]":
+        """This call and those that follow it, singly."""
+        if not self.then:
+            return (self,)
+        further = (replace(call, confirmed=self.confirmed) for call in self.then)
+        return (replace(self, then=()), *further)
+
+    @property
+    def approved_by(self) -> tuple[Origin, ...]:
+        """Everyone who has approved this call or one that follows it."""
+        everyone = (approver for call in self.each for approver in call.approvers)
+        return tuple({approver.principal: approver for approver in everyone}.values())
+
+    @property
+    def in_one_line(self) -> str:
+        """The arguments as shown, quoted where one could pass for the start of another."""
+        given = ((name, text) for name, text in self.shown if self.arguments.get(name) is not None)
+        return "  ".join(f"{name}={_unmistakable(text)}" for name, text in given)
+
+    def numbered(self, id: str) -> "Call":
+        """The same calls under a new id. Each further one adds its number to that."""
+        then = (replace(call, id=f"{id}_{number}") for number, call in enumerate(self.then, 2))
+        return replace(self, id=id, then=tuple(then))
 
     @property
     def public_arguments(self) -> dict[str, JsonValue]:
@@ -63,7 +99,12 @@ class Call:
         return moment.timestamp() if moment else None
 
     def without_arguments(self) -> "Call":
-        return replace(self, arguments={}, shown=(), unused=(), secret=(), exception="")
+        then = tuple(call.without_arguments() for call in self.then)
+        return replace(self, arguments={}, shown=(), unused=(), secret=(), exception="", then=then)
+
+
+def _unmistakable(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if re.search(r'[=\n]|^"', text) else text
 
 
 @dataclass(frozen=True)
@@ -95,6 +136,8 @@ class Request:
     dry_run: bool = False
     on_start: Callable[[Call], object] = lambda call: None
     on_progress: Callable[[str], object] = lambda text: None
+    on_several: Callable[[Call], Awaitable[object]] | None = None
+    """Awaited before the first of several calls. If it raises `StoreError`, none starts."""
     thread: str = ""
     """Where typed answers to its card arrive: a thread, a channel, a DM or the terminal."""
     exchange: str = ""

@@ -39,6 +39,7 @@ class Cause(StrEnum):
     CLAIM_LOST = "lapsed"
     PROCESS_GONE = "lease"
     TIME_LIMIT = "time"
+    EARLIER_CALL = "earlier call"
 
     @property
     def passing(self) -> bool:

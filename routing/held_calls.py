@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from routing import sentences
 from routing.calls import Call, Request
-from routing.confirmation.held import HeldCall, State
+from routing.confirmation.held import Approver, HeldCall, State
 from routing.confirmation.service import ConfirmationService
 from routing.errors import ConfirmationConflictError, ConfirmationError, RefusedError, StoreError
 from routing.outcomes import Held, Outcome
@@ -47,12 +47,19 @@ class HeldCalls:
 
     async def hold(self, call: Call) -> HeldCall:
         policy = self._gate.policy
-        rules = policy.rules_for(call)
-        await self._runs.check(call.action, locks=False)
-        if rules.approvals:
-            await self._gate.approval_channel(call)
-        seconds = policy.confirm_seconds
-        held = await self._service.open(call, seconds, rules.approvals, rules.approval_seconds)
+        calls, waits = [], []
+        for each in call.each:
+            rules = policy.rules_for(each)
+            await self._runs.check(each.action, locks=False)
+            if rules.approvals:
+                await self._gate.approval_channel(each)
+                waits.append(rules.approval_seconds)
+            calls.append(replace(each, quorum=rules.approvals))
+        quorum = max(each.quorum for each in calls)
+        if call.then:
+            call = Call.joined(calls)
+        approval_seconds = min(waits, default=policy.rules_for(call).approval_seconds)
+        held = await self._service.open(call, policy.confirm_seconds, quorum, approval_seconds)
         await self._recorder.record("held", call)
         return held
 
@@ -117,12 +124,15 @@ class HeldCalls:
         return held
 
     async def _approve(self, id: str, origin: Origin) -> HeldCall:
-        held = await self._awaiting(id, origin)
-        is_last = len(held.call.approvers) + 1 >= held.quorum
+        held, theirs = await self._awaiting(id, origin)
+        is_last = held.missing == 1 and all(call in theirs for call in held.unapproved)
         if refused := await self._end_if_hopeless(held.call, starts=is_last):
             return refused
-        held = await self._service.approve(id, origin)
-        await self._recorder.record("approved", held.call, by=origin.principal)
+        approver = Approver.of(origin, theirs) if held.call.then else origin
+        held = await self._service.approve(id, approver)
+        for call in held.call.each:
+            if any(each.principal == origin.principal for each in call.approvers):
+                await self._recorder.record("approved", call, by=origin.principal)
         return held
 
     async def _reject(self, id: str, origin: Origin) -> HeldCall:
@@ -133,15 +143,16 @@ class HeldCalls:
         await self._recorder.record("rejected", held.call)
         return held
 
-    async def _awaiting(self, id: str, approver: Origin) -> HeldCall:
+    async def _awaiting(self, id: str, approver: Origin) -> tuple[HeldCall, list[Call]]:
+        """The held call, and those of its calls that this person may approve."""
         held = await self._service.get(id)
         try:
-            await self._gate.check_approver(held.call, approver)
+            theirs = await self._gate.approvable(held.call, approver)
         except RefusedError as refusal:
             raise refusal.about(held.call.action, id) from None
         if held.state is not State.AWAITING:
             raise ConfirmationConflictError(sentences.NOT_YET_CONFIRMED)
-        return held
+        return held, theirs
 
     async def _end_if_hopeless(self, call: Call, *, starts: bool) -> HeldCall | None:
         """Raise at a passing obstacle, so that the call stays open; end it at any other."""
@@ -153,7 +164,8 @@ class HeldCalls:
             ended = await self._service.end(call.id, State.REFUSED, "")
             await self._recorder.refuse(refusal, call)
             return replace(ended, reason=str(refusal))
-        await self._runs.check(call.action, locks=starts and call.when is None)
+        for each in call.each:
+            await self._runs.check(each.action, locks=starts and call.when is None)
         return None
 
     async def _end(self, id: str, state: State, by: Origin) -> HeldCall:

@@ -67,6 +67,10 @@ class Scheduled:
 class NeedsInput:
     draft: Draft
     reason: str
+    calls: tuple[Draft, ...] = ()
+    """With several calls, each as far as it is known. `draft` is about one of them."""
+    runs: bool = False
+    """Whether the call is whole, and accepting it as shown will run it."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class Refused:
     action: str | None = None
     draft: Draft | None = None
     """Offers the nearest actions when none applied."""
+    actions: tuple[str, ...] = ()
+    """With several calls that were never made, the action of each."""
 
     @classmethod
     def of(cls, error: Refusal, call: Call | None = None) -> "Refused":
@@ -96,4 +102,20 @@ class Refused:
         return cls(cause, reason, call, error.action or None)
 
 
-Outcome = Executed | Failed | Interrupted | Planned | Held | Scheduled | NeedsInput | Refused
+Ending = Executed | Failed | Interrupted | Refused
+
+
+@dataclass(frozen=True)
+class Several:
+    """Calls that ran in order, up to the first that didn't succeed."""
+
+    call: Call
+    endings: tuple[Ending, ...]
+    """Of the calls that were tried. The others never started."""
+
+    @property
+    def succeeded(self) -> bool:
+        return isinstance(self.endings[-1], Executed)
+
+
+Outcome = Ending | Several | Planned | Held | Scheduled | NeedsInput

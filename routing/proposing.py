@@ -1,10 +1,11 @@
 """From a bound reading to what a person is shown: a call, or a draft. Pure functions."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from routing import sentences
+from routing import limits, sentences
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.calls import Call, Request
@@ -13,10 +14,12 @@ from routing.errors import Cause, RefusedError
 from routing.interpretation.binding import Binding
 from routing.interpretation.reading import Reading
 from routing.policy.rules import Policy
-from routing.text import clip
+from routing.text import clip, visible
 
 _GUESS_CHARACTERS = 120
 """For the words behind all of a call's guesses together."""
+_MARKS_CHARACTERS = 40
+"""For the number and the state that a card puts beside each of several calls."""
 
 
 def call_of(
@@ -44,6 +47,21 @@ def call_of(
         _check_dates_are_whole(action, reading)
     exception = policy.rules_for(call).condition
     return replace(call, exception=exception) if exception else call
+
+
+def together(calls: Sequence[Call]) -> Call:
+    """Calls for one card, which must show each of them whole."""
+    if len(calls) == 1:
+        return calls[0]
+    size = sum(len(visible(call.action + call.in_one_line)) + _MARKS_CHARACTERS for call in calls)
+    if size > limits.CALL_CHARACTERS:
+        raise RefusedError(Cause.LIMIT, sentences.TOO_LONG_TOGETHER)
+    unused = tuple(dict.fromkeys(words for call in calls for words in call.unused))
+    if sentences.HIDDEN in unused:
+        unused = (sentences.HIDDEN,)
+    first, *then = calls
+    further = tuple(replace(call, unused=()) for call in then)
+    return replace(first, unused=unused, then=further).numbered(first.id)
 
 
 def draft_of(
@@ -106,6 +124,8 @@ def _shown(action: Action, reading: Reading, binding: Binding) -> dict[str, str]
         quotes_words = words and not _takes_secret(action)
         sentence = sentences.GUESSED_FROM if quotes_words else sentences.GUESSED
         shown[name] = sentence.format(value=shown[name], words=words)
+    for name in (shown.keys() & reading.borrowed) - reading.guessed.keys():
+        shown[name] = sentences.BORROWED.format(value=shown[name])
     return shown | dict.fromkeys(_secret(action, binding), sentences.HIDDEN)
 
 

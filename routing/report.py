@@ -1,7 +1,7 @@
 """An outcome as the object that `--json` prints."""
 
 from collections.abc import KeysView, Mapping, Sequence, ValuesView
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, assert_never
 from zoneinfo import ZoneInfo
@@ -22,6 +22,7 @@ from routing.outcomes import (
     Planned,
     Refused,
     Scheduled,
+    Several,
 )
 from routing.times.when import When
 
@@ -50,7 +51,7 @@ def _of_call(status: str, call: Call | None, **more: Any) -> Report:
         arguments=call.public_arguments,
         confidence=call.confidence,
         candidates=[call.action],
-        calls=[{"action": call.action, "arguments": call.public_arguments}],
+        calls=[{"action": each.action, "arguments": each.public_arguments} for each in call.each],
         unused=call.unused,
         next_run=_first_run(call.when, call.asked_at),
         **more,
@@ -72,6 +73,26 @@ def _of_draft(status: str, draft: Draft, reason: str) -> Report:
         unused=reading.unused,
         next_run=None if reading.later else _first_run(reading.when, draft.asked_at),
     )
+
+
+def _of_drafts(drafts: Sequence[Draft], reason: str) -> Report:
+    reports = [_of_draft("needs_input", draft, reason) for draft in drafts]
+    calls = [call for each in reports for call in each.calls]
+    unused = dict.fromkeys(words for each in reports for words in each.unused)
+    return replace(reports[0], calls=calls, unused=tuple(unused))
+
+
+def _of_several(ran: Several) -> Report:
+    """`result` is the first call's. Each of `calls` adds its `status`, `result` and `reason`."""
+    reports = [report(ending) for ending in ran.endings]
+    reports += [_of_call("not_started", call) for call in ran.call.each[len(reports) :]]
+    calls = [
+        {**each.calls[0], "status": each.status, "result": each.result, "reason": each.reason}
+        for each in reports
+    ]
+    status = "executed" if ran.succeeded else "failed"
+    whole = _of_call(status, ran.call, result=reports[0].result)
+    return replace(whole, calls=calls, reason=reports[len(ran.endings) - 1].reason)
 
 
 def _first_run(when: When | None, asked_at: float) -> str | None:
@@ -97,13 +118,18 @@ def report(outcome: Outcome) -> Report:
             return _of_call(
                 "executed", schedule.call, result=sentences.SCHEDULED.format(id=schedule.call.id)
             )
+        case Several():
+            return _of_several(outcome)
+        case NeedsInput(_, reason, calls=drafts) if drafts:
+            return _of_drafts(drafts, reason)
         case NeedsInput(draft, reason):
             return _of_draft("needs_input", draft, reason)
         case Refused(_, reason, draft=Draft() as draft):
             return _of_draft("rejected", draft, reason)
         case Refused(_, reason, None, str(action)):
-            calls = [{"action": action, "arguments": {}}]
-            return Report("rejected", action, candidates=[action], reason=reason, calls=calls)
+            names = outcome.actions or (action,)
+            calls = [{"action": name, "arguments": {}} for name in names]
+            return Report("rejected", names[0], candidates=names[:1], reason=reason, calls=calls)
         case Refused(_, reason, call):
             return _of_call("rejected", call, reason=reason)
         case Failed(call, reason) | Interrupted(call, reason):

@@ -15,7 +15,7 @@ from routing.actions.model import Action, Context, Effect
 from routing.calls import Call, Request
 from routing.errors import ActionError, Cause, InvalidValueError, RefusedError, StoreError
 from routing.masking import Masker
-from routing.outcomes import Executed, Failed, Interrupted, Refused
+from routing.outcomes import Ending, Executed, Failed, Interrupted, Refused, Several
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
 from routing.results import bounded
@@ -41,7 +41,32 @@ class Runner:
         self._runs = runs
         self._masker = masker or Masker()
 
-    async def run(self, call: Call, request: Request) -> Executed | Failed | Interrupted | Refused:
+    async def run(self, call: Call, request: Request) -> Ending | Several:
+        if call.then:
+            return await self._run_in_order(call, request)
+        return await self._run_one(call, request)
+
+    async def _run_in_order(self, call: Call, request: Request) -> Several | Refused:
+        try:
+            for each in call.each:  # What can be known beforehand stops them all.
+                await self._check(each)
+                if self._runs:
+                    await self._runs.check(each.action, locks=True)
+            if request.on_several:
+                await request.on_several(call)
+        except (RefusedError, StoreError) as error:
+            return await self._recorder.refuse(error, call)
+        endings: list[Ending] = []
+        for each in call.each:
+            endings.append(await self._run_one(each, request))
+            if not isinstance(endings[-1], Executed):
+                break
+        for each in call.each[len(endings) :]:
+            entry = self._recorder.entry("refused", each, cause=Cause.EARLIER_CALL)
+            await self._end(request, entry, unlock=False)
+        return Several(call, tuple(endings))
+
+    async def _run_one(self, call: Call, request: Request) -> Ending:
         seconds = self._gate.policy.rules(call.action).timeout_seconds
         entry = self._recorder.entry("started", call)
         try:

@@ -55,7 +55,8 @@ class Scheduler:
             self._gate.check_definition(call)
         except RefusedError:
             # What was asked since this process started came from one with other settings.
-            return call.action in self._gate.catalog and call.asked_at < self._started_at
+            is_known = all(each.action in self._gate.catalog for each in call.each)
+            return is_known and call.asked_at < self._started_at
         return True
 
     async def fire(self, stored: Stored[Schedule], request: Request) -> Outcome | None:
@@ -63,8 +64,8 @@ class Scheduler:
         if not await self._schedules.advance(stored):
             return None
         schedule = stored.record
-        id = f"{schedule.call.id}_{request.id[:10]}"
-        call = replace(schedule.call, id=id, asked_at=schedule.due or stored.now)
+        calls = [replace(each, asked_at=schedule.due or stored.now) for each in schedule.call.each]
+        call = Call.joined(calls).numbered(f"{schedule.call.id}_{request.id[:10]}")
         try:
             self._gate.check_definition(call)
             _check_time(stored)

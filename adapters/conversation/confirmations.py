@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adapters.cards import notices, views
+from adapters.cards import notices, several, views
 from adapters.cards.model import Card
 from adapters.conversation.held_cards import HeldCards, with_clicked
 from adapters.conversation.outbox import Outbox, Outgoing
@@ -16,7 +16,7 @@ from routing.calls import Call
 from routing.confirmation.held import HeldCall, State
 from routing.errors import Cause, ConfirmationError, RefusedError
 from routing.held_calls import Decision, HeldCalls
-from routing.outcomes import Executed, Failed, Interrupted, Outcome, Refused, Scheduled
+from routing.outcomes import Executed, Failed, Interrupted, Outcome, Refused, Scheduled, Several
 from routing.people import is_everyone
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
@@ -76,15 +76,19 @@ class Confirmations:
         """The card of a settled call, unless another click has carried it out."""
         if call.when and (schedule := await self.schedules.get(call.id)):
             return views.schedule_card(schedule)
-        if carrier := await self.runs.carrier(call.id):
-            return views.interrupted_card(call) if carrier == claim else None
+        carrier = await self.runs.carrier(call.id)
+        if carrier and carrier != claim:
+            return None
+        if carrier and not call.then:
+            return views.interrupted_card(call)
         if decision in (Decision.CONFIRM, Decision.APPROVE):
             await self.recorder.record("refused", call, cause=Cause.PROCESS_GONE)
         return views.ending_card(Refused(Cause.PROCESS_GONE, notices.NOT_STARTED, call))
 
     async def _carry_out(self, turn: Turn, held: HeldCall) -> None:
         turn.reply.take_over(held.cards[0])
-        if held.call.when is None:  # For a schedule, `recover` can find out the outcome.
+        # For a schedule `recover` can find out the outcome, and several calls leave their own note.
+        if held.call.when is None and not held.call.then:
             await turn.reply.otherwise(views.interrupted_card(held.call))
         outcome = await self.held_calls.carry_out(held, turn.request)
         await asyncio.gather(self.presenter.show(turn, outcome), self._report(held, outcome))
@@ -95,6 +99,8 @@ class Confirmations:
             return
         if isinstance(outcome, Executed | Failed | Interrupted | Refused):
             card = replace(views.ending_card(outcome), output="")
+        elif isinstance(outcome, Several):
+            card = replace(several.ending_card(outcome), output="")
         elif isinstance(outcome, Scheduled):
             card = replace(views.schedule_card(outcome.schedule), buttons=())
         else:
@@ -104,15 +110,23 @@ class Confirmations:
         await self.outbox.send(Outgoing(held.cards[0], card=views.approved_ping(held.call, card)))
 
     async def _ask_approvers(self, held: HeldCall) -> None:
+        """Once in each place where some of them can see it."""
+        places: dict[str | None, list[str]] = {}
+        for call in held.unapproved:
+            rules = self.gate.policy.rules_for(call)
+            try:
+                channel = await self.gate.approval_channel(call)
+            except RefusedError:  # It was known when the call was held; a look-up has since failed.
+                channel = rules.approval_channel_for(call.origin)
+            places.setdefault(channel, []).extend(rules.approvers_for(call.origin))
+        for channel, approvers in places.items():
+            # A whole workspace can approve, but is never pinged.
+            people = [who for who in dict.fromkeys(approvers) if not is_everyone(who)]
+            await self._ask_in(channel, held, tuple(people[:_MOST_PINGED]))
+
+    async def _ask_in(self, channel: str | None, held: HeldCall, people: tuple[str, ...]) -> None:
         call = held.call
-        rules = self.gate.policy.rules_for(call)
-        try:
-            channel = await self.gate.approval_channel(call)
-        except RefusedError:  # It was known when the call was held; a look-up has since failed.
-            channel = rules.approval_channel_for(call.origin)
-        # A whole workspace can approve, but is never pinged.
-        people = [who for who in rules.approvers_for(call.origin) if not is_everyone(who)]
-        ping = views.approvers_ping(call, tuple(people[:_MOST_PINGED]))
+        ping = views.approvers_ping(call, people)
         if channel is None:
             await self.outbox.send(Outgoing(held.cards[0], card=ping))
             return

@@ -61,4 +61,5 @@ def with_clicked(held: HeldCall, clicker: Origin) -> HeldCall:
     if clicker.channel == held.call.origin.channel and not theirs:
         return replace(held, cards=(clicker.address, *held.cards[1:]))
     own = held.cards[0] if held.cards else held.call.origin.address
-    return replace(held, cards=(own, clicker.address))
+    others = [card for card in held.cards[1:] if card_at(card) != card_at(clicker.address)]
+    return replace(held, cards=(own, *others, clicker.address))

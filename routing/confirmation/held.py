@@ -1,6 +1,7 @@
 """A held call and the steps that it can take, as pure functions."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 
 from routing import sentences
@@ -27,12 +28,29 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
+class Approver(Origin):
+    """Someone who approves several calls. A service passes it on as the `Origin` that it is."""
+
+    calls: frozenset[str] = frozenset()
+    """The ids of those calls that they may approve."""
+
+    @classmethod
+    def of(cls, origin: Origin, calls: Iterable[Call]) -> "Approver":
+        return cls(**vars(origin), calls=frozenset(call.id for call in calls))
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(**{field.name: getattr(self, field.name) for field in fields(Origin)})
+
+
+@dataclass(frozen=True)
 class HeldCall:
     """Stored, so its fields are a lasting format."""
 
     call: Call
     deadline: float
     quorum: int = 0
+    """With several calls, the largest of their own."""
     approval_seconds: float = 3600
     state: State = State.PENDING
     settled_by: str = ""
@@ -45,6 +63,18 @@ class HeldCall:
     @property
     def is_open(self) -> bool:
         return self.state in (State.PENDING, State.AWAITING)
+
+    @property
+    def missing(self) -> int:
+        """How many more people must approve, at the least."""
+        return max(self._lacks(call) for call in self.call.each)
+
+    @property
+    def unapproved(self) -> list[Call]:
+        return [call for call in self.call.each if self._lacks(call) > 0]
+
+    def _lacks(self, call: Call) -> int:
+        return (call.quorum if self.call.then else self.quorum) - len(call.approvers)
 
     def check_open(self, now: float) -> None:
         if self.state is State.EXPIRED or (self.is_open and now >= self.deadline):
@@ -71,11 +101,19 @@ class HeldCall:
             raise PrincipalMismatchError(sentences.OWN_REQUEST)
         if self.state is not State.AWAITING:
             raise ConfirmationConflictError(sentences.NOT_YET_CONFIRMED)
-        if any(approver.principal == earlier.principal for earlier in self.call.approvers):
+        if any(approver.principal == earlier.principal for earlier in self.call.approved_by):
             raise ConfirmationConflictError(sentences.ALREADY_APPROVED)
-        approvers = (*self.call.approvers, approver)
-        step = replace(self, call=replace(self.call, approvers=approvers))
-        if len(approvers) < self.quorum:
+        counted = {call.id for call in self.unapproved}
+        if isinstance(approver, Approver):
+            counted, approver = counted & approver.calls, approver.origin
+        if not counted:
+            raise ConfirmationConflictError(sentences.APPROVAL_NOT_NEEDED)
+        calls = [
+            replace(call, approvers=(*call.approvers, approver)) if call.id in counted else call
+            for call in self.call.each
+        ]
+        step = replace(self, call=Call.joined(calls))
+        if step.unapproved:
             return step
         return step.ended(State.CONFIRMED, approver.account)
 

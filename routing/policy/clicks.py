@@ -3,8 +3,20 @@
 from routing import limits
 from routing.actions.model import Action, Effect
 from routing.calls import Call
+from routing.interpretation.followups import THREAD
 from routing.interpretation.reading import Edit, Reading
 from routing.policy.rules import Policy
+
+
+def needs_own_card(policy: Policy, call: Call) -> bool:
+    """Whether only a Confirm card will do, though another card has shown the whole call."""
+    needs_approval = policy.rules_for(call).approvals > 0
+    return call.effect is Effect.DESTRUCTIVE or needs_approval or call.when is not None
+
+
+def is_unsure(policy: Policy, action: Action, reading: Reading) -> bool:
+    known = reading.picked or reading.by_example
+    return not known and reading.confidence < policy.rules(action.name).min_confidence
 
 
 def needs_click(
@@ -33,6 +45,8 @@ def needs_click(
         return True
     if action.effect is Effect.READ:
         return False
+    if reading.borrowed or reading.model == THREAD:
+        return True
     if Edit.TYPED_TEXT in reading.edits:  # Any words make a text, so they may not be an answer.
         return True
     if not reading.model:

@@ -86,18 +86,35 @@ class Gate:
         return found
 
     def check_definition(self, call: Call) -> Action:
-        """Check that this process has the action that a call made earlier meant."""
-        action = _available(self._allowed_action(call.action))
-        if not call.matches(action):
-            raise RefusedError(Cause.REDEFINED, sentences.REDEFINED.format(action=call.action))
-        return action
+        """Check that this process has the action that each call made earlier meant."""
+        for each in call.each:
+            if not each.matches(_available(self._allowed_action(each.action))):
+                raise RefusedError(Cause.REDEFINED, sentences.REDEFINED.format(action=each.action))
+        return self.catalog[call.action]
 
     async def verify(self, call: Call) -> Action:
-        """Check that a call made earlier is still its requester's to make."""
+        """Check that each call made earlier is still its requester's to make."""
         action = self.check_definition(call)
         await self.admit(call.origin)
-        await self._check_call(call, action)
+        for each in call.each:
+            await self._check_call(each, self.catalog[each.action])
         return action
+
+    async def approvable(self, call: Call, approver: Origin) -> list[Call]:
+        """Those of a card's calls that this person may approve. Raises if there is none."""
+        found, refusals = [], []
+        for each in [each for each in call.each if each.quorum] or [call]:
+            try:
+                await self.check_approver(each, approver)
+            except RefusedError as refusal:
+                if refusal.cause.passing:
+                    raise
+                refusals.append(refusal)
+            else:
+                found.append(each)
+        if not found:
+            raise refusals[0]
+        return found
 
     async def check_approver(self, call: Call, approver: Origin) -> None:
         if approver.principal == call.origin.principal:
@@ -111,7 +128,11 @@ class Gate:
             raise RefusedError(Cause.APPROVAL, reason)
 
     async def check_quorum(self, call: Call) -> None:
-        """Check the approvals against today's rules and today's groups."""
+        """Check each call's approvals against today's rules and today's groups."""
+        for each in call.each:
+            await self._check_quorum(each)
+
+    async def _check_quorum(self, call: Call) -> None:
         needed = self.policy.rules_for(call).approvals
         if not needed:
             return
