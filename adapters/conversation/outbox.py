@@ -64,11 +64,16 @@ class Outbox:
         if not outgoing.edits:
             return await self.send_noted(outgoing)
         # Noted first, so that it outlives a crash and no older edit is retried on top of it.
-        claim = Claim(new_id(), platform_of(outgoing.address))
-        await self._claims.leave(claim, outgoing.dump(), outgoing.edits, limits.LEASE_SECONDS)
+        claim = await self.note(outgoing)
         address = await self.send_noted(outgoing)
         await self._claims.close(claim)
         return address
+
+    async def note(self, outgoing: Outgoing) -> Claim:
+        """Have a sweep make this edit after one lease, unless a newer edit comes first."""
+        claim = Claim(new_id(), platform_of(outgoing.address))
+        await self._claims.leave(claim, outgoing.dump(), outgoing.edits, limits.LEASE_SECONDS)
+        return claim
 
     async def send_noted(self, outgoing: Outgoing) -> str | None:
         """`send`, for a caller whose own claim covers a crash."""
