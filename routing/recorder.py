@@ -87,7 +87,8 @@ class Recorder:
             log.error("audit.unwritten", request=entry.request, outcome=entry.outcome)
 
     async def record(self, outcome: str, call: Call, *, by: str = "", cause: str = "") -> None:
-        await self.write(self.entry(outcome, call, by=by, cause=cause), call)
+        for each in call.each:
+            await self.write(self.entry(outcome, each, by=by, cause=cause), each)
 
     async def refuse(
         self, error: Refusal, about: Call | Request, reading: Reading | None = None

@@ -36,6 +36,8 @@ class Outgoing:
     deciding: Annotated[Call | None, Field(alias="settling")] = None
     step: str = ""
     """A decision on that held call which may or may not have been taken."""
+    running: Call | None = None
+    """Several calls that were about to run. The claim's record says how far they got."""
     if_refused: "Outgoing | None" = None
     """Sent instead if the platform will never take the card."""
 
