@@ -116,6 +116,13 @@ class Schedule:
     """The next firing; `None` once the schedule is over."""
     lapses: float | None = None
     card: str = ""
+    in_channel: bool = False
+    """Whether each firing is a new message in the channel, and no reply to `card`."""
+
+    @property
+    def may_leave_thread(self) -> bool:
+        when = self.call.when
+        return bool(when and when.recurring) and self.call.origin.is_in_channel_itself
 
     @property
     def firing(self) -> str:

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Awaitable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import structlog
 
 from routing import asking, limits, proposing, sentences
-from routing.actions.model import Action
-from routing.calls import Request
+from routing.actions.model import Action, Effect
+from routing.calls import Call, Request
+from routing.confirmation.drafts import Draft
+from routing.confirmation.parts import Part, asking_about, split
 from routing.errors import Cause, ClassifierError, InvalidValueError, RefusedError, StoreError
 from routing.held_calls import HeldCalls
 from routing.interpretation.binding import Binding, bind
@@ -18,8 +21,8 @@ from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import TEMPORAL, Situation
 from routing.interpretation.words import speaks_of_past
-from routing.outcomes import Held, Outcome, Planned, Refused
-from routing.policy.clicks import needs_click
+from routing.outcomes import Held, NeedsInput, Outcome, Planned, Refused
+from routing.policy.clicks import is_unsure, needs_click, needs_own_card
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
 from routing.runner import Runner
@@ -62,6 +65,11 @@ class DispatchPipeline:
     async def dispatch(self, request: Request, reading: Reading | None = None) -> Outcome:
         """Handle a message; or, given a reading, a request that a person has filled in."""
         return await self._as_outcome(request, self._dispatch(request, reading))
+
+    async def accept(self, request: Request, draft: Draft) -> Outcome:
+        """Handle the press of a card that showed a draft's whole call: that is its click."""
+        reading = replace(draft.reading, picked=True)
+        return await self._as_outcome(request, self._dispatch(request, reading, draft))
 
     async def command(self, request: Request, name: str, values: Sequence[str]) -> Outcome:
         """Handle an action's name and values that a shell has already split."""
@@ -118,7 +126,9 @@ class DispatchPipeline:
             raise RefusedError(Cause.INVALID, str(error)).about(action.name) from None
         return await self._dispatch(request, Reading(action.name, typed))
 
-    async def _dispatch(self, request: Request, reading: Reading | None) -> Outcome:
+    async def _dispatch(
+        self, request: Request, reading: Reading | None, accepted: Draft | None = None
+    ) -> Outcome:
         await self._gate.admit(request.origin)
         if reading is None:
             reading = await self.read(request)
@@ -128,32 +138,102 @@ class DispatchPipeline:
             if isinstance(outcome, Refused):
                 await self._recorder.record_refusal(outcome, request, reading)
             return outcome
+        readings = split(reading)
         try:
-            return await self._propose(request, reading.action, reading)
+            return await self._propose(request, readings, accepted)
         except RefusedError as refusal:
-            return await self._recorder.refuse(refusal.about(reading.action), request, reading)
+            refusal.about(refusal.action or reading.action)
+            refused = await self._recorder.refuse(refusal, request, reading)
+        if len(readings) == 1:
+            return refused
+        reason = sentences.NONE_OF_SEVERAL.format(reason=refused.reason, count=len(readings))
+        return replace(refused, reason=reason, actions=tuple(r.action or "" for r in readings))
 
-    async def _propose(self, request: Request, name: str, reading: Reading) -> Outcome:
-        action = await self._gate.permit(request.origin, name)
-        binding = await self.bind(request, action, reading)
-        question = await asking.about_call(self._gate, request, action, reading, binding)
-        if question:
+    async def _propose(
+        self, request: Request, readings: Sequence[Reading], accepted: Draft | None
+    ) -> Outcome:
+        actions = [await self._gate.permit(request.origin, r.action or "") for r in readings]
+        parts = [
+            Part(action, reading, await self.bind(request, action, reading))
+            for action, reading in zip(actions, readings, strict=True)
+        ]
+        if question := await self._question(request, parts):
             return question
-        call = proposing.call_of(self._gate.policy, request, action, reading, binding)
-        await self._gate.permit_values(call)
-        confirm = needs_click(
-            self._gate.policy,
-            action,
-            call,
-            reading,
-            inexact=binding.inexact,
-            age=time.time() - request.sent_at,
-            default_auto=self._classifier.auto_confidence,
-        )
+        call = proposing.together([await self._call_of(request, part) for part in parts])
+        confirm = self._needs_click(request, call, parts)
         if request.dry_run:
             return Planned(call, confirm)
+        if accepted and self._was_confirmed(request, call, accepted):
+            call, confirm = replace(call, confirmed=True), False
+            await self._recorder.record("confirmed", call)
         if not confirm:
             return await self._runner.run(call, request)
         if self._held_calls is None:
             raise RefusedError(Cause.STORE, sentences.NOWHERE_TO_HOLD)
         return Held(await self._held_calls.hold(call))
+
+    async def _question(self, request: Request, parts: Sequence[Part]) -> NeedsInput | None:
+        if len(parts) == 1:
+            return await self._question_about_one(request, parts[0])
+        for index, part in enumerate(parts):
+            if not (part.binding.problems or part.reading.later):
+                continue
+            # No "did you mean" here: if unsure, the card that shows all the calls asks that.
+            reading = replace(asking_about(parts, index), picked=True)
+            question = await asking.about_call(
+                self._gate, request, part.action, reading, part.binding
+            )
+            if question:
+                drafts = (
+                    proposing.draft_of(request, "values", p.action, p.reading, p.binding)
+                    for p in parts
+                )
+                return replace(question, calls=tuple(drafts))
+        return None
+
+    async def _question_about_one(self, request: Request, part: Part) -> NeedsInput | None:
+        reading, binding = part.reading, part.binding
+        question = await asking.about_call(self._gate, request, part.action, reading, binding)
+        if question is None or binding.problems or reading.later or reading.when:
+            return question
+        call = proposing.call_of(self._gate.policy, request, part.action, reading, binding)
+        return replace(question, runs=not needs_own_card(self._gate.policy, call))
+
+    async def _call_of(self, request: Request, part: Part) -> Call:
+        policy = self._gate.policy
+        try:
+            call = proposing.call_of(policy, request, part.action, part.reading, part.binding)
+            await self._gate.permit_values(call)
+        except RefusedError as refusal:
+            raise refusal.about(part.action.name) from None
+        return call
+
+    def _needs_click(self, request: Request, call: Call, parts: Sequence[Part]) -> bool:
+        policy = self._gate.policy
+        for each, part in zip(call.each, parts, strict=True):
+            is_doubtful = is_unsure(policy, part.action, part.reading)
+            if call.then and (is_doubtful or each.effect is not Effect.READ):
+                return True
+            if needs_click(
+                policy,
+                part.action,
+                each,
+                part.reading,
+                inexact=part.binding.inexact,
+                age=time.time() - request.sent_at,
+                default_auto=self._classifier.auto_confidence,
+            ):
+                return True
+        return False
+
+    def _was_confirmed(self, request: Request, call: Call, shown: Draft) -> bool:
+        """Whether pressing a draft's card was as good as pressing this call's Confirm."""
+        policy = self._gate.policy
+        if call.then or shown.problems or needs_own_card(policy, call):
+            return False
+        # A live list or the clock may have made other values of the same words since.
+        if call.public_arguments != shown.arguments:
+            return False
+        if policy.always_confirms(self._gate.catalog[call.action], policy.rules_for(call)):
+            return time.time() - shown.asked_at <= policy.confirm_seconds
+        return time.time() - request.sent_at <= limits.LATE_SECONDS

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from adapters.cards import views
 from adapters.conversation.outbox import Outbox, Outgoing, card_at
-from routing.confirmation.held import HeldCall
-from routing.confirmation.service import ConfirmationService
+from routing.confirmation.held import HeldCall, State
+from routing.confirmation.service import ConfirmationService, RedisConfirmationService
 from routing.errors import ConfirmationError, StoreError
 from routing.people import Origin
 from routing.store.connection import Store
@@ -27,6 +27,14 @@ class HeldCards:
         for address in held.cards:
             card = views.held_card(held, for_approvers=address in held.cards[1:])
             await self._outbox.send(Outgoing(address, edit=True, card=card, held=id))
+
+    async def note_overdue(self) -> None:
+        """Before calls are expired, so that a crash just after can't leave their buttons."""
+        if isinstance(self._service, RedisConfirmationService):
+            for held in await self._service.overdue():
+                card = views.held_card(held.ended(State.EXPIRED, ""))
+                for address in held.cards:
+                    await self._outbox.note(Outgoing(address, edit=True, card=card))
 
     async def attach(self, id: str, card: str | None) -> None:
         # A quick click can settle the call first, and knows its own card's address.
@@ -56,6 +64,8 @@ class HeldCards:
 
 def with_clicked(held: HeldCall, clicker: Origin) -> HeldCall:
     """A click brings the freshest address of its card, which may not have been attached yet."""
+    if not clicker.address:  # From a list, which is none of the call's cards.
+        return replace(held, cards=held.cards or (held.call.origin.address,))
     # A private thread shares its channel with an approval channel that is its parent.
     theirs = card_at(clicker.address) in map(card_at, held.cards[1:])
     if clicker.channel == held.call.origin.channel and not theirs:

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adapters.cards import views
+from adapters.cards import several, views
 from adapters.cards.model import Card
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.platform import DeliveryError
@@ -27,6 +27,9 @@ class Reply:
         self._claim = claim
         self._place = Outgoing(address)
         self.is_deciding = False
+        self._several: Call | None = None
+        self._is_private = False
+        self._running: Call | None = None
         self._progress = ""
         self._timer: asyncio.TimerHandle | None = None
         self._ticker: asyncio.Task[None] | None = None
@@ -42,6 +45,13 @@ class Reply:
             outgoing = Outgoing(card_address, edit=True, deciding=call, step=decision)
             await self._claims.note(self._claim, outgoing.dump())
             self.is_deciding = True
+
+    async def running_several(self, call: Call) -> None:
+        """Have a sweep say how far these calls got, if the process stops before it has answered."""
+        self._several = call
+        if self._claim:
+            outgoing = replace(self._place, running=call)
+            await self._claims.note(self._claim, outgoing.dump(), outgoing.edits)
 
     async def otherwise(self, card: Card, held: str = "") -> None:
         """Have a sweep show this card if the process stops before it has answered."""
@@ -67,9 +77,11 @@ class Reply:
 
     def started(self, call: Call, *, private: bool) -> None:
         def show_progress() -> None:
-            self._ticker = asyncio.create_task(self._tick(call, private))
+            self._ticker = asyncio.create_task(self._tick())
 
-        self._timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, show_progress)
+        self._running, self._is_private, self._progress = call, private, ""
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, show_progress)
 
     def progress(self, text: str) -> None:
         self._progress = text
@@ -82,18 +94,27 @@ class Reply:
         if self._ticker:
             await asyncio.wait([self._ticker])
 
-    async def _tick(self, call: Call, private: bool) -> None:
+    async def _tick(self) -> None:
         shown = None
-        while not self._finished.is_set():
-            progress = "" if private else self._progress
-            if progress != shown:
-                with suppress(DeliveryError):
-                    card, place = views.running_card(call, progress), self._place
-                    self.take_over(await self._outbox.attempt(place.address, card, edit=place.edit))
-                    await self.otherwise(views.interrupted_card(call))
-                    shown = progress
+        while self._running and not self._finished.is_set():
+            call, progress = self._running, "" if self._is_private else self._progress
+            if (call.id, progress) != shown:
+                with suppress(DeliveryError, StoreError):
+                    await self._show_progress(call, progress)
+                    shown = call.id, progress
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._finished.wait(), PROGRESS_SECONDS)
+
+    async def _show_progress(self, call: Call, progress: str) -> None:
+        if self._several:
+            card = several.running_card(self._several, call, progress)
+        else:
+            card = views.running_card(call, progress)
+        self.take_over(await self._outbox.attempt(self._place.address, card, edit=self._place.edit))
+        if self._several:
+            await self.running_several(self._several)
+        else:
+            await self.otherwise(views.interrupted_card(call))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from adapters.cards import notices, views
+from adapters.cards import notices, several, views
 from adapters.cards.model import Card
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.events import Conversation
@@ -14,7 +14,7 @@ from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.schedule_cards import ScheduleCards
 from adapters.platform import Platform
 from routing import limits
-from routing.calls import Schedule
+from routing.calls import Call, Schedule
 from routing.errors import Cause, StoreError
 from routing.held_calls import HeldCalls
 from routing.people import TERMINAL
@@ -66,6 +66,7 @@ class Sweeps:
 
     async def tidy(self) -> None:
         """The part of a sweep that runs no action."""
+        await self.held_cards.note_overdue()
         for held in await self.held_calls.expire():
             self.conversation.spawn(None, self.held_cards.update(held))
         await self.recover()
@@ -95,6 +96,8 @@ class Sweeps:
                 entry = replace(started, outcome="interrupted", cause=Cause.PROCESS_GONE)
                 self.recorder.tell(entry)
                 await self.runs.end(claim.id, entry, unlock=False)
+        if outgoing.running:
+            outgoing = replace(outgoing, card=await self._account_for(outgoing.running, lapsed))
         if not outgoing.address or claim.platform not in self.platforms:
             return
         if outgoing.deciding:
@@ -106,6 +109,16 @@ class Sweeps:
         address = await self.outbox.deliver(replace(outgoing, card=card))
         if outgoing.held and not outgoing.edit:
             await self.held_cards.attach(outgoing.held, address)
+
+    async def _account_for(self, call: Call, lapsed: Lapsed) -> Card:
+        """Close the books on those of several calls that never started, and say how each stands."""
+        recorded = {decode(ENTRY, run.entry).request: run.outcome for run in lapsed.runs}
+        for each in call.each:
+            if each.id not in recorded:
+                entry = self.recorder.entry("refused", each, cause=Cause.PROCESS_GONE)
+                self.recorder.tell(entry)
+                await self.runs.end(lapsed.claim.id, entry, unlock=False)
+        return several.crash_card(call, recorded)
 
     async def _card_for(self, lapsed: Lapsed, outgoing: Outgoing) -> Card | None:
         """What is still worth showing."""
@@ -120,7 +133,9 @@ class Sweeps:
 
     async def _claim_firing(self, stored: Stored[Schedule]) -> None:
         schedule, firing = stored.record, stored.record.firing
-        note = Outgoing(schedule.card, card=views.interrupted_card(schedule.call)).dump()
+        call = schedule.call
+        card = several.crash_card(call, {}) if call.then else views.interrupted_card(call)
+        note = Outgoing(schedule.card, card=card).dump()
         owner = f"{schedule.call.origin.account}:schedules"
         try:
             claim = await self.claims.claim(

@@ -91,10 +91,16 @@ class RedisConfirmationService:
         found = await self._records.owned(principal)
         return [s.record for s in found if s.record.is_open and s.now < s.record.deadline]
 
+    async def overdue(self) -> list[HeldCall]:
+        """What `expire` is about to settle."""
+        return [stored.record for stored in await self._overdue()]
+
+    async def _overdue(self) -> list[Stored[HeldCall]]:
+        due = await self._records.due()
+        return [s for s in due if s.record.is_open and s.now >= s.record.deadline]
+
     async def expire(self) -> list[HeldCall]:
-        due = [
-            s for s in await self._records.due() if s.record.is_open and s.now >= s.record.deadline
-        ]
+        due = await self._overdue()
         ended = [stored.record.ended(State.EXPIRED, "") for stored in due]
         writes = (self._write(old, new, old.now) for old, new in zip(due, ended, strict=True))
         swaps = await asyncio.gather(*writes)

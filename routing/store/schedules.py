@@ -26,6 +26,8 @@ class Schedules:
         due = call.next_run(now) or call.next_run(call.asked_at)
         lapses = now + LAPSE_DAYS * 86_400 if call.when and call.when.recurring else None
         schedule = Schedule(call, due, lapses, card)
+        if schedule.may_leave_thread and call.when and not 0 < call.when.every_seconds < 86_400:
+            schedule = replace(schedule, in_channel=True)
         limit = limits.SCHEDULES_PER_PERSON
         swapped = await self._records.swap(
             call.id, call.origin, None, schedule, due=due, ttl=None, limit=limit
@@ -50,7 +52,22 @@ class Schedules:
     async def advance(self, stored: Stored[Schedule]) -> bool:
         """Move past the firing that is due. False if it was cancelled or another moved it."""
         call = stored.record.call
-        return await self._write(stored, call, call.next_run(stored.now))
+        current: Stored[Schedule] | None = stored
+        # A swap can also be lost to a change that leaves this firing due.
+        while current and current.record.due == stored.record.due:
+            if await self._write(current, current.record.call, call.next_run(stored.now)):
+                return True
+            current = await self._records.get(call.id)
+        return False
+
+    async def set_in_channel(self, id: str, in_channel: bool) -> Schedule | None:
+        while True:
+            stored = await self._records.get(id)
+            if stored is None or not stored.record.due:
+                return None
+            changed = replace(stored, record=replace(stored.record, in_channel=in_channel))
+            if await self._write(changed, changed.record.call, changed.record.due):
+                return changed.record
 
     async def replace_call(self, old: Call, new: Call) -> None:
         """Does nothing if the schedule has changed, or if a firing is near and could be lost."""

@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from routing.errors import SetupError, UnreadableRecordError
 
-VERSION = b"\x01"
+VERSION = 2
+"""Raised when an older replica would misread a record, which it then leaves alone."""
 MIN_KEY_CHARACTERS = 32
 
 
@@ -30,30 +31,28 @@ class Sealer:
                 f"Each key in SAYSO_SECRET_KEY needs {MIN_KEY_CHARACTERS} characters or more, "
                 "and commas separate keys. Make one with: openssl rand -hex 32"
             )
-        self._ciphers = {
-            VERSION + _derive(s, "id")[:4]: AESGCM(_derive(s, "seal")) for s in secrets
-        }
-        self._header = next(iter(self._ciphers))
+        self._ciphers = {_derive(s, "id")[:4]: AESGCM(_derive(s, "seal")) for s in secrets}
+        self._header = bytes([VERSION]) + next(iter(self._ciphers))
         self._blinding = _derive(secrets[0], "blind")
 
     @property
     def key_ids(self) -> frozenset[str]:
         """As in the headers of sealed values, so they are no secret."""
-        return frozenset(header[1:].hex() for header in self._ciphers)
+        return frozenset(key_id.hex() for key_id in self._ciphers)
 
     def seal(self, name: str, plain: bytes) -> bytes:
         nonce = os.urandom(12)
-        cipher = self._ciphers[self._header]
+        cipher = self._ciphers[self._header[1:]]
         return self._header + nonce + cipher.encrypt(nonce, plain, self._header + name.encode())
 
     def open(self, name: str, sealed: bytes) -> bytes:
         header, nonce, body = sealed[:5], sealed[5:17], sealed[17:]
-        if not header.startswith(VERSION):
+        if not header or not 1 <= header[0] <= VERSION:
             raise UnreadableRecordError("The record is in a format that this version can't read.")
-        if header not in self._ciphers:
+        if header[1:] not in self._ciphers:
             raise UnreadableRecordError("The record's key isn't in SAYSO_SECRET_KEY.")
         try:
-            return self._ciphers[header].decrypt(nonce, body, header + name.encode())
+            return self._ciphers[header[1:]].decrypt(nonce, body, header + name.encode())
         except (InvalidTag, ValueError):
             raise UnreadableRecordError("The record was damaged or tampered with.") from None
 

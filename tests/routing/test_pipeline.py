@@ -134,7 +134,7 @@ async def test_a_foreign_or_missing_answer_is_refused(ask, classifier):
 
 async def test_a_refusal_says_why(ask):
     classifier = choosing("__other__", 0.6).choose("__tool__", "echo", 0.4)
-    assert (await ask("hm", classifier))["status"] == "needs_input"
+    assert (await ask("repeat the weekly numbers", classifier))["status"] == "needs_input"
     report = await ask("don't", classifier.choose("__why__", "negated"))
     assert (report["status"], report["candidates"]) == ("rejected", [])
     assert "not to do" in report["reason"]
@@ -144,7 +144,7 @@ async def test_a_refusal_says_why(ask):
 @pytest.mark.parametrize(("sureness", "offered"), [(0.6, ["echo"]), (0.9, [])])
 async def test_only_a_clear_negation_or_pair_gets_no_buttons(ask, why, sureness, offered):
     classifier = choosing("__other__", 0.6).choose("__tool__", "echo", 0.4)
-    report = await ask("hm", classifier.choose("__why__", why, sureness))
+    report = await ask("repeat the weekly numbers", classifier.choose("__why__", why, sureness))
     assert (report["status"], report["candidates"]) == ("rejected", offered)
 
 
