@@ -15,8 +15,7 @@ RESULT_GONE = "A result is kept for a day, and only for the person who asked."
 OVER_RATE = "That is over {rate} requests in a minute. I'll ignore more until it ends."
 OVERLOADED = "I have too much running. Try again in a moment."
 WRONG_PERSON = "{error} You are {principal}."
-NO_SUCH_BUTTON = 'There is no such button. To give a path, quote it: "/tmp"'
-SEVERAL_BUTTONS = "Several cards have that button"
+OLDER_CARD = "That button is on this older card. Type {button} again to press it."
 CHOOSE_FROM = "Choose from{options}."
 
 
@@ -27,6 +26,7 @@ def notice(text: str, title: str = "Nothing ran") -> Card:
 CANCELLED = Card("Nothing ran", lines=(("Cancelled. Ask again in other words, or say help.",),))
 ANSWERED = Card("Answered", lines=(("See my reply below.",),))
 NO_TYPED_YES = notice("Typing neither confirms nor rejects anything. Use the button on the card.")
+NO_SUCH_BUTTON = notice('If you meant a path, quote it: "/tmp"', "There is no such button")
 TOO_LATE_TO_SHOW = notice("I couldn't show this call's card in time. Ask again.")
 INTERRUPTED = notice(NOT_STARTED, "Interrupted")
 CLICK_CUT_SHORT = notice(

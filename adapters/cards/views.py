@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from adapters.cards import several
 from adapters.cards.model import Button, Card, Code, Line, Moment, Style, Tone, Who
 from adapters.cards.notices import OUTCOME_UNKNOWN, notice
 from adapters.cards.results import lay_out
@@ -29,7 +30,7 @@ def _people(call: Call) -> Line:
         "Asked and confirmed by " if call.confirmed else "Asked by ",
         Who(call.origin.account),
     )
-    for index, approver in enumerate(call.approvers):
+    for index, approver in enumerate(call.approved_by):
         line += (", " if index else "; approved by ", Who(approver.account))
     return line
 
@@ -52,7 +53,10 @@ def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
     if call.exception:
         lines = ((f"The rules for when {clip(call.exception, 200)} apply.",), *lines)
     return Card(
-        f"{title}: {call.action}", tone, call.shown, (*not_used(call.unused), *byline, *lines)
+        f"{title}: {several.subject(call)}",
+        tone,
+        several.fields(call),
+        (*not_used(call.unused), *byline, *lines),
     )
 
 
@@ -70,17 +74,19 @@ def _timetable(call: Call) -> tuple[Line, ...]:
 
 def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
     call, id = held.call, held.call.id
-    own = (Button("Edit", f"edit:{id}"), Button("Reject", f"reject:{id}"))
+    edit = () if call.then else (Button("Edit", f"edit:{id}"),)
+    own = (*edit, Button("Reject", f"reject:{id}"))
     expires: Line = ("Expires ", Moment(held.deadline))
     if held.state is State.PENDING:
-        style: Style = "danger" if call.effect is Effect.DESTRUCTIVE else "primary"
-        needed = [(f"It then needs {approvals(held.quorum)}.",)] if held.quorum else []
+        destroys = any(each.effect is Effect.DESTRUCTIVE for each in call.each)
+        style: Style = "danger" if destroys else "primary"
+        needed = _approvals_needed(held, "It then needs")
         title = "Schedule" if call.when else "Confirm"
         card = _about(call, title, "waiting", *_timetable(call), *needed, expires)
         return replace(card, buttons=(Button("Confirm", f"confirm:{id}", style), *own))
     if held.state is State.AWAITING:
-        needs = (f"Needs {approvals(held.quorum - len(call.approvers))}.",)
-        card = _about(call, "Awaiting approval", "waiting", *_timetable(call), needs, expires)
+        needs = _approvals_needed(held, "Needs")
+        card = _about(call, "Awaiting approval", "waiting", *_timetable(call), *needs, expires)
         theirs = (
             Button("Approve", f"approve:{id}", "primary"),
             Button("Deny", f"deny:{id}", "danger"),
@@ -90,7 +96,18 @@ def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
     if held.state in _ENDINGS:
         ending = (_ENDINGS[held.state], Who(held.settled_by), ". Nothing ran.")
     lines = (*not_used(call.unused), _people(call), ending)
-    return Card(f"{held.state.capitalize()}: {call.action}", "failure", call.shown, lines)
+    return Card(
+        f"{held.state.capitalize()}: {several.subject(call)}",
+        "failure",
+        several.fields(call),
+        lines,
+    )
+
+
+def _approvals_needed(held: HeldCall, opening: str) -> tuple[Line, ...]:
+    if held.call.then:
+        return several.approval_lines(held)
+    return ((f"{opening} {approvals(held.missing)}.",),) if held.missing else ()
 
 
 def approvals(count: int) -> str:
@@ -99,7 +116,7 @@ def approvals(count: int) -> str:
 
 def _ping(title: str, call: Call, people: tuple[str, ...], *words: str | Who | Code) -> Card:
     names = tuple(part for who in people for part in (Who(who), " "))
-    return Card(f"{title}: {call.action}", lines=((*names, *words),), ping=people)
+    return Card(f"{title}: {several.subject(call)}", lines=((*names, *words),), ping=people)
 
 
 def approvers_ping(call: Call, people: tuple[str, ...]) -> Card:

@@ -10,15 +10,26 @@ from pydantic import JsonValue
 
 from routing.calls import Call, Request
 from routing.confirmation.draft_store import DraftStore
-from routing.confirmation.drafts import Draft
 from routing.confirmation.service import ConfirmationService
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import ConfirmationError, StoreError, UnreadableRecordError
 from routing.interpretation.values import retype_all
-from routing.outcomes import Executed
+from routing.outcomes import (
+    Executed,
+    Failed,
+    Held,
+    Interrupted,
+    NeedsInput,
+    Outcome,
+    Refused,
+    Several,
+)
 from routing.people import ChatUser, Origin
 from routing.policy.gate import Gate
 from routing.store.threads import Entry, Threads
+
+Asked = Mapping[str, tuple[str, Mapping[str, JsonValue]]]
+"""The action and the arguments of each call, by its id."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +41,22 @@ class Context:
     drafts: DraftStore
     held: ConfirmationService
 
-    async def note_calls(
-        self, request: Request, card: str | None, calls: Sequence[Call], *, held: bool = False
-    ) -> None:
-        asked = {call.id: (call.action, call.arguments) for call in calls}
-        await self._note(request, card, asked, "held" if held else "")
+    async def note(self, request: Request, card: str | None, outcome: Outcome) -> None:
+        """Add what a card shows to its thread."""
+        match outcome:
+            case NeedsInput(draft) if draft.reading.action:
+                asked = {draft.id: (draft.reading.action, draft.arguments)}
+                await self._note(request, card, asked, "draft")
+            case Held(held):
+                await self._note(request, card, _asked(held.call), "held")
+            case Executed(call) | Failed(call) | Interrupted(call) | Several(call):
+                await self._note_unless_held(request, card, call)
+            case Refused(call=Call() as call):
+                await self._note_unless_held(request, card, call)
 
-    async def note_draft(self, request: Request, card: str | None, draft: Draft) -> None:
-        if draft.reading.action:
-            asked = {draft.id: (draft.reading.action, draft.arguments)}
-            await self._note(request, card, asked, "draft")
+    async def _note_unless_held(self, request: Request, card: str | None, call: Call) -> None:
+        if call.id == request.id and call.when is None:
+            await self._note(request, card, _asked(call), "")
 
     async def note_result(self, outcome: Executed, *, private: bool) -> None:
         call = outcome.call
@@ -88,7 +105,7 @@ class Context:
         self,
         request: Request,
         card: str | None,
-        asked: Mapping[str, tuple[str, Mapping[str, JsonValue]]],
+        asked: Asked,
         waits_as: Literal["", "held", "draft"],
     ) -> None:
         # A request without a thread is followed up in the one that starts at its card.
@@ -112,3 +129,7 @@ class Context:
         )
         with suppress(StoreError):
             await self.threads.add(thread, entry)
+
+
+def _asked(call: Call) -> Asked:
+    return {each.id: (each.action, each.arguments) for each in call.each}

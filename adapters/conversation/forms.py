@@ -12,6 +12,7 @@ from adapters.conversation.held_cards import HeldCards, with_clicked
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
 from adapters.platform import Click, Platform, Submission
+from routing import sentences
 from routing.actions.model import Action
 from routing.calls import Request
 from routing.confirmation import edits
@@ -121,6 +122,8 @@ class Forms:
             draft = await self.drafts.get(id, turn.origin)
             return draft, await self.gate.permit(draft.origin, draft.reading.action or "")
         held = await self.held_calls.own(id, turn.origin)
+        if held.call.then:
+            raise RefusedError(Cause.INVALID, sentences.NO_EDIT_OF_SEVERAL)
         action = await self.gate.verify(held.call)
         return edits.reopen(held.call, action), action
 

@@ -1,13 +1,13 @@
 """Showing an outcome, and keeping what its buttons will need."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
 from pydantic import TypeAdapter
 
-from adapters.cards import notices, questions, views
+from adapters.cards import notices, questions, several, views
 from adapters.cards.model import Card
 from adapters.conversation.context import Context
 from adapters.conversation.held_cards import HeldCards
@@ -28,6 +28,7 @@ from routing.outcomes import (
     Planned,
     Refused,
     Scheduled,
+    Several,
 )
 from routing.people import Origin
 from routing.policy.gate import Gate
@@ -54,6 +55,8 @@ class Presenter:
         self._held_cards = held_cards
         self._context = context
         self._platforms = platforms
+        self.watchers: list[Callable[[Request, Outcome], Awaitable[None]]] = []
+        """Each is told of every outcome once it has been shown, and must not raise."""
 
     def turn(self, request: Request, reply: Reply) -> Turn:
         def started(call: Call) -> None:
@@ -62,23 +65,43 @@ class Presenter:
         return Turn(replace(request, on_start=started, on_progress=reply.progress), reply)
 
     async def show(self, turn: Turn, outcome: Outcome) -> None:
+        card = await self._show(turn, outcome)
+        await self._context.note(turn.request, card, outcome)
+        endings = outcome.endings if isinstance(outcome, Several) else (outcome,)
+        for ending in endings:
+            await self._ended(turn, ending)
+        last = endings[-1]
+        if isinstance(last, Interrupted) and (late := await last.late):
+            if isinstance(outcome, Several):
+                await self._show(turn, replace(outcome, endings=(*outcome.endings[:-1], late)))
+            else:
+                await self._show(turn, late)
+            await self._ended(turn, late)
+
+    async def _ended(self, turn: Turn, outcome: Outcome) -> None:
+        if isinstance(outcome, Executed):
+            private = self._is_private(outcome.call, turn.request)
+            await self._context.note_result(outcome, private=private)
+        for watcher in self.watchers:
+            await watcher(turn.request, outcome)
+
+    async def _show(self, turn: Turn, outcome: Outcome) -> str | None:
+        """Returns the address of the card, if the platform took it."""
         match outcome:
             case Held(held):
-                await self._hold(turn, held)
+                return await self._hold(turn, held)
             case NeedsInput(draft, reason):
-                await self._ask(turn, draft, questions.draft_card(draft, reason))
+                return await self._ask(turn, draft, questions.draft_card(draft, reason))
             case Refused(_, reason, draft=Draft() as draft):
-                await self._ask(turn, draft, questions.nearest_card(draft, reason))
+                return await self._ask(turn, draft, questions.nearest_card(draft, reason))
             case Scheduled(schedule):
-                await turn.reply.show(views.schedule_card(schedule))
+                return await turn.reply.show(views.schedule_card(schedule))
             case Executed() | Failed():
-                await self._note(turn, await self._result(turn, outcome), outcome.call)
-            case Interrupted(call, _, late):
-                await self._note(turn, await turn.reply.show(views.ending_card(outcome)), call)
-                if ended := await late:
-                    await self._result(turn, ended)
-            case Refused(call=call):
-                await self._note(turn, await turn.reply.show(views.ending_card(outcome)), call)
+                return await self._result(turn, outcome)
+            case Several():
+                return await self._results(turn, outcome)
+            case Interrupted() | Refused():
+                return await turn.reply.show(views.ending_card(outcome))
             case Planned():
                 raise ValueError("A dry run has no card.")
             case _:
@@ -90,25 +113,21 @@ class Presenter:
             raise RefusedError(Cause.WRONG_PERSON, notices.RESULT_GONE)
         return decode(_CARD, plain)
 
-    async def _note(self, turn: Turn, card: str | None, call: Call | None) -> None:
-        if call and not call.confirmed:  # Or it was noted when it was held.
-            await self._context.note_calls(turn.request, card, [call])
-
-    async def _ask(self, turn: Turn, draft: Draft, card: Card) -> None:
+    async def _ask(self, turn: Turn, draft: Draft, card: Card) -> str | None:
         await self._drafts.save(draft)
         if address := await turn.reply.show(card):
             # A request without a thread is answered in the one that starts at its card.
             with suppress(StoreError):  # Its buttons work all the same.
                 await self._drafts.attach(replace(draft, thread=draft.thread or address), address)
-        await self._context.note_draft(turn.request, address, draft)
+        return address
 
-    async def _hold(self, turn: Turn, held: HeldCall) -> None:
+    async def _hold(self, turn: Turn, held: HeldCall) -> str | None:
         id = held.call.id
         address = await turn.reply.show(views.held_card(held), held=id)
         await self._held_cards.attach(id, address)
-        await self._context.note_calls(turn.request, address, [held.call], held=True)
         with suppress(StoreError):
             await self._drafts.move_on(turn.origin, turn.request.thread)
+        return address
 
     def _is_private(self, call: Call, request: Request) -> bool:
         action = self._gate.catalog[call.action]
@@ -119,20 +138,22 @@ class Presenter:
 
     async def _result(self, turn: Turn, outcome: Executed | Failed) -> str | None:
         card, call = views.ending_card(outcome), outcome.call
-        private = self._is_private(call, turn.request)
-        if card.output and private:
-            address = await self._show_privately(turn, card, call)
-        else:
-            address = await turn.reply.show(card)
-        if isinstance(outcome, Executed):
-            await self._context.note_result(outcome, private=private)
-        return address
+        if card.output and self._is_private(call, turn.request):
+            return await self._show_privately(turn, call, card, views.hidden_card(card, call))
+        return await turn.reply.show(card)
 
-    async def _show_privately(self, turn: Turn, card: Card, call: Call) -> str | None:
+    async def _results(self, turn: Turn, ran: Several) -> str | None:
+        private = {call.id for call in ran.call.each if self._is_private(call, turn.request)}
+        whole, public = several.ending_card(ran), several.ending_card(ran, private)
+        if public != whole:
+            return await self._show_privately(turn, ran.call, whole, public)
+        return await turn.reply.show(whole)
+
+    async def _show_privately(self, turn: Turn, call: Call, card: Card, public: Card) -> str | None:
         with suppress(StoreError):  # The action has run, and its card must still say so.
             name = _result_name(call.id, call.origin)
             await self._store.put(name, _CARD.dump_json(card), RESULT_SECONDS)
-        if address := await turn.reply.show(views.hidden_card(card, call)):
+        if address := await turn.reply.show(public):
             with suppress(DeliveryError):  # The button is the way that always works.
                 await self._platforms[call.origin.mode].whisper(address, call.origin.account, card)
         return address

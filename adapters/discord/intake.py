@@ -195,7 +195,8 @@ class Intake:
         if not isinstance(channel, discord.PartialMessageable):
             return origin
         async with self._api.calling() as client:
-            return replace(origin, channel=_place(await client.fetch_channel(channel.id)))
+            fetched = await client.fetch_channel(channel.id)
+        return replace(origin, channel=_place(fetched), readers=_readers(fetched))
 
     async def _usernames(self, words: str, known: Mapping[str, ChatUser]) -> dict[int, str]:
         names = {int(person.id): person.name for person in known.values()}
@@ -208,7 +209,19 @@ class Intake:
 
 
 def _origin(user: discord.abc.User, channel: Any, address: Address, server: int | None) -> Origin:
-    return Origin(f"discord:{user.id}", _place(channel), str(address), address.link(server))
+    return Origin(
+        account=f"discord:{user.id}",
+        channel=_place(channel),
+        address=str(address),
+        link=address.link(server),
+        readers=_readers(channel),
+    )
+
+
+def _readers(channel: Any) -> str:
+    if isinstance(channel, discord.Thread) and channel.is_private():
+        return f"discord:{channel.id}"
+    return _place(channel)
 
 
 def _place(channel: Any) -> str:

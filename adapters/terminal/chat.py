@@ -1,12 +1,11 @@
 """`sayso chat`: messages are typed, buttons are `/commands`, and a form is a row of prompts."""
 
 import asyncio
+import shlex
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from itertools import count
-from typing import NamedTuple
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -15,25 +14,20 @@ from rich.console import Console
 from rich.text import Text
 
 from adapters.cards import notices
-from adapters.cards.model import Card, Code, Form, Input
+from adapters.cards.model import Card, Form, Input
 from adapters.platform import Click, Event, Message, Receiver, Submission
+from adapters.terminal.buttons import Buttons
 from adapters.terminal.drawing import draw
 from adapters.terminal.operator import operator
 from routing.calls import new_id
+from routing.errors import SaysoError
 from routing.people import Origin
 from routing.text import visible
 
 _PATIENCE_SECONDS = 3
 """After this, the prompt comes back while a slow action goes on."""
 
-
-class _Button(NamedTuple):
-    command: str
-    numbered: str
-    """Needed while several cards have the same button, so that none is pressed by mistake."""
-    address: str
-    control: str
-    about: str
+Command = Callable[[Sequence[str]], Awaitable[None]]
 
 
 class Terminal:
@@ -44,38 +38,50 @@ class Terminal:
     def __init__(self) -> None:
         self._console = Console(highlight=False)
         self._session: PromptSession[str] | None = PromptSession() if sys.stdin.isatty() else None
-        self._buttons: list[_Button] = []
-        self._numbers = count(1)
+        self._buttons = Buttons()
+        self._commands: Mapping[str, Command] = {}
         self._form: Form | None = None
-        self._thread = new_id()
+        self.thread = new_id()
 
-    async def chat(self, receive: Receiver) -> None:
+    async def chat(self, receive: Receiver, commands: Mapping[str, Command] | None = None) -> None:
+        """`commands` are by their first word, such as `/alert`, and get the words after it."""
+        self._commands = commands or {}
         with patch_stdout(raw=True) if self._session else nullcontext(), suppress(EOFError):
             while (text := await self._prompt()) not in ("/quit", "/exit"):
                 text = "help" if text == "/help" else text
-                if text.startswith("/") and "/" not in text[1:]:
+                first, _, rest = text.partition(" ")
+                if first in self._commands:
+                    await self._run(self._commands[first], rest)
+                elif text.startswith("/") and "/" not in text[1:]:
                     await self._press(receive, text.lower())
                 elif text:
                     await self._send(
-                        receive, Message(operator("cli:chat"), text, time.time(), self._thread)
+                        receive, Message(operator("cli:chat"), text, time.time(), self.thread)
                     )
 
+    async def _run(self, command: Command, words: str) -> None:
+        try:
+            await command(shlex.split(words))
+        except (SaysoError, ValueError) as error:  # The latter for a quote that isn't closed.
+            await self.notify(notices.could_not(error))
+
     async def _press(self, receive: Receiver, command: str) -> None:
-        found = [b for b in self._buttons if command in (b.command, b.numbered)]
-        if len(found) != 1:
-            which = tuple((Code(button.numbered), f" {button.about}") for button in found)
-            title = notices.SEVERAL_BUTTONS if found else notices.NO_SUCH_BUTTON
-            draw(self._console, Card(title, "failure", lines=which))
-            self._console.print()
+        button = self._buttons.find(command)
+        if button is None:
+            if older := self._buttons.older_card_with(command):
+                self._console.print(Text(visible(notices.OLDER_CARD.format(button=command)), "dim"))
+                await self.edit(*older)
+            else:
+                await self.notify(notices.NO_SUCH_BUTTON)
             return
-        address, control = found[0].address, found[0].control
-        await self._send(receive, Click(operator(address), control, self, self._thread))
+        address, control = button
+        await self._send(receive, Click(operator(address), control, self, self.thread))
         if form := self._form:
             self._form = None
             with suppress(KeyboardInterrupt):
                 values = {input.name: await self._fill(input) for input in form.inputs}
                 submission = Submission(
-                    operator(address), form.control, values, self, thread=self._thread
+                    operator(address), form.control, values, self, thread=self.thread
                 )
                 await self._send(receive, submission)
 
@@ -92,7 +98,7 @@ class Terminal:
 
     async def _prompt(self) -> str:
         try:
-            return await self._read("you › ", [*{b.command for b in self._buttons}])
+            return await self._read("you › ", [*self._buttons.names, *self._commands])
         except KeyboardInterrupt:
             raise EOFError from None
 
@@ -124,17 +130,8 @@ class Terminal:
         return address
 
     async def edit(self, address: str, card: Card) -> None:
-        self._buttons = [button for button in self._buttons if button.address != address]
-        taken = {button.command for button in self._buttons}
-        about = " ".join([card.title, *(value for _, value in card.fields)])
-        number = next(self._numbers) if card.controls else 0
-        commands = []
-        for label, control in card.controls.items():
-            command = "/" + "-".join(visible(label).lower().replace("/", " ").split())
-            button = _Button(command, f"{command}:{number}", address, control, about)
-            self._buttons.append(button)
-            commands.append(button.numbered if command in taken else command)
-        footer = [Text("  ").join(Text(f" {c} ", "reverse") for c in commands)] if commands else []
+        labels = [Text(f" {label} ", "reverse") for label in self._buttons.show(address, card)]
+        footer = [Text(" ").join(labels)] if labels else []
         draw(self._console, card, footer)
         self._console.print()
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from adapters.cards import lists, questions, views
+from adapters.cards import lists, questions, several, views
 from adapters.cards.model import Card, Code
 from adapters.conversation.outbox import Outgoing
 from adapters.terminal.drawing import draw
@@ -17,7 +17,16 @@ from routing.calls import Request, new_id
 from routing.confirmation.drafts import Draft
 from routing.errors import Cause, ConfirmationError, RefusedError, SetupError, StoreError
 from routing.held_calls import Decision
-from routing.outcomes import Held, Interrupted, NeedsInput, Outcome, Planned, Refused, Scheduled
+from routing.outcomes import (
+    Held,
+    Interrupted,
+    NeedsInput,
+    Outcome,
+    Planned,
+    Refused,
+    Scheduled,
+    Several,
+)
 from routing.report import as_json, report
 from routing.text import visible
 
@@ -73,8 +82,9 @@ async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Out
         claim = await bot.claims.claim(new_id(), origin.account, Outgoing("").dump())
         assert claim, "nobody else has a new key"
         outcome = await handle(bot, Request(origin, id=claim.id, on_progress=progress))
-        if isinstance(outcome, Interrupted):
-            await asyncio.wait([outcome.late], timeout=2)  # Time for a cancelled action to tidy up.
+        last = outcome.endings[-1] if isinstance(outcome, Several) else outcome
+        if isinstance(last, Interrupted):
+            await asyncio.wait([last.late], timeout=2)  # Time for a cancelled action to tidy up.
         await bot.claims.close(claim)
         if session.as_json:
             session.emit(as_json(outcome))
@@ -90,7 +100,11 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
             title = "Would ask to confirm" if needs_confirmation else "Would run"
             when = f"; runs {call.when.describe()}" if call.when else ""
             lines = (*views.not_used(call.unused), (f"Confidence {call.confidence:.2f}{when}.",))
-            return Card(f"{title}: {call.action}", fields=call.shown, lines=lines)
+            return Card(
+                f"{title}: {several.subject(call)}", fields=several.fields(call), lines=lines
+            )
+        case Several():
+            return several.ending_card(outcome)
         case Held(held) if not held.is_open:
             return views.held_card(held)
         case Held(held):

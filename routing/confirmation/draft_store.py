@@ -13,6 +13,7 @@ from routing.people import Origin
 from routing.store.connection import Store
 from routing.store.records import decode
 from routing.store.runs import check_remembered
+from routing.store.threads import digest
 
 DRAFT_SECONDS = 900
 _DRAFT = TypeAdapter(Draft)
@@ -64,4 +65,4 @@ class DraftStore:
         return (decode(_DRAFT, plain), card) if plain else None
 
     def _latest(self, origin: Origin, thread: str) -> str:
-        return f"latest:{self._store.sealer.blind(f'{origin.principal} {thread}')}"
+        return f"latest:{digest(f'{origin.principal} {thread}')}"

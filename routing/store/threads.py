@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Literal, TypeVar
 
 from pydantic import JsonValue, TypeAdapter
@@ -58,7 +59,7 @@ _PINNED = TypeAdapter(EarlierCall)
 
 
 class Threads:
-    """What can't be opened, as after a change of keys, counts as forgotten."""
+    """What can't be opened, as when its key has been retired, counts as forgotten."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -82,10 +83,12 @@ class Threads:
                 entries.append(decode(_ENTRY, self._store.sealer.open(name, sealed)))
         return entries
 
-    async def pin(self, thread: str, subject: EarlierCall) -> None:
+    async def pin(
+        self, thread: str, subject: EarlierCall, seconds: float = CONTEXT_SECONDS
+    ) -> None:
         """Set what a thread is about, such as an alert. No number of calls pushes it out."""
         name = self._name("thread-subject", thread)
-        await self._store.put(name, _PINNED.dump_json(subject), CONTEXT_SECONDS)
+        await self._store.put(name, _PINNED.dump_json(subject), seconds)
 
     async def pinned(self, thread: str) -> EarlierCall | None:
         return await self._get(_PINNED, self._name("thread-subject", thread))
@@ -109,7 +112,12 @@ class Threads:
 
     def _name(self, kind: str, thread: str) -> str:
         # Addresses that differ only after `#` name one card, and so one thread.
-        return f"{kind}:{self._store.sealer.blind(thread.partition('#')[0])}"
+        return f"{kind}:{digest(thread.partition('#')[0])}"
+
+
+def digest(thread: str) -> str:
+    """A name for a key. It doesn't depend on a secret, so that it outlasts a change of keys."""
+    return sha256(thread.encode(errors="replace")).hexdigest()[:40]
 
 
 def named_fields(result: JsonValue) -> dict[str, str]:
