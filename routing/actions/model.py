@@ -74,6 +74,8 @@ class Action:
     """Optional parameters that calls stored in format 1 don't have."""
     unavailable: str = ""
     """Why it can't be used now, if it only stands in for a tool whose server is down."""
+    requester_logins: Logins = field(default_factory=dict, repr=False)
+    """The tables of logins that must have the requester, since the action acts as them."""
 
     @cached_property
     def run_fingerprint(self) -> str:

@@ -160,6 +160,7 @@ class ActionBuilder:
             run=run,
             target=f"{operation.label} #{digest(spec.definition(), *rest)}",
             run_target=digest(spec.definition(with_layout=False), *rest),
+            requester_logins=scope.requester_logins,
         )
 
     def inputs(self, specs: Mapping[str, ParameterSpec]) -> Inputs:

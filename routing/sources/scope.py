@@ -53,6 +53,7 @@ class Scope:
         """What kind of value each placeholder has, declared or not."""
         self.used: set[str] = set()
         self.names_requester = False
+        self.requester_logins: dict[str, Mapping[str, str]] = {}
         self._logins = logins
         self._computed: dict[str, _Computed] = {}
         self._defining = ""
@@ -201,7 +202,9 @@ class Scope:
                 whose = "that person" if is_argument else account
                 raise InvalidValueError(f"[logins.{system}] has no entry for {whose}") from None
 
-        self.names_requester |= not is_argument
+        if not is_argument:
+            self.names_requester = True
+            self.requester_logins[system] = self._logins[system]
         self._define(name, _Computed(login, (person,) if is_argument else ()))
         return True
 

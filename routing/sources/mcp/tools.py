@@ -63,7 +63,13 @@ def _action(name: str, server: Server, tool: Tool, builder: ActionBuilder) -> Ac
     added = inputs.definition if is_extended else []
     target = f"{server.name} {tool.name} #{digest(where, definition(tool), *added)}"
     action = described(
-        name, spec, parameters=inputs.parameters, run=run, target=target, newer=arguments.newer
+        name,
+        spec,
+        parameters=inputs.parameters,
+        run=run,
+        target=target,
+        newer=arguments.newer,
+        requester_logins=inputs.scope.requester_logins,
     )
     try:
         return build_catalog([action])[name]

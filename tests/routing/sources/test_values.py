@@ -97,7 +97,7 @@ async def test_the_requester_and_a_named_person_are_sent_by_their_logins(bench, 
 
 async def test_nothing_is_sent_for_a_requester_with_no_login(bench, service, post):
     await post('http.headers.Sudo = "{requester.git}"\n[logins.git]\n"cli:bob" = "rob"')
-    assert "[logins.git] has no entry for cli:ada" in await bench.failure()
+    assert "[logins.git]" in (await bench.call()).reason
     assert not service.requests
 
 
