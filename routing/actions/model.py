@@ -16,6 +16,7 @@ from routing.people import ChatUser
 EXAMPLE_MARK = re.compile(r"\{(\w+)\}")
 Logins = Mapping[str, Mapping[str, str]]
 """For each other system, people's names there by their account."""
+_NO_LOGIN = "{account} has no {system} login. An operator can add it to [logins.{system}]."
 
 
 class Effect(StrEnum):
@@ -41,9 +42,7 @@ class Context:
         try:
             return self.logins[system][account]
         except KeyError:
-            raise ActionError(
-                f"{account} has no {system} login. An operator can add it to [logins.{system}]."
-            ) from None
+            raise ActionError(_NO_LOGIN.format(account=account, system=system)) from None
 
     def progress(self, text: str) -> None:
         """Show how far the action has come. Returns at once, and is safe from any thread."""
@@ -76,6 +75,13 @@ class Action:
     """Why it can't be used now, if it only stands in for a tool whose server is down."""
     requester_logins: Logins = field(default_factory=dict, repr=False)
     """The tables of logins that must have the requester, since the action acts as them."""
+
+    def missing_login(self, principal: str) -> str:
+        """Why the action can't act as this person, if it can't."""
+        for system, logins in self.requester_logins.items():
+            if principal not in logins:
+                return _NO_LOGIN.format(account=principal, system=system)
+        return ""
 
     @cached_property
     def run_fingerprint(self) -> str:
