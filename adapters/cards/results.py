@@ -2,18 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pydantic import JsonValue
-
-from routing.report import plain
 
 _WIDEST_COLUMN = 60
 
 
-def lay_out(result: Any) -> tuple[str, bool]:
+def lay_out(value: JsonValue) -> tuple[str, bool]:
     """The text, and whether it needs a fixed-width font."""
-    match value := plain(result):
+    match value:
         case None:
             return "", False
         case str():

@@ -45,7 +45,7 @@ class Session:
             self.say(text)
 
     def table(self, name: str, rows: Sequence[Mapping[str, Any]], empty: str) -> None:
-        self.answer(lay_out(rows)[0] if rows else empty, {name: rows})
+        self.answer(lay_out(plain(rows))[0] if rows else empty, {name: rows})
 
 
 Command = Callable[[Session], Coroutine[Any, Any, int | None]]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, SecretStr
 
 from adapters.cards.results import lay_out
 from routing import action, limits
+from routing.results import bounded
 from tests.fakes.office import words
 
 
@@ -31,8 +32,8 @@ class Host(BaseModel):
         ([Host(name="db", up=True)], "NAME  UP   PASSWORD\ndb    yes  **********"),
     ],
 )
-def test_results_are_laid_out(result, text):
-    assert lay_out(result)[0] == text
+async def test_results_are_laid_out(result, text):
+    assert lay_out((await bounded(result)).value)[0] == text
 
 
 async def test_output_past_the_limit_is_cut_and_says_so(chat):
