@@ -116,8 +116,8 @@ class Discord:
     async def timezone(self, account: str) -> str | None:
         return None
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
-        return await self._directory.can_see(origin, approvers)
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
+        return await self._directory.can_see(origin, approvers, needed)
 
     @asynccontextmanager
     async def _inspecting(self) -> AsyncIterator[tuple[discord.AppInfo, list[discord.Guild]]]:

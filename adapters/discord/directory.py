@@ -11,7 +11,7 @@ from adapters.discord.api import Api
 from adapters.discord.places import fetch_place
 from adapters.platform import DeliveryError
 from routing.errors import DirectoryError
-from routing.people import Origin
+from routing.people import Origin, is_group
 
 
 async def fetch_servers(client: discord.Client) -> list[discord.Guild]:
@@ -37,16 +37,20 @@ class DiscordDirectory:
         roles = await self._members.get(f"{server}:{user}", self._fetch_roles)
         return roles is not None and (kind == "server" or id in roles)
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
         if origin.channel == "dm":
             return False
         async with self._asking() as client:
             place = await fetch_place(client, Address.parse(origin.address).channel)
             if place is None:  # /sayso also works in a private channel that the bot isn't in.
                 return False
-            for approver in approvers:
+            readers = 0
+            for approver in set(approvers):
                 if await place.is_read_by(approver):
-                    return True
+                    readers += 1
+                    # Counting a role's members takes a privileged intent, so it stands for enough.
+                    if readers >= needed or is_group(approver):
+                        return True
         return False
 
     async def _server_of(self, role: int) -> int | None:

@@ -97,7 +97,7 @@ async def check_channels(
                 f"The bot can't post in {name} (#{channel.name}): it is archived, or limits who "
                 "may post. Change that, or choose another channel."
             )
-        if readers and not await directory.has_any(id, readers):
+        if readers and not await directory.has_joined(id, readers):
             warnings.append(
                 f"No approver has joined {name} (#{channel.name}), so Slack will notify nobody "
                 "there. Invite them."

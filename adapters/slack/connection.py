@@ -109,8 +109,8 @@ class Slack:
     async def timezone(self, account: str) -> str | None:
         return await self._directory.timezone(account)
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
-        return await self._directory.can_see(origin, approvers)
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
+        return await self._directory.can_see(origin, approvers, needed)
 
     def _checked_transport(self) -> Sockets | Endpoint:
         checks.check_kinds(self._bot_token, self._app_token)

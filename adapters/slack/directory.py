@@ -96,7 +96,7 @@ class SlackDirectory:
         except DeliveryError as error:
             raise DirectoryError(str(error)) from None
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
         address = Address.parse(origin.address)
         if address.ephemeral or address.channel.startswith("D"):
             return False
@@ -107,15 +107,20 @@ class SlackDirectory:
             if not (channel.joined or just_joined):
                 return False
             # The requester is nobody's second pair of eyes.
-            return await self.has_any(address.channel, approvers, besides=origin.account)
+            return await self.has_joined(address.channel, approvers, needed, origin.account)
         except DeliveryError as error:
             raise DirectoryError(str(error)) from None
 
-    async def has_any(self, channel: str, people: Sequence[str], besides: str = "") -> bool:
-        """Whether one of them has joined. Even in a public channel, Slack notifies nobody else."""
+    async def has_joined(
+        self, channel: str, people: Sequence[str], needed: int = 1, besides: str = ""
+    ) -> bool:
+        """Whether enough have. Even in a public channel, Slack notifies nobody else."""
+        found = set()
         for user in await self._rosters.get(channel, self._roster):
             for who in people:
                 if f"slack:{user}" != besides and await self._includes(who, user):
+                    found.add(user)
+                if len(found) >= needed:
                     return True
         return False
 

@@ -113,7 +113,7 @@ async def test_or_it_goes_to_the_approval_channel_which_sees_no_output(start, of
 
 
 async def test_an_approval_channel_that_is_the_threads_parent_sees_no_output(start, monkeypatch):
-    async def private_thread(origin, approvers):
+    async def private_thread(origin, approvers, needed=1):
         return False
 
     bot = start(approvals=1, approval_channels=(CHANNEL,))

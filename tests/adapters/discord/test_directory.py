@@ -76,6 +76,7 @@ async def test_approvers_see_a_channel_and_its_threads_by_their_permissions(worl
         assert not await world.adapter.can_see(origin, others)
         assert await world.adapter.can_see(origin, [*others, role(world.sre)])
         assert await world.adapter.can_see(origin, [account(world.bob)])
+        assert not await world.adapter.can_see(origin, [*others, account(world.bob)], 2)
 
 
 async def test_a_private_thread_is_seen_only_by_those_in_it(world):

@@ -140,6 +140,16 @@ async def test_an_approver_is_found_in_a_large_private_channel(slack, adapter, i
     assert await adapter.can_see(origin, [approver])
 
 
+async def test_as_many_approvers_must_have_joined_as_there_are_approvals(slack, adapter, inbox):
+    slack.channels[PRIVATE].members = {BOT, DANA, SAM}
+    origin = (await inbox.of(slack.mention("hi", channel=PRIVATE))).origin
+    approvers = [GROUP, f"slack:{SAM}", f"slack:{DANA}"]
+    assert await adapter.can_see(origin, approvers, 1)
+    assert not await adapter.can_see(origin, approvers, 2)
+    in_ops = (await inbox.of(slack.mention("hi"))).origin
+    assert await adapter.can_see(in_ops, approvers, 2)
+
+
 async def test_a_failed_channel_look_up_raises(slack, adapter, inbox):
     origin = (await inbox.of(slack.mention("hi"))).origin
     slack.fail("conversations.info", "internal_error")
