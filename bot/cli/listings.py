@@ -15,14 +15,15 @@ from routing.calls import Call
 from routing.policy.rules import Policy
 
 
-def _row(session: Session, call: Call, **more: Any) -> dict[str, Any]:
+def _row(session: Session, id: str, call: Call, **more: Any) -> dict[str, Any]:
+    """The calls of one card have a row each, under the one id that settles them all."""
     arguments = (
         call.public_arguments
         if session.as_json
         else [f"{name}={value}" for name, value in call.shown]
     )
     return {
-        "id": call.id,
+        "id": id,
         "principal": call.origin.principal,
         "action": call.action,
         **more,
@@ -39,7 +40,9 @@ async def pending(session: Session) -> None:
         await bot.tidy()
         calls = await bot.confirmations.pending()
     rows = [
-        _row(session, h.call, state=h.state, deadline=_time(session, h.deadline)) for h in calls
+        _row(session, held.call.id, call, state=held.state, deadline=_time(session, held.deadline))
+        for held in calls
+        for call in held.call.each
     ]
     session.table("pending", rows, "Nothing is held.")
 
@@ -50,12 +53,14 @@ async def schedules(session: Session) -> None:
     rows = [
         _row(
             session,
-            s.call,
+            s.call.id,
+            call,
             runs=f"{when.describe()} ({when.zone})",
             next=_time(session, s.due or 0),
         )
         for s in found
         if (when := s.call.when)
+        for call in s.call.each
     ]
     session.table("schedules", rows, "Nothing is scheduled.")
 

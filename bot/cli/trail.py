@@ -54,7 +54,8 @@ async def show(session: Session, query: Query) -> None:
             await bot.tidy()
             if any(query.equal.values()):
                 await bot.audit.index()
-        async with aclosing(bot.audit.search(since=since, until=until, **query.equal)) as found:
+        found = bot.audit.search(since=since, until=until, seconds=None, **query.equal)
+        async with aclosing(found):
             async for at, entry in found:
                 row = _row(datetime.fromtimestamp(at, zone), entry)
                 if query.arguments:

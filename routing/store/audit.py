@@ -2,12 +2,15 @@
 
 import base64
 import json
+import math
+import re
 import time
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue, TypeAdapter
 
+from routing.people import Origin
 from routing.store import audit_index
 from routing.store.connection import Store
 from routing.store.records import decode
@@ -49,6 +52,16 @@ class Entry:
     sealed: str = field(default="", repr=False)
     version: int = 1
 
+    @property
+    def is_firing(self) -> bool:
+        """Whether a schedule ran it: its id is then the schedule's and ten digits of a claim's."""
+        return bool(re.match(r"[0-9a-f]+_[0-9a-f]{10}", self.request))
+
+    @property
+    def origin(self) -> Origin:
+        """As much of the request's as is kept."""
+        return Origin(self.principal, self.channel, link=self.link, readers=self.readers)
+
 
 ENTRY = TypeAdapter(Entry)
 
@@ -86,9 +99,19 @@ class Audit:
         await audit_index.catch_up(self._store)
 
     async def search(
-        self, *, since: float | None = None, until: float | None = None, **equal: str | None
+        self,
+        *,
+        since: float | None = None,
+        until: float | None = None,
+        seconds: float | None = None,
+        **equal: str | None,
     ) -> AsyncGenerator[tuple[float, Entry], None]:
-        """Entries with these field values and their times, newest first. Changes nothing."""
+        """Entries with these field values and their times, newest first. Changes nothing.
+
+        After `seconds` it raises `OutOfTimeError`.
+        """
         wanted = {name: value for name, value in equal.items() if value}
-        async for at, entry in audit_index.find(self._store, wanted, since, until):
+        async for at, entry in audit_index.find(
+            self._store, wanted, since, until, seconds or math.inf
+        ):
             yield at, decode(ENTRY, entry)

@@ -6,6 +6,7 @@ together, in order of time. Writers of entries know nothing of it.
 """
 
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
 
 from routing.store.connection import Argument, Store
@@ -147,6 +148,14 @@ return newest ~= nil and string.match(newest[1], '%d+') / 1000 > now()
 """
 
 
+class OutOfTimeError(Exception):
+    """A search has read only what is newer than `reached`."""
+
+    def __init__(self, reached: float) -> None:
+        super().__init__()
+        self.reached = reached
+
+
 async def catch_up(store: Store) -> None:
     indexed = _PAGE
     while indexed == _PAGE:
@@ -162,9 +171,14 @@ async def trim(store: Store, retention_seconds: float, elapsed_seconds: float) -
 
 
 async def find(
-    store: Store, wanted: Mapping[str, str], since: float | None, until: float | None
+    store: Store,
+    wanted: Mapping[str, str],
+    since: float | None,
+    until: float | None,
+    seconds: float,
 ) -> AsyncIterator[tuple[float, bytes]]:
     """The time and JSON of each entry with the wanted values, newest first."""
+    deadline = time.monotonic() + seconds
     newest_ms = _END_OF_TIME_MS
     if until is not None and not await store.lua(_IDS_ARE_AHEAD, _KEYS):
         newest_ms = max(int(until * 1000), 0) + 1
@@ -180,6 +194,9 @@ async def find(
         for at, entry in zip(map(float, page[1::2]), page[2::2], strict=True):
             if (since is None or at >= since) and (until is None or at <= until):
                 yield at, entry
+        reached = int(page[0].partition(b"-")[0]) / 1000
+        if time.monotonic() > deadline and (until is None or reached < until):
+            raise OutOfTimeError(reached)
 
 
 def _json(value: object) -> bytes:

@@ -1,0 +1,199 @@
+"""Whether a message asks what was done here, and about what. No model takes part."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from routing.actions.model import EXAMPLE_MARK, Action, Effect
+from routing.interpretation.exact import canonical
+from routing.interpretation.vocabulary import AUXILIARIES, GRAMMAR, LIMITS, declared, word_set
+from routing.interpretation.words import split_words, stem, stems
+from routing.text import unquote
+from routing.times.mentions import mentions
+
+HISTORY = "history"
+_LONGEST = 200
+_MOST_WORDS = 6
+_SOMEONE = r"(?:any(?:one|body)|some(?:one|body)|i|we|you|@\S+)"
+_ADVERBS = r"(?:(?:last|just|already|ever|all|recently) )*"
+_PREAMBLE = re.compile(
+    r"^(?:(?:hi|hey|so|ok|and|please|can you|could you|do you know|tell me|show me|remind me),? )*"
+)
+_FORMS = tuple(
+    re.compile(rf"{opening} {_ADVERBS}(?P<verb>{verb})(?P<rest> .*)?")
+    for opening, verb in (
+        # Who restarted it? What has been deployed?
+        (r"(?:who|what)(?:'s| has| have| was| were| got)?(?: been)?", r"\w+"),
+        (r"what(?:'s| is)(?: been)?", "happening|going(?= on)"),
+        # What did @lee restart? Has anyone restarted it?
+        (rf"(?:(?:what|when) )?did (?P<doer>{_SOMEONE})", r"(?P<infinitive>\w+)"),
+        (rf"(?:what )?ha(?:s|ve) (?P<doer>{_SOMEONE})", r"\w+"),
+        # When was it restarted? Which ones were restarted?
+        (r"(?:when )?(?:was|were) (?P<thing>(?!you ).+?)", r"\w+ed|run|reset"),
+        (r"(?:when )?(?:ha(?:s|ve)|did) (?P<thing>.+?)(?: last)? (?:been|get)", r"\w+"),
+        (r"(?:which|what) (?P<thing>\S+) (?:was|were|got|ha(?:s|ve) been)", r"\w+"),
+    )
+)
+_IRREGULAR = {
+    **{"ran": "run", "reran": "rerun", "did": "do", "done": "do", "made": "make", "sent": "send"},
+    **{"took": "take", "taken": "take", "gave": "give", "given": "give", "built": "build"},
+    **{"rebuilt": "rebuild", "wrote": "write", "froze": "freeze", "frozen": "freeze"},
+    **{"brought": "bring", "paid": "pay", "spun": "spin", "went": "go", "going": "go"},
+    **{"happening": "happen"},
+    **{verb: verb for verb in word_set("run rerun set reset put shut cut")},
+}
+_ANYTHING = frozenset(stems("happen do run go change touch"))
+"""Verbs that stand for any action."""
+_STEPS = frozenset(stems("approve confirm schedule cancel deny trigger request ask kick start"))
+"""Verbs for what people do to a call, as in "who approved the deploy?"."""
+_FILLERS = GRAMMAR | word_set(
+    "last latest recently recent lately already ever earlier time far all anybody somebody got get "
+    "channel thread most"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    actions: tuple[str, ...] = ()
+    """Empty for any."""
+    words: tuple[str, ...] = ()
+    """Each must be found in a call: in its action's name or its values."""
+    time_words: str = ""
+    doers: tuple[str, ...] = ()
+    """The `@names` of the people whose calls it asks about."""
+    own: bool = False
+    """Whether it asks what the asker did."""
+    is_vague: bool = False
+    """Whether a read action might be what it asks for, which only a classifier can tell."""
+
+
+def read_question(text: str, actions: Sequence[Action]) -> Question | None:
+    """`actions` are all that are allowed. A question that one of them serves is left to it."""
+    if len(text) > _LONGEST:
+        return None
+    text = " ".join(text.lower().split()).rstrip("?.! ")
+    first, _, rest = text.partition(" ")
+    if first == HISTORY:
+        return _command(rest, actions)
+    text = _PREAMBLE.sub("", text)
+    for form in _FORMS:
+        match = form.fullmatch(text)
+        if match and (question := _plain(match, actions)):
+            return question
+    return None
+
+
+def _command(rest: str, actions: Sequence[Action]) -> Question | None:
+    names = [action.name for action in actions]
+    if HISTORY in names:
+        return None
+    words, time_words = _split(rest)
+    if not AUXILIARIES.isdisjoint(words):  # A sentence, such as a ticket's title.
+        return None
+    named = [name for name in names if name in map(canonical, words)]
+    doers = tuple(word for word in words if word.startswith("@"))
+    others = [word for word in words if canonical(word) not in named and word not in doers]
+    if not named:
+        asked = {stem(word) for word in others if word not in _FILLERS}
+        if any(_is_history_of(text, asked) for action in actions for text in _wordings(action)):
+            return None
+        named = _led_by(asked, actions)
+    question = _question(named, others, time_words)
+    return question and replace(question, doers=doers)
+
+
+def _led_by(verbs: set[str], actions: Sequence[Action]) -> list[str]:
+    """A verb narrows the search to its actions; a noun may as well be another action's value."""
+    writes = [action for action in actions if action.effect is not Effect.READ]
+    return [action.name for action in writes if stems(action.name)[0] in verbs]
+
+
+def _is_history_of(wording: str, asked: set[str]) -> bool:
+    """Whether an author's words offer a history of their own that the message may mean."""
+    said = stems(wording)
+    return stem(HISTORY) in said and (bool(asked) or said == [stem(HISTORY)])
+
+
+def _plain(match: re.Match[str], actions: Sequence[Action]) -> Question | None:
+    parts = match.groupdict("")
+    word, doer = parts["verb"], parts.get("doer", "")
+    if not (word in _IRREGULAR or word.endswith("ed") or "infinitive" in parts):
+        return None
+    verb = stem(_IRREGULAR.get(word, word))
+    others, time_words = _split(parts.get("thing", "") + parts["rest"])
+    question = _about(verb, word, others, actions)
+    asking = re.split(r"\W", match.string)[0]
+    if question is None or any(_serves(action, asking, verb) for action in actions):
+        return None
+    if word.endswith("ing") and question.words:  # It asks how a thing is now.
+        return None
+    is_plain = asking == "who" and question.actions
+    return replace(
+        question,
+        time_words=time_words,
+        doers=(doer,) if doer.startswith("@") else (),
+        own=doer == "i",
+        is_vague=bool(question.words) and not is_plain,
+    )
+
+
+def _about(verb: str, word: str, others: list[str], actions: Sequence[Action]) -> Question | None:
+    # "Rolled api back" asks about `rollback`.
+    forms = {verb, *(stem(word.removesuffix("ed") + other) for other in others if other in GRAMMAR)}
+    if verb not in _ANYTHING and (named := _with_verb(forms, actions)):
+        return _question(named, others, "")
+    if verb not in _ANYTHING | _STEPS:
+        return None
+    question = _question((), others, "")
+    if question is None:
+        return None
+    exact = [action.name for action in actions if action.name in question.words]
+    led = _led_by(set(map(stem, question.words)), actions)
+    if exact or (led and verb != stem("happen")):
+        return replace(question, actions=tuple(exact or led))
+    return question
+
+
+def _with_verb(forms: set[str], actions: Sequence[Action]) -> list[str]:
+    writes = [action for action in actions if action.effect is not Effect.READ]
+    return [action.name for action in writes if not forms.isdisjoint(declared(action).verbs)]
+
+
+def _question(actions: Sequence[str], words: Sequence[str], time_words: str) -> Question | None:
+    wanted = tuple(word for word in words if word not in _FILLERS)
+    if len(wanted) > _MOST_WORDS or not LIMITS.isdisjoint(wanted):
+        return None
+    return Question(tuple(actions), wanted, time_words)
+
+
+def _split(text: str) -> tuple[list[str], str]:
+    """The words of a text, and apart from them the last time that it names."""
+    times = [
+        found
+        for found in mentions(text)
+        if not found.lead.startswith("for ") or "recent" in found.kinds
+        if found.role != "doubtful" or re.search("today|last|past", found.text)
+    ]
+    time_words = ""
+    if times:
+        start, end = times[-1].start, times[-1].end
+        text, time_words = f"{text[:start]} {text[end:]}", text[start:end].removeprefix("for ")
+    return [unquote(word.bare) for word in split_words(text)], time_words
+
+
+def _wordings(action: Action) -> list[str]:
+    examples = (EXAMPLE_MARK.sub(" ", example) for example in action.examples)
+    return [action.name, action.description.partition(". ")[0], *examples]
+
+
+def _serves(action: Action, asking: str, verb: str) -> bool:
+    """Whether an author describes their action by such a question about this verb."""
+    marks = {"did", "was", "were", "has"} if asking in AUXILIARIES else {asking}
+    if action.effect is Effect.READ:
+        marks |= {HISTORY, "last"} if "when" in marks else {HISTORY}
+    for wording in _wordings(action):
+        words = re.findall(r"[^\W_]+", wording.lower())
+        verbs = {stem(_IRREGULAR.get(word, word)) for word in words}
+        if verb in verbs and not marks.isdisjoint(words):
+            return True
+    return False
