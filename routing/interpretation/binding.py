@@ -49,7 +49,8 @@ async def bind(action: Action, typed: Mapping[str, Typed], situation: Situation)
             binding.problems[parameter.name] = str(error)
         else:
             binding.arguments[parameter.name] = value
-            binding.shown[parameter.name] = shown
+            if value != parameter.default or value not in (None, "", []):
+                binding.shown[parameter.name] = shown
             room -= size
     return binding
 

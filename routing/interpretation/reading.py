@@ -61,3 +61,7 @@ class Reading:
     """Whether it replaces the sender's open card or question."""
     then: "tuple[Reading, ...]" = ()
     """The further calls that the message asks for, in order."""
+    before: "tuple[Reading, ...]" = ()
+    """In a draft about one of several calls, the calls that come before it."""
+    asked: tuple[str, ...] = ()
+    """In such a draft, the parameters asked about. Their answers serve the other calls too."""
