@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from adapters.conversation.answers import Answers
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.context import Context
+from adapters.conversation.corrections import Corrections
 from adapters.conversation.events import Conversation
 from adapters.conversation.forms import Forms
 from adapters.conversation.handlers import Handlers
@@ -94,7 +95,14 @@ class Wiring:
         )
         presenter = Presenter(self.gate, self.store, drafts, self.held_cards, context, platforms)
         listings = Listings(self.gate, self.confirmations, self.schedules)
-        answers = Answers(self.gate, self.pipeline, drafts, presenter, outbox)
+        answers = Answers(
+            gate=self.gate,
+            pipeline=self.pipeline,
+            drafts=drafts,
+            context=context,
+            presenter=presenter,
+            outbox=outbox,
+        )
         self.schedule_cards = ScheduleCards(
             scheduler=self.scheduler,
             schedules=self.schedules,
@@ -124,13 +132,18 @@ class Wiring:
             store=self.store,
             platforms=platforms,
         )
+        corrections = Corrections(
+            held_calls=self.held_calls, held_cards=self.held_cards, drafts=drafts, answers=answers
+        )
         messages = Messages(
             gate=self.gate,
             pipeline=self.pipeline,
             presenter=presenter,
             listings=listings,
             answers=answers,
+            corrections=corrections,
             context=context,
+            recorder=self.recorder,
         )
         handlers = Handlers(
             messages=messages,

@@ -1,19 +1,27 @@
 """What to ask when a reading isn't enough to act on."""
 
-from routing import sentences
+from dataclasses import replace
+
+from routing import sentences, small_talk
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.calls import Request
+from routing.confirmation.drafts import Draft
 from routing.errors import Cause
-from routing.interpretation.binding import Binding
+from routing.interpretation.binding import MISSING, Binding
 from routing.interpretation.reading import Reading
 from routing.outcomes import NeedsInput, Refused
 from routing.policy.gate import Gate
+from routing.policy.rules import Policy
 from routing.proposing import bare_draft, draft_of
 
 
 async def about_nothing(gate: Gate, request: Request, reading: Reading) -> NeedsInput | Refused:
     """For a message to which no action applies: say why, and offer the nearest."""
+    pleasantry = small_talk.reply_to(request.text)
+    if pleasantry or reading.why == "chatter":
+        chatter = bare_draft(request, "action", replace(reading, why="chatter"), ())
+        return Refused(Cause.NO_ACTION, pleasantry or sentences.NO_ACTION["chatter"], draft=chatter)
     nearest = await _offer(gate, request, reading)
     draft = bare_draft(request, "action", reading, nearest) if nearest else None
     unsure = reading.confidence < gate.policy.defaults.min_confidence
@@ -30,7 +38,9 @@ async def about_call(
     # When values must be asked for anyway, that card shows the others for checking.
     sureness = reading.action_confidence if binding.problems else reading.confidence
     known = reading.picked or reading.by_example
-    if not known and sureness < gate.policy.rules(action.name).min_confidence:
+    # A name that doesn't exist is worth more to the person than our doubt about the action.
+    misnamed = next((name for name, text in binding.problems.items() if unknown_name(text)), None)
+    if not (known or misnamed) and sureness < gate.policy.rules(action.name).min_confidence:
         offered = await _offer(gate, request, reading)
         draft = draft_of(request, "action", action, reading, binding, offered)
         return NeedsInput(draft, sentences.THIS_ACTION)
@@ -41,11 +51,40 @@ async def about_call(
         return NeedsInput(draft_of(request, "time", action, reading, binding), reason)
     if not binding.problems:
         return None
-    first = next(p for p in action.parameters if p.name in binding.problems)
+    if misnamed:
+        binding = replace(binding, problems={misnamed: "", **binding.problems})
+    first = next(p for name in binding.problems for p in action.parameters if p.name == name)
     closed = {Kind.FLAG: ("yes", "no"), Kind.CHOICE: tuple(first.choices.values())}
-    options = binding.options.get(first.name, closed.get(first.kind, ()))
-    reason = " ".join(f"{name}: {problem}." for name, problem in binding.problems.items())
+    listed = binding.options.get(first.name, closed.get(first.kind, ()))
+    options = reading.either.get(first.name, listed)
+    reason = " ".join(_in_a_sentence(name, text) for name, text in binding.problems.items())
     return NeedsInput(draft_of(request, "values", action, reading, binding, options), reason)
+
+
+def unknown_name(problem: str) -> str | None:
+    """The sentence "There is no service checkout.", if that is what is wrong with a value."""
+    if not problem.startswith("there is no "):
+        return None
+    return f"T{problem[1:].partition('; it should be one of ')[0]}."
+
+
+def choice_runs(policy: Policy, action: Action, draft: Draft) -> bool:
+    """Whether a question's card, with the option that is picked, shows all that Confirm would."""
+    reading, rules = draft.reading, policy.rules(action.name)
+    is_sure = reading.picked or reading.by_example
+    is_sure = is_sure or reading.action_confidence >= rules.min_confidence
+    is_last = draft.asking == "values" and len(draft.problems) == 1 and not draft.page
+    return is_sure and is_last and not (reading.when or may_confirm(policy, action))
+
+
+def may_confirm(policy: Policy, action: Action) -> bool:
+    """Whether any call of the action always gets a Confirm card."""
+    own = policy.rules(action.name)
+    return any(policy.always_confirms(action, rules) for rules in (own, *own.exceptions))
+
+
+def _in_a_sentence(name: str, problem: str) -> str:
+    return f"{name} is missing." if problem == MISSING else f"{name}: {problem}."
 
 
 async def _offer(gate: Gate, request: Request, reading: Reading) -> tuple[str, ...]:

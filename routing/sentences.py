@@ -6,17 +6,18 @@ from routing import limits
 TOO_LONG = f"That message is over {limits.MESSAGE_CHARACTERS:,} characters long."
 NO_CLASSIFIER = "{error} Exact commands, forms and buttons still work."
 NO_ACTION = {
-    "request": "I have no action for that, so I did nothing.",
-    "negated": "That reads as something not to do, so I did nothing.",
-    "mention": "That reads as a remark, not a request, so I did nothing.",
-    "howto": "That reads as a question about how something works, so I did nothing.",
-    "two": "That reads as more than one request, so I did nothing. Send them one at a time.",
-    "many": "That is more than ten calls, so I ran none. Ask for fewer at a time.",
+    "request": "I have no action for that.",
+    "negated": "I took that as something not to do.",
+    "mention": "I took that as a remark, not a request.",
+    "howto": "I took that as a question about how something works.",
+    "chatter": "I'm not sure what you need. Say help to see what I can do.",
+    "two": "I can't do those together. Send them one at a time.",
+    "many": "That is more than ten calls. Ask for fewer at a time.",
 }
-WHICH_ACTION = "I'm not sure what you mean. Is it one of these?"
-THIS_ACTION = "I'm not sure that I understood. Is it one of these?"
+WHICH_ACTION = "I'm not sure what you mean."
+THIS_ACTION = "I'm not sure that I understood."
 TIME_OR_VALUE = "Is that when to run it, or part of a value?"
-UNCLEAR_TIME = "I can't tell when to run it: {problem}."
+UNCLEAR_TIME = "I can't tell when that is: {problem}."
 NOT_A_TIME = 'it should be a time, such as "tomorrow at 09:00"'
 TIME_PASSED = "That time has already passed."
 SAME_DAY_EACH_RUN = "{name} would be the same day at every run. Write it with its year."
@@ -58,7 +59,9 @@ ALREADY_APPROVED = "You have already approved this."
 
 # Held calls and drafts
 NOWHERE_TO_HOLD = "This needs confirming, and there is nowhere to hold it."
-TOO_MANY_HELD = f"You already have {limits.PENDING_PER_PERSON} calls waiting. Settle some first."
+TOO_MANY_HELD = (
+    f"You already have {limits.PENDING_PER_PERSON} calls waiting. Confirm or reject some."
+)
 HELD_BEFORE = "This call has been held before."
 NO_SUCH_CALL = "There is no such call, or it expired long ago."
 EXPIRED = "This has expired, so nothing ran. Ask again if you need it."

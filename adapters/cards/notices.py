@@ -2,8 +2,9 @@
 
 from textwrap import shorten
 
-from adapters.cards.model import Card
+from adapters.cards.model import Card, Code
 from routing.calls import Call
+from routing.confirmation.drafts import Draft
 
 OUTCOME_UNKNOWN = (
     "The bot stopped while handling this. It may have taken effect, and won't be run again."
@@ -12,7 +13,7 @@ NOT_STARTED = "I was interrupted while handling this, before it had started anyt
 UNKNOWN_BUTTON = "I don't know that button."
 FORM_EXPIRED = "That form was open for too long. Open it again."
 RESULT_GONE = "A result is kept for a day, and only for the person who asked."
-OVER_RATE = "That is over {rate} requests in a minute. I'll ignore more until it ends."
+OVER_RATE = "That is over {rate} requests in a minute. I'll listen again in the next one."
 OVERLOADED = "I have too much running. Try again in a moment."
 WRONG_PERSON = "{error} You are {principal}."
 OLDER_CARD = "That button is on this older card. Type {button} again to press it."
@@ -23,15 +24,23 @@ def notice(text: str, title: str = "Nothing ran") -> Card:
     return Card(title, "failure", lines=((shorten(text, 1500, placeholder="…"),),))
 
 
-CANCELLED = Card("Nothing ran", lines=(("Cancelled. Ask again in other words, or say help.",),))
-ANSWERED = Card("Answered", lines=(("See my reply below.",),))
-NO_TYPED_YES = notice("Typing neither confirms nor rejects anything. Use the button on the card.")
+CONTINUED = Card("Continued below")
+NO_TYPED_YES = Card(
+    "That takes a button", lines=(("Typing doesn't confirm or reject a call. Use its card.",),)
+)
 NO_SUCH_BUTTON = notice('If you meant a path, quote it: "/tmp"', "There is no such button")
 TOO_LATE_TO_SHOW = notice("I couldn't show this call's card in time. Ask again.")
 INTERRUPTED = notice(NOT_STARTED, "Interrupted")
 CLICK_CUT_SHORT = notice(
     "I was interrupted while handling a click. The card shows where the call stands.", "Interrupted"
 )
+
+
+def cancelled(draft: Draft) -> Card:
+    if draft.asking == "action":
+        line = ("Nothing ran. Try other words, or say ", Code("help"), ".")
+        return Card("Cancelled", lines=(line,))
+    return Card(f"Cancelled: {draft.reading.action}", lines=(("Nothing ran.",),))
 
 
 def unreadable(hint: str) -> Card:

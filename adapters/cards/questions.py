@@ -1,66 +1,164 @@
 """The card of a draft: what the bot asks, and the buttons that answer it. Pure functions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
+from adapters.cards import lists
 from adapters.cards.model import Button, Card, Code, Line, Select
 from adapters.cards.views import not_used
+from routing.actions.catalog import Catalog
+from routing.actions.model import Action
+from routing.actions.parameters import Kind, Parameter
+from routing.asking import unknown_name
 from routing.confirmation.drafts import Draft
+from routing.interpretation.binding import MISSING
+from routing.interpretation.values import TEMPORAL
+from routing.interpretation.vocabulary import GRAMMAR, is_prose
+from routing.interpretation.words import words_of
+from routing.policy.rules import Policy
+from routing.text import clip
+
+_MOST_BUTTONS = 5
+_MOST_IN_MENU = 25
+_PROBLEM_CHARACTERS = 1600
+"""For all of a card's problems together."""
 
 
-def nearest_card(draft: Draft, reason: str) -> Card:
-    """For a message to which no action applies."""
-    return draft_card(draft, f"{reason} If you meant one of these, pick it.")
+def remark_card(draft: Draft, reason: str, catalog: Catalog, policy: Policy) -> Card | None:
+    """For chatter and for "how do I", which are answered and leave nothing open."""
+    if draft.reading.action:
+        return None
+    if draft.reading.why == "chatter":
+        return Card(reason)
+    if draft.reading.why == "howto":
+        return lists.action_card(catalog[draft.options[0]], policy)
+    return None
 
 
-def draft_card(draft: Draft, reason: str) -> Card:
-    card = _question_card(draft, reason)
-    return replace(card, lines=(*not_used(draft.reading.unused), *card.lines))
+def question_card(draft: Draft, reason: str, catalog: Catalog, calls: Sequence[Draft] = ()) -> Card:
+    """The question alone. `calls` are all of the request's, if it asks for several."""
+    action = catalog.get(draft.reading.action or "")
+    lines: Sequence[Line]
+    if action is None:
+        title, lines = "Nothing ran", [(reason,)]
+    elif draft.asking == "action":
+        title, lines = f"Did you mean {action.name}?", [(clip(action.description, 200),)]
+    elif draft.asking == "time":
+        title = f"When should I run {action.name}?"
+        lines = [("You said ", Code(draft.reading.time_words[:100]), ". ", reason)]
+    else:
+        title, lines = _about_values(draft, action)
+    if draft.reading.when and not draft.reading.later:
+        lines = [*lines, (f"It is to run {draft.reading.when.describe()}.",)]
+    if calls:
+        lines = [*lines, (f"This is one of {len(calls)} calls. None has run yet.",)]
+    shown = tuple(draft.shown.items())
+    return Card(title, "waiting", shown, (*not_used(draft.reading.unused), *lines))
 
 
-def _question_card(draft: Draft, reason: str) -> Card:
-    id, reading = draft.id, draft.reading
-    fields = tuple(draft.shown.items())
+def with_answers(card: Card, draft: Draft) -> Card:
+    """The question with its buttons, and what they don't say themselves."""
+    id = draft.id
     cancel = Button("Cancel", f"dismiss:{id}")
     if draft.asking == "action":
-        buttons = [Button(name, f"pick:{id}:{index}") for index, name in enumerate(draft.options)]
-        if reading.action and (draft.shown or draft.problems):
-            buttons.append(Button("Edit", f"form:{id}"))
-        buttons.append(replace(cancel, label="None of these"))
-        title = f"Did you mean {reading.action}?" if reading.action else "Nothing ran"
-        return Card(title, "waiting", fields, ((reason,),), buttons=tuple(buttons))
+        return _with_actions(card, draft, cancel)
     if draft.asking == "time":
-        later = (
-            [Button("Run it then", f"later:{id}", "primary")] if not reading.time_problem else []
+        then = Button("Run it then", f"later:{id}", "primary")
+        buttons = (Button("Run it now", f"now:{id}"), cancel)
+        hint = ("You can reply with a time, such as ", Code("tomorrow at 09:00"), ".")
+        return replace(
+            card,
+            lines=(*card.lines, hint),
+            buttons=buttons if draft.reading.time_problem else (then, *buttons),
         )
-        lines: tuple[Line, ...] = (("You said ", Code(reading.time_words[:100]), ". ", reason),)
-        lines += (("You can answer with a time, such as ", Code("tomorrow at 09:00"), "."),)
-        choices = (*later, Button("Run it now", f"now:{id}"), cancel)
-        return Card(f"When: {reading.action}", "waiting", fields, lines, buttons=choices)
-    return _values_card(draft, fields, cancel)
+    return _with_values(card, draft, cancel)
 
 
-def _values_card(draft: Draft, fields: tuple[tuple[str, str], ...], cancel: Button) -> Card:
-    id, options = draft.id, draft.options
-    room = 2000 // max(len(draft.problems), 1)
-    lines: list[Line] = [
-        (Code(name), shorten(f": {problem}.", max(room - len(name), 30), placeholder="…"))
-        for name, problem in draft.problems.items()
-    ]
-    if draft.page:
-        lines.append(("The form has another page.",))
-    elif draft.problems:
-        lines.append(
-            ("Answer me with the ", Code(next(iter(draft.problems))), ", or use a button.")
-        )
-    values = [Button(value, f"value:{id}:{index}") for index, value in enumerate(options[:6])]
-    few = len(options) <= 5 and all(len(value) <= 60 for value in options)
-    form = Button("Continue" if draft.page else "Fill in", f"form:{id}", "primary")
-    return Card(
-        f"More needed: {draft.reading.action}",
-        "waiting",
-        fields,
-        tuple(lines),
-        buttons=(*(values if few else ()), form, cancel),
-        select=None if few or len(options) > 25 else Select("Choose one", f"value:{id}", options),
-    )
+def _with_actions(card: Card, draft: Draft, cancel: Button) -> Card:
+    own, lines = draft.reading.action, card.lines
+    buttons = []
+    for index, name in enumerate(draft.options):
+        button = Button(name, f"pick:{draft.id}:{index}")
+        if name == own:
+            button = replace(button, label="Run" if draft.runs else "Yes", style="primary")
+        buttons.append(button)
+    if own is None:
+        lines = (*lines, ("If you meant one of these, pick it.",))
+        cancel = replace(cancel, label="None of these")
+    elif draft.shown or draft.problems:
+        buttons.append(Button("Edit", f"form:{draft.id}"))
+    return replace(card, lines=lines, buttons=(*buttons, cancel))
+
+
+def _with_values(card: Card, draft: Draft, cancel: Button) -> Card:
+    id = draft.id
+    names = {person.account: str(person) for person in draft.mentions.values()}
+    labels = tuple(names.get(option, option) for option in draft.options)
+    form = Button("Continue" if draft.page else "Fill in", f"form:{id}")
+    if not 0 < len(labels) <= _MOST_IN_MENU:
+        hint = [("Reply to me, or use the form.",)] if draft.problems else []
+        buttons = (replace(form, style="primary"), cancel)
+        return replace(card, lines=(*card.lines, *hint), buttons=buttons)
+    if draft.runs:
+        card = replace(card, lines=(*card.lines, ("Picking one runs it.",)))
+    if len(labels) <= _MOST_BUTTONS and all(len(label) <= 60 for label in labels):
+        values = (Button(label, f"value:{id}:{index}") for index, label in enumerate(labels))
+        return replace(card, buttons=(*values, form, cancel))
+    return replace(card, buttons=(form, cancel), select=Select("Choose one", f"value:{id}", labels))
+
+
+def _about_values(draft: Draft, action: Action) -> tuple[str, list[Line]]:
+    """It asks for the first value that is missing or wrong, and mentions the others."""
+    room = max(_PROBLEM_CHARACTERS // max(len(draft.problems), 1) - 60, 30)
+    problems = {name: shorten(text, room, placeholder="…") for name, text in draft.problems.items()}
+    name = next(iter(problems), "")
+    parameter = next((p for p in action.parameters if p.name == name), None)
+    title = f"There is more to fill in for {action.name}"
+    lines: list[Line] = []
+    if parameter:
+        title, lines = _about_value(draft, action, parameter, problems.pop(name))
+    for other, problem in problems.items():
+        if problem != MISSING:
+            lines.append(("I can't use the value for ", Code(other), f": {problem}."))
+    if missing := [words_of(other) for other, problem in problems.items() if problem == MISSING]:
+        lines.append((f"Also needed: {clip(', '.join(missing), 300)}.",))
+    return title, lines
+
+
+def _about_value(
+    draft: Draft, action: Action, parameter: Parameter, problem: str
+) -> tuple[str, list[Line]]:
+    question = question_about(parameter)
+    if unknown := unknown_name(draft.problems[parameter.name]):
+        lines: list[Line] = [("Which one did you mean, for ", Code(action.name), "?")]
+        if len(draft.options) > _MOST_IN_MENU:
+            lines.append((f"There are {clip(', '.join(draft.options), 300)}.",))
+        return unknown, lines
+    lines = [] if problem == MISSING else [(f"I can't use what you gave: {problem}.",)]
+    description = clip(parameter.description, 300)
+    if description[1:2].islower() or description[1:2] == " ":  # Not an acronym.
+        description = description[0].lower() + description[1:]
+    return question, [*lines, ("For ", Code(action.name), f": {description}")]
+
+
+def question_about(parameter: Parameter) -> str:
+    words = words_of(parameter.name).split()
+    if len(words) > 1 and words[-1] in ("id", "number", "name"):
+        return f"Which {' '.join(words[:-1])}?"
+    noun = " ".join(words)
+    if parameter.kind is Kind.USER:
+        return "Who?"
+    if parameter.kind is Kind.DURATION:
+        return "How long?"
+    if parameter.kind in TEMPORAL:
+        return "When?"
+    if parameter.kind is Kind.FLAG or noun in ("who", "what", "when", "where", "why"):
+        return f"{noun.capitalize()}?"
+    if noun in GRAMMAR:
+        return f'What goes in "{noun}"?'
+    if parameter.kind is Kind.INTEGER and noun.endswith("s") and not noun.endswith(("ss", "us")):
+        return f"How many {noun}?"
+    if parameter.kind is Kind.NUMBER or is_prose(parameter):
+        return f"What {noun}?"
+    return f"Which {noun}?"

@@ -8,7 +8,7 @@ from adapters.cards import several
 from adapters.cards.model import Button, Card, Code, Line, Moment, Style, Tone, Who
 from adapters.cards.notices import OUTCOME_UNKNOWN, notice
 from adapters.cards.results import lay_out
-from routing import limits
+from routing import limits, sentences
 from routing.actions.model import Effect
 from routing.calls import Call, Schedule
 from routing.confirmation.held import HeldCall, State
@@ -20,7 +20,7 @@ _UNUSED_SHOWN = 5
 _ENDINGS = {
     State.REJECTED: "Rejected by ",
     State.DENIED: "Denied by ",
-    State.SUPERSEDED: "Replaced by an edit from ",
+    State.SUPERSEDED: "Replaced by a correction from ",
     State.REVOKED: "Revoked by ",
 }
 
@@ -92,12 +92,16 @@ def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
             Button("Deny", f"deny:{id}", "danger"),
         )
         return replace(card, buttons=theirs if for_approvers else theirs + own)
-    ending: Line = (f"{held.reason or 'Nobody settled it in time.'} Nothing ran.",)
+    too_late = f"It wasn't {'approved' if call.confirmed else 'confirmed'} in time."
+    ending: Line = (f"{held.reason or too_late} Nothing ran.",)
     if held.state in _ENDINGS:
         ending = (_ENDINGS[held.state], Who(held.settled_by), ". Nothing ran.")
-    lines = (*not_used(call.unused), _people(call), ending)
+    # "Asked by Dana. Rejected by Dana." would say her name twice.
+    byline = () if held.settled_by == call.origin.account else (_people(call),)
+    lines = (*not_used(call.unused), *byline, ending)
+    title = "Replaced" if held.state is State.SUPERSEDED else held.state.capitalize()
     return Card(
-        f"{held.state.capitalize()}: {several.subject(call)}",
+        f"{title}: {several.subject(call)}",
         "failure",
         several.fields(call),
         lines,
@@ -136,11 +140,11 @@ def approvers_unreached_ping(call: Call, channel: str) -> Card:
 
 
 def approved_ping(call: Call, ending: Card) -> Card:
-    return _ping("Settled", call, (call.origin.account,), f"it was approved. {ending.title}.")
+    return _ping("Your request", call, (call.origin.account,), f"it was approved. {ending.title}.")
 
 
 def denied_ping(call: Call) -> Card:
-    return _ping("Settled", call, (call.origin.account,), "it was denied.")
+    return _ping("Your request", call, (call.origin.account,), "it was denied.")
 
 
 def unscheduled_ping(call: Call, by: str) -> Card:
@@ -189,6 +193,8 @@ def ending_card(outcome: Executed | Failed | Interrupted | Refused) -> Card:
             return _about(call, "Interrupted; outcome unknown", "failure", (reason,))
         case Refused(_, reason, Call() as call):
             return _about(call, "Not run", "failure", *notice(reason).lines)
+        case Refused(Cause.NO_ACTION, reason) if reason != sentences.NO_ACTION["request"]:
+            return Card("Nothing ran", lines=((reason,),))
         case Refused(Cause.NO_ACTION, reason):
             return Card(
                 "Nothing ran", lines=((reason, " Say ", Code("help"), " to see what I can do."),)

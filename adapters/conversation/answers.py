@@ -1,14 +1,15 @@
 """Answers to the bot's questions by button or by a typed value."""
 
-import re
+from dataclasses import dataclass
 
 from adapters.cards import notices
 from adapters.cards.forms import WHEN
+from adapters.conversation.context import Context
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
-from routing import limits
-from routing.actions.parameters import Kind
+from routing import limits, small_talk
+from routing.actions.parameters import Kind, Parameter
 from routing.calls import Request
 from routing.confirmation import edits
 from routing.confirmation.draft_store import DraftStore
@@ -16,40 +17,45 @@ from routing.confirmation.drafts import Draft
 from routing.errors import ClassifierError
 from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
-from routing.interpretation.values import could_be
+from routing.interpretation.values import could_be, is_valid
+from routing.interpretation.vocabulary import is_prose
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.text import normalise, unquote
 
 BUTTONS = ("pick", "value", "now", "later", "dismiss")
+_NAME_WORDS = 4
 
 
+@dataclass(frozen=True, kw_only=True)
 class Answers:
-    def __init__(
-        self,
-        gate: Gate,
-        pipeline: DispatchPipeline,
-        drafts: DraftStore,
-        presenter: Presenter,
-        outbox: Outbox,
-    ) -> None:
-        self._gate = gate
-        self._pipeline = pipeline
-        self._drafts = drafts
-        self._presenter = presenter
-        self._outbox = outbox
+    gate: Gate
+    pipeline: DispatchPipeline
+    drafts: DraftStore
+    context: Context
+    presenter: Presenter
+    outbox: Outbox
 
     async def click(self, turn: Turn, verb: str, id: str, index: int) -> None:
-        draft = await self._drafts.get(id, turn.origin)
-        await self._drafts.take(draft)
-        turn.reply.take_over(turn.origin.address)
+        draft = await self.drafts.get(id, turn.origin)
+        await self.close(turn, draft, turn.origin.address)
+        turn = Turn(draft.resumed_by(turn.request), turn.reply)
+        if verb == "pick" and draft.options[index] == draft.reading.action:
+            if draft.runs:
+                await self.presenter.show(turn, await self.pipeline.accept(turn.request, draft))
+            else:
+                await self._go_on(turn, draft, edits.accept_action(draft.reading))
+            return
         reading = None
         match verb:
             case "pick":
-                reading = await self._picked(turn.request, draft, draft.options[index])
+                request, _ = await self.context.recall(turn.request)
+                turn = Turn(request, turn.reply)
+                reading = await self._as_action(request, draft, draft.options[index])
             case "value":
                 name = next(iter(draft.problems))
                 reading = edits.give_value(draft.reading, name, draft.options[index])
+                reading = edits.press_run(reading) if draft.runs else reading
             case "now":
                 reading = edits.run_now(draft.reading)
             case "later" if draft.reading.later:
@@ -59,36 +65,41 @@ class Answers:
     async def answer(self, turn: Turn) -> bool:
         """Take a message as the answer to an open question, if that is what it is."""
         text, thread = normalise(turn.request.text), turn.request.thread
-        if not thread or is_command(self._gate.catalog, text):
+        if not thread or is_command(self.gate.catalog, text):
             return False
-        awaiting = await self._drafts.awaiting(turn.origin, thread)
+        awaiting = await self.drafts.awaiting(turn.origin, thread)
         if awaiting is None:
             return False
         draft, card = awaiting
-        cancels = is_dissent(text) and text.lower() not in map(str.lower, draft.options)
+        is_option = text.lower() in map(str.lower, draft.options)
+        cancels = small_talk.is_dissent(text) and not is_option
+        if (small_talk.is_assent(text) or small_talk.reply_to(text)) and not (is_option or cancels):
+            return False
         reading = None if cancels else await self._answered(turn.request, draft, text)
         if not (cancels or reading):
             return False
-        await self._drafts.take(draft)
-        await self._outbox.send(Outgoing(card, edit=True, card=notices.ANSWERED))
-        await self._go_on(turn, draft, reading)
+        await self.close(turn, draft, card)
+        await self._go_on(Turn(draft.resumed_by(turn.request), turn.reply), draft, reading)
         return True
+
+    async def close(self, turn: Turn, draft: Draft, card: str) -> None:
+        """Use a question up. The reply takes its card's place, unless that has scrolled away."""
+        await self.drafts.take(draft)
+        if _is_buried(draft, turn.request):
+            await self.outbox.send(Outgoing(card, edit=True, card=notices.CONTINUED))
+        elif card:
+            turn.reply.take_over(card)
 
     async def _go_on(self, turn: Turn, draft: Draft, reading: Reading | None) -> None:
         """With no reading, the person has cancelled."""
         if reading is None:
-            await turn.reply.show(notices.CANCELLED)
-            return
-        turn = Turn(draft.resumed_by(turn.request), turn.reply)
-        await self._presenter.show(turn, await self._pipeline.dispatch(turn.request, reading))
+            await turn.reply.show(notices.cancelled(draft))
+        else:
+            await self.presenter.show(turn, await self.pipeline.dispatch(turn.request, reading))
 
-    async def _picked(self, click: Request, draft: Draft, name: str) -> Reading:
-        if name == draft.reading.action:
-            return edits.accept_action(draft.reading)
+    async def _as_action(self, request: Request, draft: Draft, name: str) -> Reading:
         try:
-            reread = await self._pipeline.read(
-                draft.resumed_by(click), self._gate.catalog.get(name)
-            )
+            reread = await self.pipeline.read(request, self.gate.catalog.get(name))
         except ClassifierError:
             reread = None
         return edits.change_action(draft.reading, name, reread)
@@ -98,44 +109,75 @@ class Answers:
             return None
         if draft.asking == "time" or [*draft.problems] == [WHEN]:
             return await self._timed(request, draft.reading, text)
-        action = self._gate.catalog.get(draft.reading.action or "")
-        wanted = [p for p in action.parameters if p.name in draft.problems] if action else []
+        action = self.gate.catalog.get(draft.reading.action or "")
+        name = next(iter(draft.problems), None)
+        wanted = [p for p in action.parameters if p.name == name] if action else []
         if not wanted:
             return None
         parameter, value = wanted[0], unquote(text)
-        free_text = parameter.kind in (Kind.TEXT, Kind.LIST)
-        doubtful = value == text and (free_text or not could_be(parameter, value))
-        if doubtful and await self._has_moved_on(request, text):
-            return None
-        return edits.give_value(draft.reading, parameter.name, value, free_text=free_text)
+        if value == text and not _is_surely(parameter, text, draft):
+            other = await self._request_in(request)
+            if other and other.action == draft.reading.action and not other.corrects:
+                return _completed(draft, other)
+            if other or not _is_plausibly(parameter, text):
+                return None
+        # After another card, a bare value may as well be meant for that one.
+        unsure = parameter.kind in (Kind.TEXT, Kind.LIST) and value not in draft.options
+        unsure = unsure or _is_buried(draft, request)
+        return edits.give_value(draft.reading, parameter.name, value, free_text=unsure)
 
     async def _timed(self, request: Request, asked: Reading, text: str) -> Reading | None:
         if text.lower() == "now":
             return edits.run_now(asked, typed=True)
         completed = edits.with_hour(asked, text)
-        if completed is None and await self._has_moved_on(request, text):
+        phrase = await self.pipeline.find_time(request, completed or text)
+        is_only_time = completed or edits.whole_time(phrase) or " " not in text
+        if not is_only_time and (phrase is None or await self._request_in(request)):
             return None
-        return edits.give_time(asked, await self._pipeline.find_time(request, completed or text))
+        return edits.give_time(asked, phrase)
 
-    async def _has_moved_on(self, request: Request, text: str) -> bool:
-        """Whether a message is a bare yes or a new request, and so no answer."""
-        if is_assent(text):
-            return True
-        if " " not in text:
-            return False
+    async def _request_in(self, request: Request) -> Reading | None:
+        """What a message asks for when it is read as a request, if it surely is one."""
         try:
-            reading = await self._pipeline.read(request)
+            reading = await self.pipeline.read(request)
         except ClassifierError:
-            return False
-        minimum = self._gate.policy.defaults.min_confidence
-        return reading.action is not None and reading.action_confidence >= minimum
+            return None
+        is_sure = reading.action_confidence >= self.gate.policy.defaults.min_confidence
+        return reading if reading.why == "howto" or (reading.action and is_sure) else None
 
 
-def is_assent(text: str) -> bool:
-    words = {"yes", "y", "yep", "yeah", "yes please", "ok", "okay", "sure", "do it", "go ahead"}
-    return text.lower().rstrip(".!") in words | {"confirm", "confirmed", "approve", "approved"}
+def _is_buried(draft: Draft, answer: Request) -> bool:
+    return bool(answer.earlier) and answer.earlier[-1].request != draft.id
 
 
-def is_dissent(text: str) -> bool:
-    words = r"no|nope|no thanks|stop|abort|nvm|never ?mind|(?:cancel|forget|scratch)(?: it| that)?"
-    return bool(re.fullmatch(words, text.lower().rstrip(".!")))
+def _is_surely(parameter: Parameter, text: str, draft: Draft) -> bool:
+    """Whether a message is a value for the parameter, with no need to ask a classifier."""
+    if text in draft.options:
+        return True
+    if parameter.kind in (Kind.TEXT, Kind.LIST):
+        return " " not in text
+    return is_valid(parameter, text)
+
+
+def _is_plausibly(parameter: Parameter, text: str) -> bool:
+    """Whether a message that is no request is an attempt at the value, right or wrong."""
+    words = text.split()
+    if is_prose(parameter) or parameter.secret or len(words) == 1:
+        return True
+    if text.endswith("?"):
+        return False
+    if parameter.kind in (Kind.LIST, Kind.SET):
+        return "," in text or len(words) <= _NAME_WORDS
+    if parameter.kind is Kind.TEXT:
+        return len(words) <= _NAME_WORDS
+    return could_be(parameter, text)
+
+
+def _completed(draft: Draft, again: Reading) -> Reading | None:
+    """The draft with the values of "api in production". `None` if that is a new request."""
+    given = {name: value for name, value in again.typed.items() if name not in again.borrowed}
+    if again.then or again.when or again.later or given.keys().isdisjoint(draft.problems):
+        return None
+    if not again.borrowed and not draft.reading.typed.keys() - draft.problems <= given.keys():
+        return None
+    return edits.give_values(draft.reading, given, again)

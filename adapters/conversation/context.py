@@ -45,7 +45,11 @@ class Context:
         """Add what a card shows to its thread."""
         match outcome:
             case NeedsInput(draft) if draft.reading.action:
-                asked = {draft.id: (draft.reading.action, draft.arguments)}
+                drafts = outcome.calls or (draft,)
+                asked = {
+                    f"{draft.id}-{index}": (each.reading.action or "", each.arguments)
+                    for index, each in enumerate(drafts)
+                }
                 await self._note(request, card, asked, "draft")
             case Held(held):
                 await self._note(request, card, _asked(held.call), "held")
@@ -120,7 +124,7 @@ class Context:
                 if isinstance(value, dict):
                     people.append(ChatUser(str(value["account"]), str(value["name"])))
         entry = Entry(
-            id=next(iter(asked)),
+            id=request.id,
             principal=request.origin.principal,
             calls=calls,
             waits_as=waits_as,

@@ -14,6 +14,7 @@ from adapters.conversation.reply import Turn
 from adapters.platform import Click, Platform, Submission
 from routing import sentences
 from routing.actions.model import Action
+from routing.asking import may_confirm
 from routing.calls import Request
 from routing.confirmation import edits
 from routing.confirmation.draft_store import DRAFT_SECONDS, DraftStore
@@ -48,12 +49,11 @@ class Forms:
 
     async def open(self, turn: Turn, click: Click, verb: str, id: str) -> None:
         draft, action = await self._subject(turn, verb, id)
-        platform, policy = self.platforms[draft.origin.mode], self.gate.policy
+        platform = self.platforms[draft.origin.mode]
         inputs = await forms.inputs_for(action, draft, platform.max_options)
         pages = self._pages(draft, action, draft.reading)
-        own = policy.rules(action.name)
-        may_confirm = any(policy.always_confirms(action, rules) for rules in (own, *own.exceptions))
-        runs = pages == 1 and not (may_confirm or draft.reading.when)
+        waits = may_confirm(self.gate.policy, action) or draft.reading.when
+        runs = pages == 1 and not (waits or draft.reading.then)
         start = draft.page * platform.max_inputs
         form = Form(
             title=action.name if pages == 1 else f"{draft.page + 1}/{pages} {action.name}",

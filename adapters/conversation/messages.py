@@ -1,18 +1,24 @@
-"""Messages: each asks for a list, answers the bot's question, or is a new request."""
+"""Messages: each asks for a list, answers the bot's question, corrects a card, or is a request."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from adapters.cards import notices
-from adapters.conversation.answers import Answers, is_assent, is_dissent
+from adapters.conversation.answers import Answers
 from adapters.conversation.context import Context
+from adapters.conversation.corrections import Corrections
 from adapters.conversation.listings import Listings
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
 from adapters.platform import Message
-from routing import limits
+from routing import limits, small_talk
+from routing.errors import ClassifierError, RefusedError
 from routing.interpretation.exact import read_exact
+from routing.interpretation.reading import Reading
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
+from routing.recorder import Recorder
+from routing.store.threads import Entry
 from routing.text import normalise, unquote
 
 
@@ -20,9 +26,11 @@ from routing.text import normalise, unquote
 class Messages:
     gate: Gate
     pipeline: DispatchPipeline
+    recorder: Recorder
     presenter: Presenter
     listings: Listings
     answers: Answers
+    corrections: Corrections
     context: Context
 
     async def handle(self, turn: Turn, message: Message) -> None:
@@ -31,15 +39,34 @@ class Messages:
             await turn.reply.show(notices.unreadable(message.hint))
         elif card := await self.listings.asked_for(turn.origin, words):
             await turn.reply.show(card)
-        elif await self.answers.answer(turn):
-            return
-        elif is_assent(words) or is_dissent(words):
-            await turn.reply.show(notices.NO_TYPED_YES)
+        elif self._is_whole_command(message.text):
+            await self.presenter.show(turn, await self.pipeline.dispatch(turn.request))
         else:
-            request = turn.request
-            if not self._is_whole_command(request.text):
-                request, _ = await self.context.recall(request)
-            await self.presenter.show(turn, await self.pipeline.dispatch(request))
+            await self._in_context(turn, words)
+
+    async def _in_context(self, turn: Turn, words: str) -> None:
+        request, open_card = await self.context.recall(turn.request)
+        turn = Turn(request, turn.reply)
+        if await self.answers.answer(turn):
+            return
+        decides = small_talk.is_assent(words) or small_talk.is_dissent(words)
+        if decides and (open_card or not small_talk.reply_to(words)):
+            await turn.reply.show(notices.NO_TYPED_YES)
+            return
+        reading = await self._read_beside(turn, open_card) if open_card else None
+        await self.presenter.show(turn, await self.pipeline.dispatch(request, reading))
+
+    async def _read_beside(self, turn: Turn, open_card: Entry) -> Reading | None:
+        """Read a message ahead of the pipeline, since it may correct its sender's open card."""
+        reading = None
+        with suppress(ClassifierError, RefusedError):  # The pipeline then says what is wrong.
+            reading = await self.pipeline.read(turn.request)
+        if reading is None:
+            return None
+        self.recorder.message(turn.request, reading, self.gate.catalog)
+        if reading.corrects:
+            return await self.corrections.withdraw(turn, open_card, reading)
+        return reading
 
     def _is_whole_command(self, text: str) -> bool:
         """Such a message borrows nothing, so it is spared the look-up of its thread."""

@@ -13,6 +13,7 @@ from adapters.conversation.context import Context
 from adapters.conversation.held_cards import HeldCards
 from adapters.conversation.reply import Reply, Turn
 from adapters.platform import DeliveryError, Platform
+from routing.asking import choice_runs
 from routing.calls import Call, Request
 from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.drafts import Draft
@@ -62,7 +63,10 @@ class Presenter:
         def started(call: Call) -> None:
             reply.started(call, private=self._is_private(call, request))
 
-        return Turn(replace(request, on_start=started, on_progress=reply.progress), reply)
+        watched = replace(
+            request, on_start=started, on_progress=reply.progress, on_several=reply.running_several
+        )
+        return Turn(watched, reply)
 
     async def show(self, turn: Turn, outcome: Outcome) -> None:
         card = await self._show(turn, outcome)
@@ -90,10 +94,13 @@ class Presenter:
         match outcome:
             case Held(held):
                 return await self._hold(turn, held)
-            case NeedsInput(draft, reason):
-                return await self._ask(turn, draft, questions.draft_card(draft, reason))
+            case NeedsInput():
+                return await self._ask(turn, outcome)
             case Refused(_, reason, draft=Draft() as draft):
-                return await self._ask(turn, draft, questions.nearest_card(draft, reason))
+                catalog, policy = self._gate.catalog, self._gate.policy
+                if card := questions.remark_card(draft, reason, catalog, policy):
+                    return await turn.reply.show(card)
+                return await self._ask(turn, NeedsInput(draft, reason))
             case Scheduled(schedule):
                 return await turn.reply.show(views.schedule_card(schedule))
             case Executed() | Failed():
@@ -113,13 +120,23 @@ class Presenter:
             raise RefusedError(Cause.WRONG_PERSON, notices.RESULT_GONE)
         return decode(_CARD, plain)
 
-    async def _ask(self, turn: Turn, draft: Draft, card: Card) -> str | None:
+    async def _ask(self, turn: Turn, question: NeedsInput) -> str | None:
+        catalog = self._gate.catalog
+        draft = replace(question.draft, runs=question.runs or self._choice_runs(question))
+        card = questions.question_card(draft, question.reason, catalog, question.calls)
         await self._drafts.save(draft)
-        if address := await turn.reply.show(card):
+        if address := await turn.reply.show(questions.with_answers(card, draft)):
             # A request without a thread is answered in the one that starts at its card.
             with suppress(StoreError):  # Its buttons work all the same.
                 await self._drafts.attach(replace(draft, thread=draft.thread or address), address)
         return address
+
+    def _choice_runs(self, question: NeedsInput) -> bool:
+        draft = question.draft
+        action = self._gate.catalog.get(draft.reading.action or "")
+        if action is None or question.calls:
+            return False
+        return choice_runs(self._gate.policy, action, draft)
 
     async def _hold(self, turn: Turn, held: HeldCall) -> str | None:
         id = held.call.id

@@ -117,13 +117,20 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
                 card, lines=(*card.lines, ("It needs ", Code("sayso serve"), " running."))
             )
         case NeedsInput(draft, reason) | Refused(_, reason, draft=Draft() as draft):
-            names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
-            usages = [(Code(f"sayso run {lists.usage(bot.gate.catalog[n])}"),) for n in names]
-            values = ", ".join(draft.options) if draft.asking == "values" else ""
-            offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
-            lines = (*views.not_used(draft.reading.unused), (reason,), *offer, *usages)
-            return replace(questions.draft_card(draft, reason), lines=lines)
+            return _question(bot, draft, reason)
         case Refused(Cause.NO_ACTION, reason):
             return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
         case _:
             return views.ending_card(outcome)
+
+
+def _question(bot: Bot, draft: Draft, reason: str) -> Card:
+    catalog = bot.gate.catalog
+    if remark := questions.remark_card(draft, reason, catalog, bot.gate.policy):
+        return remark
+    card = questions.question_card(draft, reason, catalog)
+    names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
+    usages = [(Code(f"sayso run {lists.usage(catalog[name])}"),) for name in names]
+    values = ", ".join(draft.options) if draft.asking == "values" else ""
+    offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
+    return replace(card, lines=(*card.lines, *offer, *usages))

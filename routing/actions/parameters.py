@@ -24,10 +24,11 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
 )
-from pydantic_core import to_jsonable_python
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from routing import limits
 from routing.actions.choices import LiveValues
+from routing.actions.samples import sample
 from routing.errors import InvalidValueError, SetupError
 from routing.people import ChatUser
 from routing.text import is_hidden
@@ -125,7 +126,22 @@ class Parameter:
             return self._adapter.validate_python(self._with_members(stored))
         except ValidationError as error:
             first = error.errors(include_input=False, include_url=False)[0]
-            raise InvalidValueError(re.sub(r"^\w+ should", "it should", first["msg"])) from None
+            raise InvalidValueError(self._in_plain_words(first)) from None
+
+    def _in_plain_words(self, error: ErrorDetails) -> str:
+        if error["type"] == "string_pattern_mismatch":
+            example = self._example(str(error["ctx"]["pattern"]))
+            return f"it should look like {example}" if example else "it isn't in the right form"
+        words = re.sub(r"^\w+ should", "it should", error["msg"])
+        words = words.replace("less than or equal to", "at most")
+        return words.replace("greater than or equal to", "at least")
+
+    def _example(self, pattern: str) -> str | None:
+        """The author's own if there is one, or else one made from the pattern."""
+        if self.secret:
+            return sample(pattern)
+        given = [*self._adapter.json_schema().get("examples", ()), self.default]
+        return next((each for each in given if each and isinstance(each, str)), sample(pattern))
 
     def _check_texts(self, stored: JsonValue) -> None:
         for item in stored if isinstance(stored, list) else [stored]:

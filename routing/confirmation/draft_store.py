@@ -1,5 +1,7 @@
 """Where drafts wait, and which of them a typed answer in a thread is for."""
 
+import asyncio
+
 from pydantic import TypeAdapter
 
 from routing import sentences
@@ -30,12 +32,12 @@ class DraftStore:
     async def attach(self, draft: Draft, card: str) -> None:
         """Make it the draft that a typed answer in its thread goes to."""
         if draft.thread:
-            latest = self._latest(draft.origin, draft.thread)
+            latest = self._names(draft.origin, draft.thread)[0]
             await self._store.put(latest, f"{draft.id} {card}".encode(), DRAFT_SECONDS)
 
     async def move_on(self, origin: Origin, thread: str) -> None:
         """After a newer card, a typed answer is no longer meant for an older question."""
-        await self._store.delete(self._latest(origin, thread))
+        await asyncio.gather(*map(self._store.delete, self._names(origin, thread)))
 
     async def get(self, id: str, origin: Origin) -> Draft:
         plain = await self._store.get(f"draft:{id}")
@@ -57,12 +59,15 @@ class DraftStore:
 
     async def awaiting(self, origin: Origin, thread: str) -> tuple[Draft, str] | None:
         """The person's latest draft in a thread and its card, if it still waits for an answer."""
-        latest = await self._store.get(self._latest(origin, thread))
+        found = await asyncio.gather(*map(self._store.get, self._names(origin, thread)))
+        latest = next(filter(None, found), None)
         if latest is None:
             return None
         id, _, card = latest.decode().partition(" ")
         plain = await self._store.get(f"draft:{id}")
         return (decode(_DRAFT, plain), card) if plain else None
 
-    def _latest(self, origin: Origin, thread: str) -> str:
-        return f"latest:{digest(f'{origin.principal} {thread}')}"
+    def _names(self, origin: Origin, thread: str) -> tuple[str, str]:
+        """Where the latest draft is noted, and where format 1 noted it."""
+        place = f"{origin.principal} {thread}"
+        return f"latest:{digest(place)}", f"latest:{self._store.sealer.blind(place)}"

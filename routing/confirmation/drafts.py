@@ -32,6 +32,8 @@ class Draft:
     """The next page of a form that has several."""
     thread: str = ""
     exchange: str = ""
+    runs: bool = False
+    """Whether its card says that accepting the call, or picking its last value, runs it."""
 
     def resumed_by(self, answer: Request) -> Request:
         """An answer as a continuation of the request that was asked about."""

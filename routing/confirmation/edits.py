@@ -40,6 +40,19 @@ def give_value(reading: Reading, name: str, value: str, *, free_text: bool = Fal
     return _edited(given, Edit.TYPED_TEXT if free_text else Edit.GAVE_VALUE)
 
 
+def give_values(reading: Reading, values: Mapping[str, Typed], answer: Reading) -> Reading:
+    """`answer` is the reading of the sentence that gave them, and its doubts come along."""
+    given = _with_values(reading, values)
+    guessed = {name: words for name, words in answer.guessed.items() if name in values}
+    doubted = replace(
+        given,
+        unused=(*given.unused, *answer.unused),
+        guessed={**given.guessed, **guessed},
+        needs_click=given.needs_click or answer.needs_click,
+    )
+    return _edited(doubted, Edit.TYPED_TEXT)
+
+
 def run_now(reading: Reading, *, typed: bool = False) -> Reading:
     at_once = replace(reading, later=None, when=None)
     return _edited(at_once, Edit.TYPED_NOW) if typed else _edited(at_once)

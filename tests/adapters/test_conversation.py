@@ -118,7 +118,7 @@ async def test_pending_repeats_no_arguments_in_a_channel(bot):
 @pytest.mark.parametrize("text", ["yes", "Yes!", "confirm", "do it", "cancel", "no"])
 async def test_a_typed_yes_confirms_nothing(bot, office, text):
     await bot.say("delete-user John")
-    assert "Use the button" in words(await bot.say(text))
+    assert "That takes a button" in words(await bot.say(text))
     assert office.ran == []
 
 
@@ -154,22 +154,22 @@ async def test_an_unsure_request_offers_actions_and_a_pick_goes_on(chat, office)
     classifier.choose("delete-user.name", "John").yes("delete-user.keep_files?", 0)
     bot = chat(*office.actions, classifier=classifier)
     card = await bot.say("sort out the user account of John")
-    assert [*card.controls] == ["create-user", "delete-user", "Edit", "None of these"]
+    assert [*card.controls] == ["Run", "delete-user", "Edit", "Cancel"]
     await bot.click("delete-user", user=OTHER)
     assert words(await bot.click("delete-user")).startswith("Confirm: delete-user name=John")
     await bot.say("sort out the user account of John")
-    assert words(await bot.click("create-user")).startswith("Confirm: create-user name=John")
-    await bot.say("sort out the user account of John")
-    assert (await bot.click("None of these")).controls == {}
+    assert (await bot.click("Cancel")).controls == {}
     assert office.ran == []
+    await bot.say("sort out the user account of John")
+    assert (await bot.click("Run")).output == "Created John."
 
 
 async def test_a_missing_value_is_asked_for_in_a_form_with_errors_by_field(chat, bot, office):
-    assert "ticket_id" in words(await bot.say("close-ticket"))
+    assert (await bot.say("close-ticket")).title == "Which ticket?"
     bot = chat(*office.actions)
     await bot.click("Fill in")
     await bot.submit(ticket_id="0")
-    assert bot.board.errors == {"ticket_id": "It should be greater than or equal to 1."}
+    assert bot.board.errors == {"ticket_id": "It should be at least 1."}
     assert (await bot.submit(ticket_id="#12")).output == "Closed 12."
     await bot.submit(ticket_id="13")
     assert (office.ran, len(bot.board.cards)) == ([("close-ticket", 12)], 1)
@@ -195,7 +195,7 @@ async def test_a_typed_value_answers_its_requesters_question_in_that_thread(chat
     await bot.say("12", user=OTHER)
     await bot.say("12", channel="dm")
     assert office.ran == []
-    assert "ticket_id" in words(await bot.say("soon"))
+    assert "it isn't a number" in words(await bot.say("soon"))
     await bot.say("12")
     assert office.ran == [("close-ticket", 12)]
     assert not any("Cancel" in card.controls for card in bot.board.cards.values())
@@ -203,7 +203,7 @@ async def test_a_typed_value_answers_its_requesters_question_in_that_thread(chat
 
 async def test_typed_free_text_is_shown_before_a_write_runs(bot, office):
     await bot.say("create-user")
-    assert "Confirm" in (await bot.say("thanks")).controls
+    assert "Confirm" in (await bot.say("later")).controls
     await bot.say("create-user", channel="dm")
     assert "Cancelled" in words(await bot.say("never mind", channel="dm"))
     assert office.ran == []
@@ -239,7 +239,7 @@ async def test_editing_voids_the_old_call(bot, office):
     assert [input.value for input in bot.board.form.inputs] == [("Jon",), ("no",)]
     await bot.submit(name="John")
     await bot.send(Click(Origin(USER, CHANNEL, address), old.controls["Confirm"], bot.board))
-    assert "Replaced by an edit" in words(bot.board.cards[address])
+    assert "Replaced by a correction" in words(bot.board.cards[address])
     await bot.click("Confirm")
     assert office.ran == [("delete-user", "John", False)]
 
@@ -333,7 +333,7 @@ async def test_results_are_private_where_outsiders_read(bot):
 async def test_held_calls_per_person_are_limited(bot):
     for number in range(limits.PENDING_PER_PERSON):
         await bot.say(f"delete-user u{number}")
-    assert "Settle some first" in words(await bot.say("delete-user more"))
+    assert "25 calls waiting" in words(await bot.say("delete-user more"))
     assert "Confirm" in (await bot.say("delete-user more", user=OTHER)).controls
 
 

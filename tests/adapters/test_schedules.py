@@ -148,7 +148,7 @@ async def test_a_vague_time_is_asked_about_and_can_be_typed(bot, office):
 async def test_a_typed_hour_keeps_the_day(bot, text):
     await bot.say(text)
     for unclear in ("25:00", "5", "whenever"):
-        assert (await bot.say(unclear)).title == "When: close-ticket"
+        assert (await bot.say(unclear)).title == "When should I run close-ticket?"
     await bot.say("5pm")
     (held,) = await bot.confirmations.pending()
     tomorrow = datetime.now(UTC) + timedelta(days=1)

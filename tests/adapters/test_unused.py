@@ -50,8 +50,9 @@ async def test_a_read_shows_them_through_every_question_and_waits_for_a_click(
     read_as, facts, shown
 ):
     bot = read_as({"service": "payments"}, confidence=0.5, action_confidence=0.5, **facts)
-    cards = [await bot.say("hm"), await bot.click("show-status"), await bot.click("eu")]
-    assert [shown in words(card) for card in cards] == [True] * 3
+    cards = [await bot.say("hm"), await bot.click("Yes")]
+    assert [shown in words(card) for card in cards] == [True] * 2
+    assert shown in words(await bot.say("eu"))
     assert (await bot.click("Confirm")).output == "up"
 
 

@@ -124,7 +124,7 @@ async def test_a_forms_errors_appear_on_the_card(world, office):
     card = await world.say("close-ticket")
     opened = await world.alice.click(card, label="Fill in")
     await world.alice.submit_modal(opened, {"ticket_id": "0"})
-    assert "`ticket_id`:" in text(world.now(card))
+    assert "it should be at least 1" in text(world.now(card))
     again = await world.alice.click(world.now(card), label="Fill in")
     assert boxes(again)["ticket_id"]["value"] == "0"
     await world.alice.submit_modal(again, {"ticket_id": "3"})
@@ -136,7 +136,10 @@ async def test_editing_voids_the_old_card_and_posts_a_new_one(world, office):
     opened = await world.alice.click(old, label="Edit")
     assert boxes(opened)["name"]["value"] == "John"
     await world.alice.submit_modal(opened, {"name": "Joan", "keep_files": ["0"]})
-    assert ("Replaced by an edit" in text(world.now(old)), labels(world.now(old))) == (True, [])
+    assert ("Replaced by a correction" in text(world.now(old)), labels(world.now(old))) == (
+        True,
+        [],
+    )
     await world.alice.click(world.channel.last_message, label="Confirm")
     assert office.ran == [("delete-user", "Joan", True)]
 
@@ -159,9 +162,9 @@ async def test_a_form_that_is_too_slow_to_open_says_so(world, monkeypatch):
 async def test_an_unsure_request_offers_actions_to_pick(world, office):
     world.classifier.choose("__tool__", "show-secret", 0.5).choose("__tool__", "slow-job", 0.4)
     card = await world.say("do the door thing")
-    assert labels(card) == ["show-secret", "slow-job", "None of these"]
+    assert labels(card) == ["Run", "slow-job", "Cancel"]
     await world.restart()
-    await world.alice.click(card, label="show-secret")
+    await world.alice.click(card, label="Run")
     assert "Done: show-secret" in text(world.now(card))
 
 

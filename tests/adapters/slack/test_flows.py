@@ -98,7 +98,11 @@ async def test_a_command_s_card_says_who_asked(slack):
 
 @pytest.mark.parametrize(
     ("user", "words", "answer"),
-    [(OUTSIDER, "close-ticket 1", OUTSIDER), (DANA, "help", "can run"), (DANA, "yes", "neither")],
+    [
+        (OUTSIDER, "close-ticket 1", OUTSIDER),
+        (DANA, "help", "can run"),
+        (DANA, "yes", "takes a button"),
+    ],
 )
 async def test_a_command_s_refusal_or_list_is_for_its_sender_alone(slack, user, words, answer):
     card = await slack.card(slack.command(words, user=user), answer)
@@ -123,7 +127,7 @@ async def test_an_unsure_request_offers_actions_to_pick(slack, bots, office):
         bots.classifier.choose(f"{name}.name", "John")
     bots.classifier.choose("create-user.role", "__none__").yes("create-user.role?", 0)
     bots.classifier.yes("delete-user.keep_files", 0).yes("delete-user.keep_files?", 0)
-    card = await slack.card(slack.mention("sort out John"), button="None of these")
+    card = await slack.card(slack.mention("sort out John"), button="create-user")
     await bots.restart()
     slack.click(card, "create-user")
     slack.click(await slack.card(card, button="Confirm"), "Confirm")

@@ -112,7 +112,7 @@ async def test_live_values_hold_inside_a_type_alias(chat):
 
     bot = chat(look)
     assert (await bot.say("look name=api")).output == "api"
-    assert "there is no" in words(await bot.say("look name=zzz"))
+    assert "There is no" in words(await bot.say("look name=zzz"))
 
 
 @pytest.mark.parametrize("answer", ["api\nweb", [("api",)], [{"name": "api", "key": "s3cret"}]])

@@ -1,0 +1,39 @@
+"""Thanks, greetings and nods: they ask for nothing, and answer no question."""
+
+import re
+
+_THANKS = {"thanks", "thank", "thx", "ty", "cheers", "ta", "tysm", "appreciated"}
+_GREETINGS = {"hi", "hello", "hey", "hiya", "yo", "morning", "afternoon", "evening"}
+_NODS = {
+    *("ok", "okay", "k", "ack", "cool", "great", "nice", "perfect", "good", "awesome", "got"),
+    *("noted", "lol", "haha", "hmm", "wow", "oops", "sorry", "bye", "sec", "moment", "hang"),
+}
+_PADDING = {
+    *("you", "so", "very", "much", "a", "lot", "many", "it", "that", "that's", "there", "all"),
+    *("team", "bot", "sayso", "one", "just", "on", "oh", "ah", "job", "work", "looks", "sounds"),
+}
+_EMOJI_NAME = re.compile(r":[a-z0-9_+-]+:")
+
+
+def reply_to(text: str) -> str | None:
+    """What to say back, if the message is small talk and nothing else."""
+    spoken = _EMOJI_NAME.sub("👍", text.lower())
+    words = set(re.findall(r"[\w'@#/-]+", spoken)) - _PADDING
+    if not words:
+        is_emoji = not spoken.isascii() and not re.search(r"\w", spoken)
+        return "OK." if is_emoji else None
+    if not words <= _THANKS | _GREETINGS | _NODS:
+        return None
+    if words & _THANKS:
+        return "Any time."
+    return "Hi! What do you need?" if words & _GREETINGS else "OK."
+
+
+def is_assent(text: str) -> bool:
+    words = {"yes", "y", "yep", "yeah", "yes please", "ok", "okay", "sure", "do it", "go ahead"}
+    return text.lower().rstrip(".!") in words | {"confirm", "confirmed", "approve", "approved"}
+
+
+def is_dissent(text: str) -> bool:
+    words = r"no|nope|no thanks|stop|abort|nvm|never ?mind|(?:cancel|forget|scratch)(?: it| that)?"
+    return bool(re.fullmatch(words, text.lower().rstrip(".!")))
