@@ -7,6 +7,7 @@ Cards wait in Redis when they can't be posted, so their fields are a stored form
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+from urllib.parse import urlsplit
 
 Tone = Literal["info", "waiting", "success", "failure"]
 Style = Literal["plain", "primary", "danger"]
@@ -31,7 +32,20 @@ class Code:
     code: str
 
 
-Line = tuple[str | Who | Moment | Code, ...]
+@dataclass(frozen=True)
+class Link:
+    """An http(s) address. One from outside has no label, so that it shows where it goes."""
+
+    url: str
+    label: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.label or urlsplit(self.url).netloc
+
+
+Part = str | Who | Moment | Code | Link
+Line = tuple[Part, ...]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 from rich.console import Console
 from rich.text import Text
 
-from adapters.cards.model import Card, Code, Line, Moment, Who
+from adapters.cards.model import Card, Code, Line, Link, Moment, Who
 from routing.text import visible
 
 _COLOURS = {"info": "blue", "waiting": "yellow", "success": "green", "failure": "red"}
@@ -26,6 +26,8 @@ def _line(line: Line) -> Text:
                 text.append(moment(at))
             case Code(code):
                 text.append(visible(code), "bold")
+            case Link(url):
+                text.append(visible(url), "underline")
             case _:
                 text.append(visible(part))
     return text
