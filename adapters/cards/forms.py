@@ -65,10 +65,11 @@ def _prefilled(parameter: Parameter, draft: Draft) -> tuple[str, ...]:
 
 
 async def _options(action: Action, parameter: Parameter, draft: Draft) -> tuple[str, ...]:
-    # A list that depends on another input would go stale as that one is changed.
-    if parameter.live and not parameter.live.needs:
+    if parameter.live:
+        secret = {other.name for other in action.parameters if other.secret}
+        known = {name: value for name, value in draft.arguments.items() if name not in secret}
         with suppress(InvalidValueError, TimeoutError):
-            listed = await asyncio.wait_for(valid_values(action, parameter, {}), _LOOKUP_SECONDS)
+            listed = await asyncio.wait_for(valid_values(action, parameter, known), _LOOKUP_SECONDS)
             return listed.values if listed else ()
     return ("yes", "no") if parameter.kind is Kind.FLAG else tuple(parameter.choices.values())
 
@@ -90,6 +91,21 @@ def submitted(
             found[input.name] = given[0]
         elif input.name not in secret:
             found[input.name] = None
+    return found
+
+
+def outdated(
+    action: Action, form: Form, before: Mapping[str, object], after: Mapping[str, object]
+) -> list[str]:
+    """Required selects whose options were listed for arguments that the form has changed."""
+    changed = {name for name in before if before[name] != after.get(name)}
+    selects = {input.name for input in form.inputs if input.options and input.required}
+    found = []
+    for parameter in action.parameters:
+        needs = parameter.live.needs if parameter.live else ()
+        if parameter.name in selects and changed.intersection(needs):
+            found.append(parameter.name)
+            changed.add(parameter.name)
     return found
 
 

@@ -53,7 +53,7 @@ class Forms:
         inputs = await forms.inputs_for(action, draft, platform.max_options)
         pages = self._pages(draft, action, draft.reading)
         waits = may_confirm(self.gate.policy, action) or draft.reading.when
-        runs = pages == 1 and not (waits or draft.reading.then)
+        runs = pages == 1 and not (waits or draft.reading.then or draft.reading.before)
         start = draft.page * platform.max_inputs
         form = Form(
             title=action.name if pages == 1 else f"{draft.page + 1}/{pages} {action.name}",
@@ -74,7 +74,12 @@ class Forms:
         given = forms.submitted(action, form, submission.values)
         reading, errors = await self._read(request, draft.reading, given)
         binding = await self.pipeline.bind(request, action, reading)
-        on_page = [input.name for input in form.inputs]
+        # Those offered the wrong list, so they are no mistake of the person's: they are asked next.
+        outdated = forms.outdated(action, form, draft.arguments, binding.arguments)
+        if outdated:
+            reading = edits.fill_in(reading, dict.fromkeys(outdated), reading.when)
+            binding = await self.pipeline.bind(request, action, reading)
+        on_page = [input.name for input in form.inputs if input.name not in outdated]
         errors |= {name: binding.problems[name] for name in on_page if name in binding.problems}
         if await submission.interaction.review(forms.as_sentences(errors)):
             return

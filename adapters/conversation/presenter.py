@@ -1,5 +1,6 @@
 """Showing an outcome, and keeping what its buttons will need."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -154,14 +155,21 @@ class Presenter:
         return private and call.origin.channel not in {"dm", "cli"}
 
     async def _result(self, turn: Turn, outcome: Executed | Failed) -> str | None:
-        card, call = views.ending_card(outcome), outcome.call
+        call = outcome.call
+        if isinstance(outcome, Executed) and isinstance(outcome.result, list | dict):
+            # The longest table takes a fifth of a second, and acknowledgements can't wait.
+            card = await asyncio.to_thread(views.ending_card, outcome)
+        else:
+            card = views.ending_card(outcome)
         if card.output and self._is_private(call, turn.request):
             return await self._show_privately(turn, call, card, views.hidden_card(card, call))
         return await turn.reply.show(card)
 
     async def _results(self, turn: Turn, ran: Several) -> str | None:
         private = {call.id for call in ran.call.each if self._is_private(call, turn.request)}
-        whole, public = several.ending_card(ran), several.ending_card(ran, private)
+        whole = public = await asyncio.to_thread(several.ending_card, ran)
+        if private:
+            public = await asyncio.to_thread(several.ending_card, ran, private)
         if public != whole:
             return await self._show_privately(turn, ran.call, whole, public)
         return await turn.reply.show(whole)

@@ -281,15 +281,15 @@ def test_chat_has_cards_buttons_and_forms(sayso, project, monkeypatch):
         "yes",
         "/nope",
         "/help",
-        "/edit:1",
+        "/reject",
+        "/edit",
+        "/2",
         "John",
-        "/confirm",
-        "/reject:2",
         "/confirm",
     ]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(typed)))
     out = sayso("chat").out
-    assert "Several cards have that button" in out
+    assert "That button is on this older card" in out
     assert "What you can run here" in out
     assert "Rejected: delete-user\nname  [red]Ann" in out
     assert "Done: delete-user\nname  John" in out
