@@ -4,18 +4,32 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from html import escape
 from urllib.parse import quote, quote_plus, unquote
 
 from pydantic import JsonValue
 
 _SHORTEST = 6  # Masking "1" or "true" wherever it occurs would garble a result.
-_PASSWORDS = re.compile(
-    r"://[^:/@\s]*:(\S+)@|://([^:/@\s]{20,})@"
-    r"|(?:^|[?&;\s])\w*(?:password|pwd|token|secret|api_?key)=([^&;\s]+)",
-    re.IGNORECASE,
+_NAMED = (
+    r"(?:password|passwd|pwd|token|secret|(?:api|access|account|private|secret)[_-]?key|[?&]sig)"
 )
-"""In a URL's login or query, or in a connection string such as `host=db password=…`."""
+_PASSWORDS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # A URL's login ends at its last @ if the password holds one, and otherwise at its first.
+        # Masking a password that is also the user's name, as in postgres:postgres, would tell it.
+        r"://([^:/@\s]*):(?!\1@)(?P<found>\S+)@",
+        r"://([^:/@\s]*):(?!\1@)(?P<found>[^@\s]+)@",
+        r"://(?P<found>[^:/@\s]{20,})@",
+        r"^[\w.-]+:(?P<found>\S+)@\w*[(/]",  # user:password@tcp(host)/database
+        rf"""{_NAMED}=(?P<quote>['"])(?P<found>.+?)(?P=quote)""",
+        rf"""{_NAMED}=(?P<found>[^&;\s]+)""",
+    )
+]
+_JSON_PASSWORD = re.compile(rf'{_NAMED}"\s*:\s*("(?:[^"\\]|\\.)*")', re.IGNORECASE)
+_CREDENTIAL = re.compile(r"(?:(?i:bearer|basic|token) |[\w.@-]+:)([^/\s]\S{7,})")
+"""A value such as `Bearer token` or `user:password`."""
 
 
 class Masker:
@@ -26,20 +40,22 @@ class Masker:
 
     def hide(self, secret: str, mask: str) -> None:
         """Hide a value whole, and any password inside it."""
+        self._hide_lines(secret, mask)
+        self.hide_passwords(secret)
+        if credential := _CREDENTIAL.fullmatch(secret.strip()):
+            self._hide_lines(credential[1], mask)
+
+    def hide_passwords(self, text: str) -> None:
+        """Hide those in a URL, a connection string such as `host=db password=…`, or JSON."""
+        for password in _passwords(text):
+            self._hide_lines(password, "(password)")
+
+    def _hide_lines(self, secret: str, mask: str) -> None:
         # Line by line, because progress shows lines as they come.
         for line in map(str.strip, secret.splitlines()):
             if len(line) >= _SHORTEST:
                 for form in _encodings(line):
                     self._masks.setdefault(form, mask)
-        self.hide_passwords(secret)
-
-    def hide_passwords(self, text: str) -> None:
-        for found in _PASSWORDS.findall(text):
-            password = "".join(found)
-            for secret in {password, unquote(password)}:
-                if len(secret) >= _SHORTEST:
-                    for form in _encodings(secret):
-                        self._masks.setdefault(form, "(password)")
 
     def including(self, secrets: Mapping[str, str]) -> "Masker":
         """A masker that also hides these values, such as one call's secret arguments, by name."""
@@ -87,6 +103,16 @@ class Masker:
                     for key, item in value.items()
                 }
         return value
+
+
+def _passwords(text: str) -> Iterator[str]:
+    for pattern in _PASSWORDS:
+        for match in pattern.finditer(text):
+            yield match["found"]
+            yield unquote(match["found"])
+    for quoted in _JSON_PASSWORD.findall(text):
+        with suppress(ValueError):
+            yield json.loads(quoted, strict=False)
 
 
 def _texts(value: JsonValue) -> Iterator[str]:
