@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -39,3 +40,12 @@ def test_no_known_secret_is_in_a_python_actions_result_error_or_log(home, sayso,
     for written in (result.out, result.err):
         assert "found ['${SLACK_BOT_TOKEN}', '${HOOK}'] (password)" in written
         assert "leaked" not in written
+
+
+def test_a_command_cannot_show_the_embedded_servers_key(home, sayso):
+    key = Path(os.environ["SAYSO_STATE_DIR"], "secret.key")
+    (home / "sayso.toml").write_text(
+        'routing.allowed-actions = ["show-it"]\n'
+        f'actions.show-it = {{ description = "Show.", effect = "read", command = ["cat", "{key}"] }}'
+    )
+    assert sayso("run", "show-it", "--json").json["result"] == "(secret.key)"
