@@ -60,6 +60,15 @@ def pick(value: JsonValue, path: str) -> JsonValue:
     return _written(found, write) if write else found
 
 
+def meets(entry: JsonValue, conditions: Mapping[str, Sequence[JsonValue]]) -> bool:
+    """Whether each path leads to one of its values, or to a list that holds one."""
+    for path, wanted in conditions.items():
+        found = pick(entry, path)
+        if not any(each in wanted for each in (found if isinstance(found, list) else [found])):
+            return False
+    return True
+
+
 def columns(value: JsonValue, fields: Mapping[str, str]) -> JsonValue:
     """A record, or each of a list of them, with only these paths, under their labels."""
     if isinstance(value, list) and not _is_row(value, fields):

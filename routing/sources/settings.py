@@ -55,6 +55,19 @@ def _fields(value: Any, _: object) -> Any:
     return value if isinstance(value, dict) else checked
 
 
+def _conditions(value: Any, within: str = "") -> dict[str, list[Any]]:
+    """The values that each path may have. TOML reads a dotted key as tables within tables."""
+    if not isinstance(value, dict) or [] in value.values():
+        raise ValueError('give paths and their values, such as { status.state = ["active"] }')
+    conditions: dict[str, list[Any]] = {}
+    for key, wanted in value.items():
+        if isinstance(wanted, dict):
+            conditions |= _conditions(wanted, f"{within}{key}.")
+        else:
+            conditions[_path(within + key)] = wanted if isinstance(wanted, list) else [wanted]
+    return conditions
+
+
 JsonPath = Annotated[str, AfterValidator(_path)]
 Pairs = dict[str, str | bool | int | float]
 Environment = Annotated[dict[str, str], BeforeValidator(_passed_on)]
@@ -75,16 +88,6 @@ class _Server(Section):
     ca_file: str = ""
 
 
-class ServiceSpec(_Server):
-    """`[services.NAME]`: what the requests to one server share."""
-
-    @model_validator(mode="after")
-    def _has_a_base_address(self) -> Self:
-        if "?" in self.url or "#" in self.url:
-            raise ValueError("paths are added to its url, so move what follows ? to query")
-        return self
-
-
 class HttpSpec(_Server):
     service: str = ""
     method: Annotated[
@@ -94,6 +97,7 @@ class HttpSpec(_Server):
     body: JsonValue = None
     form: Pairs = {}
     pick: JsonPath = ""
+    where: Annotated[dict[str, list[JsonValue]], BeforeValidator(_conditions)] = {}
     fields: Annotated[tuple[str, ...] | dict[str, str], WrapValidator(_fields)] = ()
 
     @property
@@ -131,12 +135,12 @@ class SourceSpec(ProgramSpec):
         """What runs. Stored calls hold a digest of it, so a key added later counts only if set."""
         written = self.model_dump(mode="json", include={"command", "environment", "folder", "http"})
         request = written["http"] or {}
-        for key in ("service", "form", "username", "password"):
+        for key in ("service", "form", "username", "password", "where"):
             if not request.get(key):
                 request.pop(key, None)
         if not with_layout:
-            request.pop("pick", None)
-            request.pop("fields", None)
+            for key in ("pick", "where", "fields"):
+                request.pop(key, None)
         return written
 
     @model_validator(mode="after")
@@ -276,6 +280,18 @@ class ParameterSpec(Section):
         """The value behind each label that the settings list."""
         listed = self.choices if isinstance(self.choices, list) else []
         return {each.label: each.value for each in listed if isinstance(each, LabelledSpec)}
+
+
+class ServiceSpec(_Server):
+    """`[services.NAME]`: what the requests to one server share."""
+
+    parameters: dict[str, ParameterSpec] = {}
+
+    @model_validator(mode="after")
+    def _has_a_base_address(self) -> Self:
+        if "?" in self.url or "#" in self.url:
+            raise ValueError("paths are added to its url, so move what follows ? to query")
+        return self
 
 
 class ActionSpec(SourceSpec):

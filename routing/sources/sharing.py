@@ -17,6 +17,7 @@ from routing.sources.settings import (
 from routing.sources.templates import placeholders, strings_in
 
 S = TypeVar("S", bound=SourceSpec)
+Parameters = dict[str, ParameterSpec]
 
 
 @dataclass(frozen=True)
@@ -27,36 +28,20 @@ class Shared:
 
     def complete(self, spec: ActionSpec) -> ActionSpec:
         """The action as it would be written with nothing shared, so that its target is the same."""
+        shared = dict(self.parameters)
+        if spec.http and (service := self.services.get(spec.http.service)):
+            shared |= _adjusted(service.parameters, shared)
         spec = self._with_service(spec)
-        own = {name: self._parameter(name, given) for name, given in spec.parameters.items()}
-        if self.parameters:
-            own = self._with_implied(spec, own)
-        return spec.model_copy(update={"parameters": own})
+        own = _adjusted(spec.parameters, shared)
+        if shared:
+            own = _with_implied(spec, own, shared)
+        parameters = {name: self._with_lookup(each) for name, each in own.items()}
+        return spec.model_copy(update={"parameters": parameters})
 
-    def _with_implied(
-        self, spec: ActionSpec, own: dict[str, ParameterSpec]
-    ) -> dict[str, ParameterSpec]:
-        """Adds the shared parameters that placeholders name. All then go by where they appear."""
-        found: dict[str, ParameterSpec] = {}
-        waiting = [*_names_in(spec.definition(with_layout=False)), *own]
-        while waiting:
-            name = waiting.pop(0)
-            if name not in found and (name in own or name in self.parameters):
-                found[name] = own.get(name) or self._parameter(name, ParameterSpec())
-                waiting += _names_in(found[name].templates())
-        if found.keys() == own.keys():
-            return own
-        required = {name: each for name, each in found.items() if each.is_required}
-        return required | found
-
-    def _parameter(self, name: str, own: ParameterSpec) -> ParameterSpec:
-        shared = self.parameters.get(name)
-        # With another type it is another parameter, which only happens to have the name.
-        if shared and ("type" not in own.model_fields_set or own.type == shared.type):
-            own = shared.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
-        if isinstance(own.choices, ChoicesSpec):
-            return own.model_copy(update={"choices": self._with_service(own.choices)})
-        return own
+    def _with_lookup(self, spec: ParameterSpec) -> ParameterSpec:
+        if isinstance(spec.choices, ChoicesSpec):
+            return spec.model_copy(update={"choices": self._with_service(spec.choices)})
+        return spec
 
     def _with_service(self, spec: S) -> S:
         if spec.http is None or not spec.http.service:
@@ -84,6 +69,32 @@ class Shared:
                 "ca_file": own.ca_file or service.ca_file,
             }
         )
+
+
+def _adjusted(own: Parameters, shared: Parameters) -> Parameters:
+    """Each of `own`, with the keys that it doesn't give from the shared one of its name."""
+    adjusted = dict(own)
+    for name in own.keys() & shared.keys():
+        given = {key: getattr(own[name], key) for key in own[name].model_fields_set}
+        # With another type it is another parameter, which only happens to have the name.
+        if given.get("type") in (None, shared[name].type):
+            adjusted[name] = shared[name].model_copy(update=given)
+    return adjusted
+
+
+def _with_implied(spec: ActionSpec, own: Parameters, shared: Parameters) -> Parameters:
+    """Adds the shared parameters that placeholders name. All then go by where they appear."""
+    found: Parameters = {}
+    waiting = [*_names_in(spec.definition(with_layout=False)), *own]
+    while waiting:
+        name = waiting.pop(0)
+        if name not in found and (name in own or name in shared):
+            found[name] = own.get(name) or shared[name]
+            waiting += _names_in(found[name].templates())
+    if found.keys() == own.keys():
+        return own
+    required = {name: each for name, each in found.items() if each.is_required}
+    return required | found
 
 
 def _names_in(tree: object) -> list[str]:

@@ -120,7 +120,7 @@ class Endpoint(Blueprint):
         if not body.strip():
             return None
         says_json = "json" in response.headers.get("Content-Type", "")
-        if needs_json or says_json or self._spec.pick or self._spec.fields:
+        if needs_json or says_json or self._spec.pick or self._spec.where or self._spec.fields:
             return self._shape(response, body)
         return _text(response, body)
 
@@ -153,6 +153,12 @@ class Endpoint(Blueprint):
             raise _NotJsonError(response, body) from None
         if found is None and pick:
             raise _UnreadableError(f"{_status(response)}, but the answer has no {pick}.")
+        if self._spec.where:
+            if not isinstance(found, list) or not all(isinstance(e, dict | list) for e in found):
+                raise _UnreadableError(
+                    f"{_status(response)}, but where needs a list of records. Set pick to one."
+                )
+            found = [entry for entry in found if paths.meets(entry, self._spec.where)]
         return paths.columns(found, fields) if fields else found
 
 

@@ -3,15 +3,22 @@
 import json
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from routing.schemas.values import Keys
 from routing.sources.openapi.actions import Imported
 from routing.sources.openapi.services import BASIC, BEARER, Credential, variable
 from routing.text import is_hidden
 
 _WIDTH = 100
+_LONGEST_REQUEST = 160
+_INTRO = (
+    "None of these can run until it is in routing.allowed-actions. One with no effect is "
+    'destructive, and waits for Confirm: give it effect = "write" or "read" where that is right.'
+)
+_SHARED = 'What several actions take. One that is always the same can be { value = "…" } instead.'
 _UNUSUAL = re.compile(r"[^ -~]")
 
 
@@ -22,10 +29,19 @@ def settings(
     uses = Counter(each.credentials for each in imported if each.credentials)
     ways = [way for way, _ in uses.most_common()] or [()]
     services = {way: f"{name}-{n}" if n > 1 else name for n, way in enumerate(ways, 1)}
-    intro = "None of these can run until it is in routing.allowed-actions. Check each effect."
-    tables = [_comment(intro)]
-    tables += ["\n".join(_service(services[way], url, way)) for way in ways]
-    tables += ["\n".join(_action(each, services.get(each.credentials, name))) for each in imported]
+    service_of = [services.get(each.credentials, name) for each in imported]
+    tables, shared = [_comment(_INTRO)], {}
+    for way, service in services.items():
+        tables.append("\n".join(_service(service, url, way)))
+        served = [each for each, its in zip(imported, service_of, strict=True) if its == service]
+        shared[service] = _repeated(served)
+        if shared[service]:
+            lines = (f"{_key(key)} = {_value(keys)}" for key, keys in shared[service].items())
+            tables.append(
+                "\n".join([_comment(_SHARED), f"[services.{service}.parameters]", *lines])
+            )
+    for each, service in zip(imported, service_of, strict=True):
+        tables.append("\n".join(_action(each, service, shared[service])))
     if refused:
         reasons = (_comment(f"Not imported: {what}: {why}") for what, why in refused.items())
         tables.append("\n".join(reasons))
@@ -48,20 +64,40 @@ def _service(name: str, url: str, credentials: Sequence[Credential]) -> Iterator
         yield f"{each.place}.{_key(each.key)} = {_value(f'{each.prefix}${{{secret}}}')}"
 
 
-def _action(imported: Imported, service: str) -> Iterator[str]:
+def _repeated(imported: Sequence[Imported]) -> dict[str, Keys]:
+    """The commonest definition of each name, if it is repeated and changes none of the others."""
+    uses: dict[str, list[Keys]] = defaultdict(list)
+    for each in imported:
+        for name, keys in each.parameters.items():
+            uses[name].append(keys)
+    repeated = {}
+    for name, definitions in uses.items():
+        [(text, count)] = Counter(map(json.dumps, definitions)).most_common(1)
+        common = json.loads(text)
+        # An action's own definition gets any key that it lacks from a shared one of its type.
+        alike = [keys for keys in definitions if keys.get("type") == common.get("type")]
+        if count > 1 and all(common.keys() <= keys.keys() for keys in alike):
+            repeated[name] = common
+    return repeated
+
+
+def _action(imported: Imported, service: str, shared: Mapping[str, Keys]) -> Iterator[str]:
     operation = imported.operation
     http = {"service": service, **imported.http}
-    if operation.method == "GET":
-        del http["method"]
     yield f"[actions.{operation.name}]"
     yield f"description = {_value(operation.description)}"
-    yield f"effect = {_value('read' if operation.method == 'GET' else 'destructive')}"
-    if len(line := f"http = {_value(http)}") <= _WIDTH:
+    if operation.method == "GET":
+        del http["method"]
+        yield 'effect = "read"'
+    if len(line := f"http = {_value(http)}") <= _LONGEST_REQUEST:
         yield line
     else:
         yield from (f"http.{key} = {_value(value)}" for key, value in http.items())
     for name, keys in imported.parameters.items():
-        yield f"parameters.{_key(name)} = {_value(keys)}"
+        if "type" in shared.get(name, ()) and "type" not in keys:
+            keys = keys | {"type": "string"}
+        if keys != shared.get(name):
+            yield f"parameters.{_key(name)} = {_value(keys)}"
     yield from map(_comment, imported.notes)
 
 

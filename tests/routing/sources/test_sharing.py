@@ -60,3 +60,26 @@ async def test_a_shared_parameter_comes_with_its_placeholder_and_can_be_adjusted
 )
 async def test_a_mistaken_service_stops_the_start(bench, keys, said):
     assert said in await bench.fault(f'http = {{ {keys} }}\n[services.git]\nurl = "{URL}"')
+
+
+async def test_a_services_parameters_are_for_its_own_actions(bench, service):
+    def action(name):
+        return f"""[actions.{name}]
+            description = "Do it."
+            effect = "read"
+            http = {{ service = "{name}", url = "/{{owner}}/{{count}}" }}
+            [services.{name}]
+            url = "{service.url}"
+            """
+
+    await bench.load(f"""{action("ours")}
+        parameters.owner.value = "acme"
+        parameters.count.default = 2
+        {action("theirs")}
+        [parameters]
+        owner.description = "The owner."
+        count = {{ description = "How many.", type = "integer", default = 1, maximum = 5 }}""")
+    await bench.result(action="ours")
+    await bench.result("other", action="theirs")
+    assert [request.path for request in service.requests] == ["/acme/2", "/other/1"]
+    assert "5" in await bench.question("6", action="ours")

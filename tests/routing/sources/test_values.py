@@ -168,3 +168,46 @@ async def test_a_command_labels_its_values_in_columns_and_a_default_is_a_label(b
 async def test_a_mistaken_value_stops_the_start(bench, argument, parameters, said):
     keys = f'command = ["echo", "{argument}"]\nparameters = {{ {parameters} }}'
     assert said in await bench.fault(keys + LOGINS, KEY="k")
+
+
+SILENCES = [
+    {"id": 1, "name": "disk", "status": {"state": "expired"}, "teams": ["db"]},
+    {"id": 2, "name": "disk", "status": {"state": "active"}, "teams": ["db", "web"]},
+    {"id": 3, "name": "cpu", "status": {"state": "pending"}, "teams": []},
+    {"id": 4, "name": "odd"},
+]
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ('status.state = ["active", "pending"]', [2, 3]),
+        ('"status.state" = "expired"', [1]),
+        ('teams = "db", id = [2, 3]', [2]),
+        ('name = "none"', []),
+    ],
+)
+async def test_where_keeps_the_entries_that_meet_every_condition(bench, service, where, ids):
+    service.answer = lambda request: web.json_response(SILENCES)
+    await bench.define(
+        f'http = {{ url = "{service.url}", where = {{ {where} }}, fields = ["id"] }}'
+    )
+    assert await bench.result() == [{"id": id} for id in ids]
+
+
+async def test_where_says_when_there_are_no_records_to_test(bench, service):
+    service.answer = lambda request: web.json_response(SILENCES)
+    await bench.define(f'http = {{ url = "{service.url}", pick = "name", where.id = 1 }}')
+    assert "needs a list of records" in await bench.failure()
+
+
+async def test_a_filtered_entry_is_no_choice_and_takes_no_label(bench, service):
+    service.answer = lambda request: web.json_response(SILENCES)
+    await bench.define(f"""command = ["echo", "{{silence}}"]
+        [actions.do-it.parameters.silence]
+        description = "The silence."
+        choices.http = {{ url = "{service.url}", where.status.state = "active" }}
+        choices.label = "name"
+        choices.value = "id" """)
+    assert await bench.result("disk") == "2"
+    assert "no silence" in await bench.question("1")

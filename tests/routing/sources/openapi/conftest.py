@@ -17,3 +17,15 @@ def sayso_import(tmp_path, capfd):
         return code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def load_as_reads(bench):
+    """Loads imported settings so that each action runs without a click."""
+
+    async def load(printed, **environment):
+        bare = printed.replace('\neffect = "read"', "")
+        reads = bare.replace("\ndescription = ", '\neffect = "read"\ndescription = ')
+        await bench.load(reads, **environment)
+
+    return load

@@ -1,7 +1,11 @@
 import json
+import random
 import tomllib
+from contextlib import suppress
 
 import pytest
+
+from routing.errors import InvalidValueError
 
 TEXT = {"type": "string"}
 TEXTS = {"type": "array", "items": TEXT}
@@ -41,13 +45,13 @@ def imported(sayso_import):
 
 
 @pytest.fixture
-def send(sayso_import, bench, service):
+def send(sayso_import, bench, service, load_as_reads):
     """Imports the one operation, calls it, and gives the request that arrived."""
 
     async def call(document, *values, **environment):
         code, out, err = sayso_import(document, "doIt", "--url", service.url)
         assert code == 0, err
-        await bench.load(out.replace('"destructive"', '"read"'), **environment)
+        await load_as_reads(out, **environment)
         await bench.result(*values)
         return service.requests[-1]
 
@@ -69,8 +73,59 @@ parameters.id = { description = "The order.", type = "integer" }
 
 
 @pytest.mark.parametrize("method", ["head", "post", "put", "patch", "delete"])
-def test_only_get_is_taken_to_be_harmless(imported, method):
-    assert imported(openapi({}, method))["actions"]["do-it"]["effect"] == "destructive"
+async def test_only_get_is_taken_to_be_harmless(sayso_import, bench, method):
+    await bench.load(sayso_import(openapi({}, method), "--all", *URL)[1])
+    assert bench.actions["do-it"].effect == "destructive"
+
+
+def taking(*inputs):
+    """A document with an operation for each list of parameters."""
+    paths = {
+        f"/{n}": {"post": {"operationId": f"op{n}", "parameters": each}}
+        for n, each in enumerate(inputs)
+    }
+    return {"openapi": "3.0.3", "paths": paths}
+
+
+async def test_a_repeated_parameter_is_written_once(sayso_import, load_as_reads, bench, service):
+    owner = query("owner", required=True, description="The owner.")
+    document = taking([owner], [owner], [owner | {"description": "The new owner."}])
+    out = sayso_import(document, "--all", "--url", service.url)[1]
+    assert out.count("The owner.") == 1
+    assert len(out.partition("[actions.op0]")[2].partition("\n\n")[0].splitlines()) == 3
+    await load_as_reads(out.replace('description = "The owner."', 'value = "acme"'))
+    for name in bench.actions:
+        await bench.result(action=name)
+    assert [request.query["owner"] for request in service.requests] == ["acme"] * 3
+
+
+async def test_an_operation_takes_the_same_alone_and_among_others(sayso_import, bench):
+    schemas = [
+        *(TEXT, TEXTS, TEXT | {"default": "a"}, TEXT | {"pattern": "^a$"}, {"enum": ["a"]}),
+        *({"type": "integer"}, {"type": "integer", "maximum": 3}),
+    ]
+
+    async def taken(document, *names):
+        await bench.load(sayso_import(document, *names, *URL)[1])
+        return [
+            (p.name, p.kind, p.required, p.default, admitted(p))
+            for p in bench.actions["op2"].parameters
+        ]
+
+    def admitted(parameter):
+        found = []
+        for value in ("a", "b", 3, 4):
+            with suppress(InvalidValueError):
+                found.append(parameter.load(value))
+        return found
+
+    ways = [
+        query("x", schema, required=required) for schema in schemas for required in (True, False)
+    ]
+    for own in ways:
+        alone = await taken(taking([], [], [own]), "op2")
+        for common in random.Random(str(own)).sample(ways, 5):
+            assert await taken(taking([common], [common], [own]), "--all") == alone
 
 
 def test_names_are_fit_and_unique(imported):

@@ -63,13 +63,12 @@ def hostile(rng):
 def check_keys(tables):
     assert tables.keys() == {"services", "actions"}
     [action] = tables["actions"].values()
-    assert action.keys() <= {"description", "effect", "http", "parameters"}
+    assert action.keys() <= {"description", "http", "parameters"}
     assert action["http"].keys() <= {"service", "method", "url", "query", "headers", "body", "form"}
-    assert action["effect"] == "destructive"
     assert all(keys.keys() <= PARAMETER_KEYS for keys in action.get("parameters", {}).values())
 
 
-async def test_a_documents_text_arrives_as_text(sayso_import, bench, service):
+async def test_a_documents_text_arrives_as_text(sayso_import, bench, service, load_as_reads):
     rng, sent = random.Random(17), 0
     for _ in range(100):
         document, key = hostile(rng)
@@ -77,9 +76,7 @@ async def test_a_documents_text_arrives_as_text(sayso_import, bench, service):
         if code:
             continue
         check_keys(tomllib.loads(out))
-        await bench.load(
-            out.replace('\neffect = "destructive"', '\neffect = "read"'), **ENVIRONMENT
-        )
+        await load_as_reads(out, **ENVIRONMENT)
         [action] = bench.actions.values()
         values = [f"{each.name}=7" for each in action.parameters if each.required]
         await bench.result(*values, action=action.name)
