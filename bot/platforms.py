@@ -76,6 +76,8 @@ def _setup(name: str, settings: Settings, store: Store) -> Setup:
 
 def _posts(settings: Settings) -> Iterator[tuple[str, Iterable[str]]]:
     """Each channel where the bot posts unasked, and who has to read it there."""
+    for source in settings.alerts.values():
+        yield source.channel, ()
     for channel in settings.confirmation.approval_channel:
         yield channel, ()
     for _, action in rule_tables(settings):

@@ -84,6 +84,10 @@ def _rules(settings: Settings, own: ActionSettings) -> Rules:
 def _faults(settings: Settings) -> Iterator[str]:
     yield from _people(settings, "access.allow", settings.access.allow)
     yield from _channels("confirmation.approval-channel", settings.confirmation.approval_channel)
+    for name, source in settings.alerts.items():
+        yield from _channels(f"alerts.{name}.channel", [source.channel])
+    if settings.alerts and settings.webhooks.port == settings.monitoring.port != 0:
+        yield "webhooks.port is the monitoring port, which senders must not reach. Choose another."
     for place, own in platforms.rule_tables(settings):
         yield from _people(settings, f"{place}.allow", own.allow or ())
         yield from _people(settings, f"{place}.approvers", own.approvers)

@@ -11,6 +11,7 @@ import structlog
 
 from adapters.platform import Connection, DeliveryError
 from bot import ownership
+from bot.alerts import receiving, sources_of
 from bot.app import Bot, open_bot
 from bot.config import Config
 from bot.jobs import running
@@ -33,12 +34,14 @@ async def serve(config: Config) -> None:
         for platform in platforms:
             bot.platforms[platform.name] = platform
             stack.push_async_callback(platform.close)
+        sources = sources_of(bot)
         warnings = await check_writes(bot.store)
         for warning in chain(warnings, *await asyncio.gather(*map(_check, platforms))):
             log.warning("setup.warning", reason=warning)
         unidentified = await ownership.claim(config, bot.store, platforms)
         await stack.enter_async_context(monitoring(bot, platforms))
         await stack.enter_async_context(running(bot))
+        await stack.enter_async_context(receiving(bot, sources))
         _collect_less_often()
         await _listen(bot, platforms, unidentified)
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
 
+from adapters.webhooks.settings import AlertSettings, SourceName
 from bot.rules import ExceptionSettings, Names
 from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, Section, ServiceSpec
 
@@ -119,6 +120,11 @@ class Monitoring(Section):
     port: Port = 9464
 
 
+class Webhooks(Section):
+    host: str = "127.0.0.1"
+    port: Port = 9465
+
+
 class Settings(Section):
     routing: Routing = Routing()
     actions: dict[str, ActionSettings] = Field(default_factory=dict)
@@ -126,6 +132,7 @@ class Settings(Section):
     services: dict[str, ServiceSpec] = Field(default_factory=dict)
     parameters: dict[str, ParameterSpec] = Field(default_factory=dict)
     logins: dict[str, dict[str, str]] = Field(default_factory=dict)
+    alerts: dict[SourceName, AlertSettings] = Field(default_factory=dict)
     access: Access = Access()
     classifier: Classifier = Classifier()
     typesafe: TypeSafe = TypeSafe()
@@ -138,3 +145,4 @@ class Settings(Section):
     serve: Serve = Serve()
     slack: Slack = Slack()
     monitoring: Monitoring = Monitoring()
+    webhooks: Webhooks = Webhooks()

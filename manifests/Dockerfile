@@ -16,6 +16,8 @@ ENV PATH=/opt/sayso/bin:$PATH SAYSO_CACHE_DIR=/opt/sayso/model SAYSO_STATE_DIR=/
 USER 10001
 # Mount or copy sayso.toml and your actions here.
 WORKDIR /bot
+# Alerts, once the settings have a source and [webhooks] host = "0.0.0.0".
+EXPOSE 9465
 HEALTHCHECK --start-period=60s \
   CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:9464/healthz')"]
 ENTRYPOINT ["sayso"]

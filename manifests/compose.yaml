@@ -17,6 +17,10 @@ services:
     volumes:
       - ${SAYSO_FOLDER}/sayso.toml:/bot/sayso.toml:ro
       - ${SAYSO_FOLDER}/actions.py:/bot/actions.py:ro
+    # Alerts, once the settings have a source and [webhooks] host = "0.0.0.0". Other containers
+    # post to http://bot:9465, and this machine to either replica's port.
+    ports:
+      - "127.0.0.1:9465-9466:9465"
     networks: [default, store]
     depends_on:
       valkey:

@@ -17,6 +17,9 @@ data:
 
     [monitoring]
     host = "0.0.0.0"  # For the probes and Prometheus.
+
+    [webhooks]
+    host = "0.0.0.0"  # For the Service below. Nothing listens until there is an [alerts.NAME].
   actions.py: |
     import socket
 
@@ -66,6 +69,7 @@ spec:
             - secretRef: {name: sayso}
           ports:
             - {name: monitoring, containerPort: 9464}
+            - {name: webhooks, containerPort: 9465}
           startupProbe:
             httpGet: {path: /healthz, port: monitoring}
             periodSeconds: 2
@@ -92,6 +96,18 @@ spec:
           configMap: {name: sayso}
         - name: tmp
           emptyDir: {}
+---
+# Alerts go to http://sayso:9465/alerts/NAME, inside the cluster.
+apiVersion: v1
+kind: Service
+metadata:
+  name: sayso
+spec:
+  selector: {app.kubernetes.io/name: sayso}
+  ports:
+    - {name: webhooks, port: 9465, targetPort: webhooks}
+  # A pod whose platform is away isn't ready, but still stores alerts.
+  publishNotReadyAddresses: true
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

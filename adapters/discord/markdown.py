@@ -1,8 +1,9 @@
 """Plain text written so that Discord shows it as it stands."""
 
 import re
+from urllib.parse import quote
 
-from adapters.cards.model import Code, Line, Moment, Who
+from adapters.cards.model import Code, Line, Link, Moment, Part, Who
 from routing.text import visible
 
 # An escaped colon stops links and emoji; the second half stops lists, headings and quotes.
@@ -47,7 +48,7 @@ def line(parts: Line) -> str:
     return "".join(_part(part, lone_moment) for part in parts)
 
 
-def _part(part: str | Who | Moment | Code, countdown: bool) -> str:
+def _part(part: Part, countdown: bool) -> str:
     match part:
         case Who(who):
             return mention(who) or escape(who)
@@ -55,7 +56,15 @@ def _part(part: str | Who | Moment | Code, countdown: bool) -> str:
             return f"<t:{int(at)}:f>" + (f" (<t:{int(at)}:R>)" if countdown else "")
         case Code(text):
             return code(text) or escape(text)
+        case Link():
+            return _link(part)
     return escape(part)
+
+
+def _link(link: Link) -> str:
+    # A backslash can show in a link's text, so a plain host and port go without.
+    text = link.text if re.fullmatch(r"[A-Za-z0-9 .-]+(:\d+)?", link.text) else escape(link.text)
+    return f"[{text}](<{quote(link.url, safe='%/?#=&+,:;@!$[]')}>)"
 
 
 def label(text: str, limit: int) -> str:

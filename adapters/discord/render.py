@@ -13,7 +13,7 @@ from typing import Any
 import discord
 from discord import ui
 
-from adapters.cards.model import Card, Code, Form, Input, Line, Moment, Who
+from adapters.cards.model import Card, Code, Form, Input, Line, Link, Moment, Part, Who
 from adapters.discord import markdown
 from adapters.discord.markdown import escape, label, size
 from routing.text import visible
@@ -142,9 +142,9 @@ def _field(name: str, value: str) -> Iterator[str]:
 
 
 def _plain(line: Line) -> str:
-    def words(part: str | Who | Moment | Code) -> str:
+    def words(part: Part) -> str:
         match part:
-            case Who(text) | Code(text) | (str() as text):
+            case Who(text) | Code(text) | Link(text) | (str() as text):
                 return visible(text)
             case Moment(at):
                 return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"

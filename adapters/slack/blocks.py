@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from adapters.cards.model import Button, Card, Code, Form, Input, Moment, Select, Who
+from adapters.cards.model import Button, Card, Code, Form, Input, Link, Moment, Part, Select, Who
 from adapters.slack.api import Json
 from adapters.slack.directory import GROUP, MEMBERS
 from routing.text import clip, visible
@@ -144,9 +144,7 @@ def _lines(card: Card, names: Mapping[str, str], pings: Mapping[str, Json]) -> I
             return
 
 
-def _part(
-    part: str | Who | Moment | Code, names: Mapping[str, str], pings: Mapping[str, Json]
-) -> Json:
+def _part(part: Part, names: Mapping[str, str], pings: Mapping[str, Json]) -> Json:
     match part:
         case Who(who) if who in pings:
             return pings[who]
@@ -162,6 +160,8 @@ def _part(
             }
         case Code(code):
             return _text(visible(code), "code")
+        case Link(url):
+            return {"type": "link", "url": url, "text": visible(part.text)}
         case _:
             return _text(visible(part))
 

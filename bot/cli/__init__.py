@@ -226,6 +226,22 @@ def check(*, config: ConfigFile = None) -> int:
     return run_command(check, config)
 
 
+@app.command
+def alert(source: str, body: Path | None = None, /, *, config: ConfigFile = None) -> int:
+    """Show the cards that an alert source makes of a saved body. Nothing is posted or run.
+
+    Parameters
+    ----------
+    source
+        The NAME in [alerts.NAME].
+    body
+        A file with a webhook's JSON; the source's sample by default.
+    """
+    from bot.cli import alerting
+
+    return run_command(lambda s: alerting.preview(s, source, body), config)
+
+
 @app.command(name="take-over")
 def take_over(*, config: ConfigFile = None) -> int:
     """Make this bot the owner of its Redis namespace, with all that is stored there."""

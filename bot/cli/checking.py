@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from adapters.platform import Connection
 from adapters.terminal.operator import operator
 from bot import ownership
+from bot.alerts import sources_of, unfilled_buttons
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
 from bot.platforms import connect
@@ -48,6 +49,8 @@ async def check(session: Session) -> int:
         for platform in platforms:
             stack.push_async_callback(platform.close)
             passed.append(await step(platform.name, _platform(bot, platform)))
+        if names := ", ".join(session.config.settings.alerts):
+            passed.append(await step(f"alerts ({names})", _alerts(bot)))
         passed.append(await step("schedules", bot.scheduler.would_stop()))
         if platforms and not session.config.settings.access.allow:
             raise SetupError(NO_ACCESS)
@@ -77,6 +80,18 @@ async def _platform(bot: Bot, platform: Connection) -> list[str]:
     await ownership.claim(bot.config, bot.store, [platform])
     bot.platforms[platform.name] = platform
     return warnings
+
+
+async def _alerts(bot: Bot) -> list[str]:
+    """Each platform's own step has tried the channels."""
+    sources = bot.config.settings.alerts
+    if not bot.config.is_demo:  # Its alert is fired in the terminal, with no secret or platform.
+        sources_of(bot)
+    return [
+        warning
+        for name, source in sources.items()
+        for warning in unfilled_buttons(name, source, bot.gate)
+    ]
 
 
 async def _actions(bot: Bot) -> list[str]:

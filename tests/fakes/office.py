@@ -1,6 +1,7 @@
 """Actions for tests. `Office().ran` lists what has run."""
 
 import asyncio
+from dataclasses import astuple
 from datetime import date, timedelta
 from enum import Enum
 from typing import Annotated, Literal
@@ -127,9 +128,7 @@ class Office:
 
 def words(card):
     """All that a card says, as one string."""
-    parts = (
-        p if isinstance(p, str) else str(*vars(p).values()) for line in card.lines for p in line
-    )
+    parts = (p if isinstance(p, str) else str(astuple(p)[0]) for line in card.lines for p in line)
     return " ".join(
         [card.title, *(f"{n}={v}" for n, v in card.fields), "".join(parts), card.output]
     )

@@ -52,6 +52,20 @@ def test_probes_and_deadlines_agree_with_the_settings():
     assert int(compose["stop_grace_period"].removesuffix("s")) > 2 * settings.serve.grace_seconds
 
 
+def test_the_port_for_alerts_is_exposed_and_the_monitoring_port_is_not():
+    settings = Settings.model_validate(tomllib.loads(OBJECTS["ConfigMap"]["data"]["sayso.toml"]))
+    ports = {port["name"]: port["containerPort"] for port in POD["spec"]["containers"][0]["ports"]}
+    [exposed] = OBJECTS["Service"]["spec"]["ports"]
+    [published] = yaml.safe_load(COMPOSE.read_text())["services"]["bot"]["ports"]
+    assert OBJECTS["Service"]["spec"]["selector"] == POD["metadata"]["labels"]
+    assert (settings.webhooks.host, settings.webhooks.port) == (
+        "0.0.0.0",
+        ports[exposed["targetPort"]],
+    )
+    assert published.endswith(f":{settings.webhooks.port}")
+    assert f"EXPOSE {settings.webhooks.port}\n" in DOCKERFILE
+
+
 def test_the_image_and_the_pod_run_as_the_same_unprivileged_user():
     [user] = re.findall(r"^USER (\d+)$", DOCKERFILE, re.M)
     assert int(user) == POD["spec"]["securityContext"]["runAsUser"] != 0

@@ -44,7 +44,7 @@ class World:
         await self.env.restart_bot(self.adapter.client)
         platforms = {"discord": self.adapter}
         gate = gate_for(*self.actions, directories=platforms, **self.policy)
-        bot = Wiring(gate, self.classifier, self.store, platforms)
+        self.bot = bot = Wiring(gate, self.classifier, self.store, platforms)
         self.conversation, self.sweeps = bot.conversation, bot.sweeps
         connected = asyncio.Event()
 

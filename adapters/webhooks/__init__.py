@@ -1,0 +1,1 @@
+"""Alerts over HTTP: how a sender proves itself, what its body says, and the server."""
