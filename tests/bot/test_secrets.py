@@ -45,7 +45,7 @@ def test_no_known_secret_is_in_a_python_actions_result_error_or_log(home, sayso,
 def test_a_command_cannot_show_the_embedded_servers_key(home, sayso):
     key = Path(os.environ["SAYSO_STATE_DIR"], "secret.key")
     (home / "sayso.toml").write_text(
-        'routing.allowed-actions = ["show-it"]\n'
-        f'actions.show-it = {{ description = "Show.", effect = "read", command = ["cat", "{key}"] }}'
+        'routing.allowed-actions = ["show-it"]\n[actions.show-it]\n'
+        f'description = "Show it."\neffect = "read"\ncommand = ["cat", "{key}"]'
     )
     assert sayso("run", "show-it", "--json").json["result"] == "(secret.key)"
