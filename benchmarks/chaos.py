@@ -7,11 +7,13 @@ Slack shows. The seed fixes the requests and the faults, not their timing.
 import argparse
 import asyncio
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import memory
@@ -20,10 +22,19 @@ from tests.fakes.slack_wire import Sent
 from tests.faults.site import Site
 
 DUPLICATES = 0.2
-FAULTS = ("run twice", "run unconfirmed", "run unaudited", "claimed but unanswered", "false cards")
-_KINDS = {"write": 45, "confirm": 40, "reject": 10, "someone else confirms": 5}
+FAULTS = (
+    "run twice",
+    "run unconfirmed",
+    "run unaudited",
+    "run out of turn",
+    "claimed but unanswered",
+    "false cards",
+)
+_KINDS = {"write": 45, "confirm": 25, "several": 15, "reject": 10, "someone else confirms": 5}
 _EVENTS_PER_SECOND = 50
 _UNKNOWN = "Interrupted; outcome unknown"
+_SEVERAL = ("drop-note", "add-note", "drop-note")
+_STATE = re.compile(r"(\d)\. [\w-]+ \((?:destructive, )?(done|outcome unknown|not started)\)")
 
 
 @dataclass
@@ -35,6 +46,13 @@ class Story:
     dice: random.Random
     request: Sent | None = None
     clicks: list[Sent] = field(default_factory=list)
+
+    @property
+    def calls(self):
+        """Each call's action, by its tag."""
+        if self.kind == "several":
+            return {f"{self.tag}x{n}": action for n, action in enumerate(_SEVERAL)}
+        return {self.tag: "add-note" if self.kind == "write" else "drop-note"}
 
 
 class Chaos:
@@ -56,9 +74,9 @@ class Chaos:
 
     async def _tell(self, story):
         user, other = story.dice.sample(self.people, 2)
-        action = "add-note" if story.kind == "write" else "drop-note"
         seconds = story.dice.choice([0, 0, 0.1, 0.3, 1])
-        story.request = self.slack.mention(f"{action} {story.tag} {seconds}", user=user)
+        text = "; ".join(f"{action} {tag} {seconds}" for tag, action in story.calls.items())
+        story.request = self.slack.mention(text, user=user)
         self._count("requests", story, lambda: self.slack.again(story.request))
         if story.kind == "write":
             return
@@ -120,12 +138,15 @@ class Chaos:
 
     async def judge(self):
         claimed = {key.decode() for key in await self.site.redis.call("KEYS", "sayso:claim:*")}
-        audited = {e["link"] for e in await self.site.audit() if e["outcome"] == "started"}
-        audited = {link.rpartition("/p")[2] for link in audited}
+        started = [entry for entry in await self.site.audit() if entry["outcome"] == "started"]
+        audited = Counter(entry["link"].rpartition("/p")[2] for entry in started)
         ran, found = self.site.ran, {fault: [] for fault in FAULTS}
         for story in self.stories:
-            for fault in faults_of(story, self.slack, ran[story.tag], claimed, audited):
+            runs = [ran[tag] for tag in story.calls]
+            for fault in faults_of(story, self.slack, runs, claimed, audited):
                 found[fault].append(story)
+            if len(runs) > 1 and any(runs):
+                self.counts["cards of several calls run"] += 1
         found["claimed but unanswered"] += await self.site.leases()
         cards = [card.text for card in self.slack.messages.values()]
         self.counts["calls run"] = ran.total()
@@ -140,6 +161,7 @@ async def _after(seconds, step):
 
 
 def faults_of(story, slack, runs, claimed, audited):
+    """`runs`: how often each of its calls started. `audited`: the starts on record, by message."""
     request = story.request
     cards = slack.threads[request.channel, request.thread]
 
@@ -147,15 +169,18 @@ def faults_of(story, slack, runs, claimed, audited):
         return any(word in card.text for word in words for card in cards if not card.only_for)
 
     def answered(click):
-        settled = shown("Done:", "Not run:", "Rejected:", "Interrupted")
+        settled = shown("Done:", "Not run:", "Rejected:", "Stopped at", "Interrupted")
         return settled or slack.responses(click) > 0
 
-    if runs > 1:
+    if max(runs) > 1:
         yield "run twice"
-    if runs and not (story.kind == "write" or (story.kind == "confirm" and story.clicks)):
+    is_confirmed = story.kind in ("confirm", "several") and story.clicks
+    if any(runs) and not (story.kind == "write" or is_confirmed):
         yield "run unconfirmed"
-    if runs and request.ts.replace(".", "") not in audited:
+    if sum(map(bool, runs)) > audited[request.ts.replace(".", "")]:
         yield "run unaudited"
+    if any(later and not earlier for earlier, later in pairwise(runs)):
+        yield "run out of turn"
     taken = (
         request.ack is not None or f"sayso:claim:slack:{request.channel}:{request.ts}" in claimed
     )
@@ -164,14 +189,17 @@ def faults_of(story, slack, runs, claimed, audited):
         for click in story.clicks
         if click.ack is not None or f"sayso:claim:slack:{click.payload['trigger_id']}" in claimed
     ]
-    if (
-        (taken and not cards)
-        or not all(map(answered, clicks))
-        or (runs and not shown("Done:", _UNKNOWN))
-    ):
+    states = [state for card in cards for state in _STATE.findall(card.text)]
+    has_ending = len(states) >= len(runs) if len(runs) > 1 else shown("Done:", _UNKNOWN)
+    if (taken and not cards) or not all(map(answered, clicks)) or (any(runs) and not has_ending):
         yield "claimed but unanswered"
-    if shown("Not run:", "Rejected:") if runs else shown("Done:"):
+    is_false = shown("Not run:", "Rejected:") if any(runs) else shown("Done:")
+    if is_false or any(state == _belied_by(runs[int(number) - 1]) for number, state in states):
         yield "false cards"
+
+
+def _belied_by(runs):
+    return "not started" if runs else "done"
 
 
 async def run(folder, *, events=5000, kills=20, failovers=4, seed=7):

@@ -115,7 +115,7 @@ class Several:
 
     @property
     def succeeded(self) -> bool:
-        return isinstance(self.endings[-1], Executed)
+        return len(self.endings) == len(self.call.each) and isinstance(self.endings[-1], Executed)
 
 
 Outcome = Ending | Several | Planned | Held | Scheduled | NeedsInput

@@ -28,6 +28,8 @@ from routing.store.sealing import Sealer
 from routing.testing import MockClassifier, gate_for
 
 APPROVERS = ("slack:UANN", "slack:UBOB")
+POLISHER = APPROVERS[1]
+"""The one approver of the second call on a card of several."""
 PEOPLE = st.sampled_from([USER, *APPROVERS, "slack:UEVE"])
 # Mostly the latest card, so that calls get far; sometimes a stale one.
 CARDS = st.sampled_from([1, 1, 1, 1, 2, 3])
@@ -40,30 +42,42 @@ class Machine(RuleBasedStateMachine):
         self.store = Store(Redis(unix_socket_path=socket), Sealer(["k" * 32]), namespace=new_id())
         self.calls, self.ran, self.ended = [], [], set()
         self.confirmed, self.approved = set(), defaultdict(set)
+        self.several = set()
 
-    @initialize(quorum=st.integers(0, 2))
-    def begin(self, quorum):
+    @initialize(quorum=st.integers(0, 2), several=st.booleans())
+    def begin(self, quorum, several):
         self.quorum = quorum
         self.restart()
-        self.ask()
+        self.ask(several)
 
     @rule()
     def restart(self):
         @action(effect="destructive")
         async def wipe(context: Context):
             """Wipe."""
+            await note(context)
+
+        @action(effect="write")
+        async def polish(context: Context):
+            """Polish."""
+            await note(context)
+
+        async def note(context):
             started = self.bot.audit.search(request=context.call_id, outcome="started")
             self.ran.append((context.call_id, len([entry async for entry in started])))
 
         rules = Rules(approvals=self.quorum, approvers=(USER, *APPROVERS))
-        gate = gate_for(
-            wipe, directories={"slack": self.board}, allow=("slack:members",), defaults=rules
-        )
-        self.bot = Driver(gate, self.store, self.board, MockClassifier())
+        by_action = {"wipe": rules, "polish": Rules(approvals=1, approvers=(POLISHER,))}
+        policy = {"allow": ("slack:members",), "by_action": by_action}
+        gate = gate_for(wipe, polish, directories={"slack": self.board}, **policy)
+        declining = MockClassifier().choose("__tool__", "__other__").choose("__why__", "two")
+        self.bot = Driver(gate, self.store, self.board, declining)
 
-    @rule()
-    def ask(self):
-        self.remember(self.runner.run(self.bot.say("wipe")))
+    @rule(several=st.booleans())
+    def ask(self, several):
+        self.remember(self.runner.run(self.bot.say("wipe; polish" if several else "wipe")))
+        if several:
+            self.several.add(self.id(1))
 
     @rule(card=CARDS, user=PEOPLE | st.just(USER), times=st.integers(1, 3))
     def confirm(self, card, user, times):
@@ -79,7 +93,9 @@ class Machine(RuleBasedStateMachine):
 
     @rule(card=CARDS, user=PEOPLE, verb=st.sampled_from(["reject", "deny"]))
     def refuse(self, card, user, verb):
-        denies = user in APPROVERS and self.id(card) in self.confirmed
+        is_several = self.id(card) in self.several
+        approvers = APPROVERS if self.quorum or not is_several else [POLISHER]
+        denies = user in approvers and self.id(card) in self.confirmed
         if self.is_open(card) and (user == USER if verb == "reject" else denies):
             self.ended.add(self.id(card))
         self.click(verb, card, user)
@@ -93,7 +109,8 @@ class Machine(RuleBasedStateMachine):
     def edit(self, card):
         self.board.form = None
         self.click("edit", card, USER)
-        assert (self.board.form is not None) == self.is_open(card)
+        can_edit = self.is_open(card) and self.id(card) not in self.several
+        assert (self.board.form is not None) == can_edit
         if self.board.form:
             self.ended.add(self.id(card))
             self.remember(self.runner.run(self.bot.submit()))
@@ -115,10 +132,15 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def exactly_the_calls_with_their_quorum_ran_once_and_were_audited_first(self):
         due = [id for id in self.confirmed if len(self.approved[id]) >= self.quorum]
-        assert sorted(self.ran) == sorted((id, 1) for id in due)
+        due = [id for id in due if id not in self.several or POLISHER in self.approved[id]]
+        seconds = [f"{id}_2" for id in due if id in self.several]
+        assert sorted(self.ran) == sorted((id, 1) for id in due + seconds)
+        ids = [id for id, _ in self.ran]
+        assert all(ids[ids.index(id) - 1] == id.removesuffix("_2") for id in seconds)
 
     def teardown(self):
         self.totals[getattr(self, "quorum", 0)] += len(self.ran)
+        self.totals["several"] += len(self.several & dict(self.ran).keys())
         self.runner.run(self.store.aclose())
         self.runner.close()
 
@@ -148,4 +170,4 @@ def test_no_call_runs_twice_without_its_quorum_or_unaudited(redis_socket):
         lambda: Machine(str(redis_socket), totals),
         settings=settings(max_examples=60, stateful_step_count=25),
     )
-    assert all(totals[quorum] for quorum in range(3)), "the search never reached a run"
+    assert all(totals[kind] for kind in (0, 1, 2, "several")), "the search never reached a run"

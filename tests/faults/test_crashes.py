@@ -62,6 +62,39 @@ async def test_a_card_tells_the_truth_whichever_step_of_its_click_is_killed(site
     assert not site.ran
 
 
+async def test_several_calls_each_say_how_they_stand_whichever_step_is_killed(site, relay):
+    await site.serve()
+    card = await site.hold("add-note a1; drop-note a2")
+    await crash(site, asyncio.sleep(0))
+    await site.slack.click(card, "Confirm")
+    await site.card(card, "dropped a2")
+
+    card = await site.hold("add-note b1; drop-note b2")
+    moment = relay.lose_reply(END, hang=True)
+    site.slack.click(card, "Confirm")
+    await crash(site, moment)
+    assert "1. add-note (done)" in card.text
+    assert "2. drop-note (destructive, not started)" in card.text
+
+    card = await site.hold("add-note c1; hang-thread c2; drop-note c3")
+    before = card.body
+    await site.slack.click(card, "Confirm")
+    await crash(site, site.card(card, "2. hang-thread (running)"))
+    await site.slack.click(card, "Confirm", body=before)
+    await site.quiet()
+    assert "1. add-note (done)" in card.text
+    assert "2. hang-thread (outcome unknown)" in card.text
+    assert "3. drop-note (destructive, not started)" in card.text
+    assert site.ran == dict.fromkeys(["a1", "a2", "b1", "c1", "c2"], 1)
+    assert [(e["action"], e["outcome"]) for e in await site.audit()][-5:] == [
+        ("add-note", "started"),
+        ("add-note", "finished"),
+        ("hang-thread", "started"),
+        ("hang-thread", "interrupted"),
+        ("drop-note", "refused"),
+    ]
+
+
 async def test_a_firing_that_was_killed_is_reported_and_its_schedule_goes_on(site, relay):
     await site.serve()
     card = await site.hold("add-note x every 5 minutes")

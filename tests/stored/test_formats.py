@@ -1,12 +1,13 @@
 """What any released version stored still opens, whole.
 
-Each JSON file here is a bot's Redis as one format version wrote it, and is never changed. When a
-format changes, add the next: `SAYSO_WRITE_FORMAT=2 pytest tests/stored -k write`.
+Each JSON file here is a bot's Redis as one format version wrote it, and is never changed once that
+is released. `SAYSO_WRITE_FORMAT=2 pytest tests/stored -k write` writes today's, which is format 2.
 """
 
 import base64
 import json
 import os
+import time
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
@@ -19,17 +20,20 @@ from adapters.conversation.outbox import Outgoing
 from adapters.platform import Submission
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import ChatUser, action
+from routing.earlier import EarlierCall
 from routing.people import Origin
 from routing.policy.rules import Rules
 from routing.store.claims import Claim
 from routing.store.connection import Store
-from routing.store.sealing import Sealer
+from routing.store.sealing import VERSION, Sealer
+from routing.store.threads import Threads
 from routing.testing import MockClassifier, gate_for
 
 HERE = Path(__file__).parent
 CENTURY = 100 * 365 * 86_400
 CARDS = TypeAdapter(dict[str, Card])
 DANA, ANN, BOB = ChatUser("slack:UDANA", "dana"), "slack:UANN", "slack:UBOB"
+CAROL, INCIDENT = "slack:UCAROL", "slack:CINCIDENT"
 ALL_VALUES = "7 @dana high on=2131-03-04 lasting=90m tags=a,b"
 ALL_LOADED = (7, DANA, "high", date(2131, 3, 4), timedelta(minutes=90), {"a", "b"}, False)
 
@@ -70,17 +74,40 @@ async def bot(store):
         """
         return f"{door}: 7731"
 
-    rules = {"grant-access": Rules(approvals=2, approvers=(ANN, BOB), approval_seconds=CENTURY)}
+    @action(effect="destructive")
+    def wipe_disk(disk: int):
+        """Wipe a disk.
+
+        Args:
+            disk: Its number.
+        """
+        driver.wiped.append(disk)
+
+    @action(effect="read")
+    def find_disk(rack: int):
+        """Find a disk.
+
+        Args:
+            rack: Its rack.
+        """
+        return {"disk": rack * 11}
+
+    rules = {
+        "grant-access": Rules(approvals=2, approvers=(ANN, BOB), approval_seconds=CENTURY),
+        "wipe-disk": Rules(approvals=2, approvers=(ANN, BOB), approval_seconds=CENTURY),
+    }
     policy = {"allow": ("slack:members",), "confirm_seconds": CENTURY, "by_action": rules}
-    gate = gate_for(grant_access, show_code, directories={"slack": (board := Board())}, **policy)
+    actions = (grant_access, show_code, wipe_disk, find_disk)
+    gate = gate_for(*actions, directories={"slack": (board := Board())}, **policy)
     await store.redis.flushall()
-    driver = Driver(gate, Store(store.redis, Sealer(["k" * 32])), board, MockClassifier())
-    driver.ran = []
+    declining = MockClassifier().choose("__tool__", "__other__").choose("__why__", "two")
+    driver = Driver(gate, Store(store.redis, Sealer(["k" * 32])), board, declining)
+    driver.ran, driver.wiped = [], []
     return driver
 
 
 async def fill(bot):
-    """Leave a record of every kind."""
+    """Leave a record of every kind that format 1 had."""
     await bot.say(f"grant-access {ALL_VALUES}", people=[DANA])
     await bot.click("Confirm")
     await bot.click("Approve", user=ANN)
@@ -98,6 +125,25 @@ async def fill(bot):
     await bot.claims.leave(Claim("left", "slack"), undelivered.dump(), "")
 
 
+async def fill_format_2(bot):
+    """And of every kind that format 2 added."""
+    carol = {"user": CAROL, "channel": INCIDENT}
+    await bot.say("find-disk 1 and 2 every day at 9 until 2131-03-04", **carol)
+    await bot.click("Confirm", user=CAROL)
+    await Threads(bot.store).pin(INCIDENT, EarlierCall("alert", "", {"rack": "8"}))
+    await bot.say("find-disk 3", **carol)
+    await bot.say("find-disk 4; wipe-disk 5; wipe-disk 6", **carol)
+    await bot.click("Confirm", user=CAROL)
+    await bot.click("Approve", user=ANN)
+    await bot.say("find-disk 7; wipe-disk", user=CAROL, channel="slack:CQUESTION")
+
+    (held,) = await bot.confirmations.pending(CAROL)
+    running, claim = held.call.numbered("running"), Claim("running", "slack")
+    await bot.claims.claim("running", CAROL, b"", id=claim.id)
+    await bot.runs.start(claim.id, bot.recorder.entry("started", running.each[0]), time.time())
+    await bot.claims.leave(claim, Outgoing(INCIDENT, running=running).dump(), "")
+
+
 async def writes(redis, key):
     """The commands that would make a key again, less its lifetime."""
     match await redis.type(key):
@@ -108,6 +154,8 @@ async def writes(redis, key):
         case b"zset":
             members = await redis.zrange(key, 0, -1, withscores=True)
             return [("ZADD", repr(score).encode(), member) for member, score in members]
+        case b"set":
+            return [("SADD", member) for member in await redis.smembers(key)]
     return [("XADD", id, b"entry", fields[b"entry"]) for id, fields in await redis.xrange(key)]
 
 
@@ -121,15 +169,16 @@ async def dump(redis):
 
 async def snapshot(bot, store):
     await fill(bot)
+    form = bot.board.form.control
+    await fill_format_2(bot)
     cards = CARDS.dump_python(bot.board.cards, mode="json", exclude_defaults=True)
-    return {"cards": cards, "form": bot.board.form.control, "redis": await dump(store.redis)}
+    return {"version": VERSION, "cards": cards, "form": form, "redis": await dump(store.redis)}
 
 
 async def test_write_and_open_todays_format(bot, store):
     written = await snapshot(bot, store)
-    if version := os.environ.get("SAYSO_WRITE_FORMAT"):
-        with (HERE / f"format-{version}.json").open("x") as file:
-            json.dump(written, file, indent=1)
+    if os.environ.get("SAYSO_WRITE_FORMAT") == str(VERSION):
+        (HERE / f"format-{VERSION}.json").write_text(json.dumps(written, indent=1))
     await check(bot, store, written)
 
 
@@ -138,12 +187,48 @@ async def test_a_released_format_opens(bot, store, path):
     await check(bot, store, json.loads(path.read_text()))
 
 
+async def test_everything_is_sealed_in_a_format_that_the_first_release_leaves_alone(bot, store):
+    await bot.say("find-disk 4; wipe-disk 5")
+    (key,) = await store.redis.keys("sayso:held:*")
+    assert (await store.redis.get(key))[0] > 1
+
+
 async def check(bot, store, written):
     await store.redis.flushall()
     for name, key, *values in written["redis"]:
         await store.redis.execute_command(name, key, *map(base64.b64decode, values))
     bot.board.cards = CARDS.validate_python(written["cards"])
+    if written.get("version", 1) >= 2:
+        await check_format_2(bot, store)
+    await check_format_1(bot, written)
 
+
+async def check_format_2(bot, store):
+    for key in await store.redis.keys("sayso:thread:*"):  # As if no day had passed.
+        for age, entry in enumerate(await store.redis.zrevrange(key, 0, -1)):
+            await store.redis.zadd(key, {entry: time.time() - age})
+    threads = Threads(bot.store)
+    *_, found, several = await threads.entries(INCIDENT)
+    assert [call.values for call in several.calls.values()][1:] == [{"disk": "5"}, {"disk": "6"}]
+    assert await threads.results([*found.calls], CAROL) == [{"disk": "33"}]
+    assert (await threads.pinned(INCIDENT)).values == {"rack": "8"}
+
+    (schedule,) = await bot.schedules.owned(CAROL)
+    assert [call.arguments for call in schedule.call.each] == [{"rack": 1}, {"rack": 2}]
+    assert "until 4 March 2131" in schedule.call.when.describe()
+
+    await bot.click("Approve", user=BOB)
+    assert bot.wiped == [5, 6]
+    card = await bot.say("9", user=CAROL, channel="slack:CQUESTION")
+    assert [value for _, value in card.fields] == ["rack=7", "disk=9"]
+
+    await bot.sweeps.recover()
+    await bot.conversation.drain(30)
+    names = {name for card in bot.board.cards.values() for name, _ in card.fields}
+    assert {"1. find-disk (outcome unknown)", "2. wipe-disk (destructive, not started)"} <= names
+
+
+async def check_format_1(bot, written):
     entries = [entry async for _, entry in bot.audit.search(action="grant-access")]
     assert [entry.outcome for entry in entries] == ["approved", "confirmed", "held"]
     assert (entries[0].by, bot.audit.arguments(entries[0])["lasting"]) == (ANN, "PT1H30M")

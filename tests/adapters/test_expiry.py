@@ -1,0 +1,23 @@
+import asyncio
+from functools import partial
+
+from routing import limits
+
+
+async def test_a_crash_just_after_an_expiry_leaves_no_buttons(chat, office, monkeypatch):
+    monkeypatch.setattr(limits, "LEASE_SECONDS", 0)
+    bot = chat(*office.actions, confirm_seconds=0.2)
+    await bot.say("delete-user Ann")
+    await asyncio.sleep(0.25)
+
+    async def crash(held):
+        pass
+
+    monkeypatch.setattr(bot.held_cards, "update", crash)
+    monkeypatch.setattr(bot.sweeps, "recover", partial(crash, None))
+    await bot.sweep()
+    (card,) = bot.board.cards.values()
+    assert "Confirm" in card.controls
+    await chat(*office.actions).sweep()
+    (card,) = bot.board.cards.values()
+    assert (card.title.startswith("Expired"), card.controls) == (True, {})
