@@ -202,6 +202,8 @@ class Gate:
         if rules.allow is not None and not await self._listed(origin, rules.allow):
             reason = sentences.NO_ACCESS.format(action=subject, principal=origin.principal)
             raise RefusedError(Cause.ACCESS, reason)
+        if reason := action.missing_login(origin.principal):
+            raise RefusedError(Cause.ACCESS, reason)
 
     def _directory(self, origin: Origin) -> Directory:
         if origin.mode not in self._directories:

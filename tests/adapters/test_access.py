@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -125,3 +126,13 @@ async def test_nothing_starts_if_its_audit_entry_cannot_be_written(chat, store, 
     await store.redis.set(store.key("audit"), "not a stream")
     card = await chat(*office.actions).say("close-ticket 7")
     assert ("Nothing ran" in words(card), office.ran) == (True, [])
+
+
+async def test_someone_with_no_login_is_refused_before_any_question_or_card(chat, office):
+    bot = chat(*office.actions)
+    as_them = replace(bot.gate.catalog["delete-user"], requester_logins={"git": {USER: "me"}})
+    bot.pipeline.replace_actions([as_them])
+    for text in ("delete-user", "delete-user John"):
+        card = await bot.say(text, user=OTHER)
+        assert (f"{OTHER} has no git login" in words(card), card.controls) == (True, {})
+    assert "Confirm" in (await bot.say("delete-user John")).controls
