@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from routing.actions.model import Action
+from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.binding import Binding
 from routing.interpretation.reading import Reading
 
@@ -19,10 +20,45 @@ class Part:
 
 def split(reading: Reading) -> list[Reading]:
     """Each call's own reading, in order. They run together, so they share one time."""
-    return [replace(part, then=(), when=reading.when) for part in (reading, *reading.then)]
+    each = (*reading.before, reading, *reading.then)
+    return [
+        replace(_answered(part, reading), before=(), then=(), asked=(), when=reading.when)
+        for part in each
+    ]
 
 
 def asking_about(parts: Sequence[Part], index: int) -> Reading:
     """One call's reading, for a draft. It carries the others through every edit."""
-    others = (*parts[:index], *parts[index + 1 :])
-    return replace(parts[index].reading, then=tuple(part.reading for part in others))
+    asked = parts[index]
+    before = tuple(part.reading for part in parts[:index])
+    then = tuple(
+        replace(part.reading, asked=_same_questions(part, asked)) for part in parts[index + 1 :]
+    )
+    return replace(asked.reading, before=before, then=then)
+
+
+def _same_questions(part: Part, asked: Part) -> tuple[str, ...]:
+    """The parameters that both calls lack, or for which they have the same wrong words."""
+    theirs = {p.name: p for p in asked.action.parameters if p.name in asked.binding.problems}
+    return tuple(
+        p.name
+        for p in part.action.parameters
+        if p.name in part.binding.problems
+        and p.name in theirs
+        and part.reading.typed.get(p.name) == asked.reading.typed.get(p.name)
+        and (part.action is asked.action or _are_alike(p, theirs[p.name]))
+    )
+
+
+def _are_alike(one: Parameter, other: Parameter) -> bool:
+    """Two actions mean the same by an `environment` from a list, but not by a free `name`."""
+    is_listed = one.kind is Kind.CHOICE or one.live is not None
+    is_secret = one.secret or other.secret
+    is_described_alike = bool(one.description) and one.description == other.description
+    return one.kind is other.kind and not is_secret and (is_listed or is_described_alike)
+
+
+def _answered(part: Reading, asked: Reading) -> Reading:
+    answers = {name: asked.typed[name] for name in part.asked if name in asked.typed}
+    borrowed = tuple(name for name in part.borrowed if name not in answers)
+    return replace(part, typed={**part.typed, **answers}, borrowed=borrowed)

@@ -202,13 +202,22 @@ async def test_different_wrong_values_are_asked_about_one_by_one(start, office):
     assert office.ran == [("restart-service", "search"), ("restart-service", "checkout")]
 
 
-async def test_a_free_name_is_not_shared_between_actions(start, office):
-    bot = start()
-    await bot.say("create-user; delete-user")
+async def test_a_free_name_is_not_shared_between_actions(chat, office):
+    @action(effect="write")
+    def create_team(name: str):
+        """Create a team.
+
+        Args:
+            name: The team's name.
+        """
+        office.ran.append(("create-team", name))
+
+    bot = chat(create_team, *office.actions, classifier=declining())
+    await bot.say("create-team; delete-user")
     await bot.say("Ann")
     await bot.say("Bob")
     await bot.click("Confirm")
-    assert [ran[:2] for ran in office.ran] == [("create-user", "Ann"), ("delete-user", "Bob")]
+    assert [ran[:2] for ran in office.ran] == [("create-team", "Ann"), ("delete-user", "Bob")]
 
 
 async def test_json_lists_every_call_of_a_question_and_of_a_run(start):

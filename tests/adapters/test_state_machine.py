@@ -170,4 +170,4 @@ def test_no_call_runs_twice_without_its_quorum_or_unaudited(redis_socket):
         lambda: Machine(str(redis_socket), totals),
         settings=settings(max_examples=60, stateful_step_count=25),
     )
-    assert all(totals[kind] for kind in (0, 1, 2, "several")), "the search never reached a run"
+    assert all(totals[kind] for kind in (0, 1, 2, "several")), f"no run of some kind: {totals}"

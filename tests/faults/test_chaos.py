@@ -1,6 +1,7 @@
 """A short `make chaos`, and proof that its verdict can go against the bot."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -43,5 +44,6 @@ async def test_the_verdict_names_each_fault(kind, runs, audited, card, fault):
             slack.add_message(sent.channel, sent.thread, {"text": card})
         claimed = {f"sayso:claim:slack:{sent.channel}:{sent.ts}"}
         started = Counter({sent.ts.replace(".", ""): audited})
-        story = chaos.Story("t", kind, None, sent, [sent] if kind == "several" else [])
+        click = SimpleNamespace(ack=None, payload={"trigger_id": "lost"})
+        story = chaos.Story("t", kind, None, sent, [click] if kind == "several" else [])
         assert list(chaos.faults_of(story, slack, runs, claimed, started)) == [fault]

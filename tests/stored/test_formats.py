@@ -108,11 +108,11 @@ async def bot(store):
 
 async def fill(bot):
     """Leave a record of every kind that format 1 had."""
+    await bot.say("show-code back every weekday at 9")
+    await bot.click("Confirm")
     await bot.say(f"grant-access {ALL_VALUES}", people=[DANA])
     await bot.click("Confirm")
     await bot.click("Approve", user=ANN)
-    await bot.say("show-code back every weekday at 9")
-    await bot.click("Confirm")
     await bot.say("show-code side")
     await bot.say("show-code", channel="dm")
     await bot.say("show-code")
@@ -142,6 +142,7 @@ async def fill_format_2(bot):
     await bot.claims.claim("running", CAROL, b"", id=claim.id)
     await bot.runs.start(claim.id, bot.recorder.entry("started", running.each[0]), time.time())
     await bot.claims.leave(claim, Outgoing(INCIDENT, running=running).dump(), "")
+    bot.claims.release(claim)
 
 
 async def writes(redis, key):
