@@ -1,15 +1,18 @@
 """`[[actions.NAME.except]]`: rules that depend on a call's arguments. See `docs/rules.md`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice, product
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
+from routing.actions.arguments import valid_values
 from routing.actions.catalog import Catalog
+from routing.actions.choices import KEPT_LISTS, ValueList
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
-from routing.errors import InvalidValueError, did_you_mean
+from routing.errors import InvalidValueError, SetupError, did_you_mean
 from routing.policy.conditions import Between, Condition, OneOf, Value
 from routing.policy.rules import Policy, Rules
 from routing.sources.settings import Section
@@ -78,16 +81,77 @@ def exception_faults(policy: Policy, catalog: Catalog) -> Iterator[str]:
                 yield f"actions.{name}.except[{index + 1}]: {fault}"
 
 
-def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
+async def check_live_values(policy: Policy, actions: Sequence[Action]) -> list[str]:
+    """Look up the live choices that exceptions name, and return warnings.
+
+    A value that isn't listed raises if the calls that it was meant for would get a weaker rule.
+    """
+    warnings = []
+    for action in actions:
+        for index, exception in enumerate(policy.rules(action.name).exceptions):
+            for problem in await _unlisted(action, exception):
+                sentence = f"actions.{action.name}.except[{index + 1}]: {problem}"
+                if _tightens(policy, action, index):
+                    raise SetupError(f"{sentence} The stricter rule would not apply.")
+                warnings.append(sentence)
+    return warnings
+
+
+async def _unlisted(action: Action, exception: Rules) -> list[str]:
+    tested = {name: test.values for name, test in exception.when.items() if isinstance(test, OneOf)}
+    problems = []
+    for parameter in action.parameters:
+        if parameter.live is None or parameter.name not in tested:
+            continue
+        lists = await _possible_lists(action, parameter, tested)
+        labels = [label for listed in lists for label in listed.values]
+        for value in tested[parameter.name]:
+            if lists and value not in labels and value != parameter.default:
+                nearest = did_you_mean(str(value), labels)
+                problems.append(f"{value!r} isn't among the values of {parameter.name}.{nearest}")
+    return problems
+
+
+async def _possible_lists(
+    action: Action, parameter: Parameter, tested: Mapping[str, Sequence[Value]]
+) -> list[ValueList]:
+    """One for each way to give the arguments that it depends on; none if one is free text."""
+    needs = parameter.live.needs if parameter.live else ()
+    options: dict[str, Sequence[Value]] = {}
+    for other in action.parameters:
+        if other.name in needs:
+            lists = await _possible_lists(action, other, tested) if other.live else []
+            live = [label for listed in lists for label in listed.values]
+            options[other.name] = tested.get(other.name) or live or [*other.choices.values()]
+    ways = [*islice(product(*options.values()), KEPT_LISTS + 1)]
+    if len(ways) > KEPT_LISTS:
+        return []
+    found = []
+    for way in ways:
+        try:
+            listed = await valid_values(action, parameter, dict(zip(options, way, strict=True)))
+        except InvalidValueError:  # Some of the lists could show only that a value is there.
+            return []
+        if listed:
+            found.append(listed)
+    return found
+
+
+def _tightens(policy: Policy, action: Action, index: int) -> bool:
     base = policy.rules(action.name)
     exception, *later = base.exceptions[index:]
+    # A call that misses this exception gets one of these instead.
+    fallbacks = [base, *(other for other in later if not _exclusive(exception, other))]
+    return any(_is_stricter(policy, action, exception, other) for other in fallbacks)
+
+
+def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
+    exception = policy.rules(action.name).exceptions[index]
     if exception.confirm is False and action.effect is Effect.DESTRUCTIVE:
         yield "a destructive action always gets its card. Remove confirm."
     elif exception.confirm is False and exception.approvals:
         yield "a call that needs approval gets a card. Set approvals = 0, or remove confirm."
-    # A call that misses this exception gets one of these instead.
-    fallbacks = [base, *(other for other in later if not _exclusive(exception, other))]
-    tightens = any(_is_stricter(policy, action, exception, other) for other in fallbacks)
+    tightens = _tightens(policy, action, index)
     parameters = {parameter.name: parameter for parameter in action.parameters}
     for name, condition in exception.when.items():
         if name not in parameters:

@@ -1,15 +1,16 @@
 """`[[actions.NAME.except]]`, from the settings to what happens in chat."""
 
 import tomllib
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
 from pydantic import ValidationError
 
 from adapters.testing import USER
 from bot.policy import check_names, policy_from
+from bot.rules import check_live_values
 from bot.settings import Settings
-from routing import action
+from routing import Choices, action
 from routing.errors import SetupError
 from routing.testing import gate_for
 from tests.fakes.office import words
@@ -145,3 +146,39 @@ async def test_free_text_may_loosen_a_rule_by_its_exact_spelling(start):
     for branch in ("docs", "Docs"):
         await bot.say(f"deploy-app staging branch={branch}")
     assert bot.ran == ["staging"]
+
+
+async def live_warnings(toml):
+    def hosts(site):
+        return [f"{site}-1"]
+
+    @action(effect="write")
+    def deploy_app(
+        site: Annotated[str, Choices(lambda: ["berlin", "oslo"])],
+        host: Annotated[str, Choices(hosts)],
+    ):
+        """Deploy the app.
+
+        Args:
+            site: Where.
+            host: On what.
+        """
+
+    common = '[access]\nallow = ["slack:members"]\n'
+    policy = policy_from(Settings.model_validate(tomllib.loads(common + toml)))
+    return await check_live_values(policy, gate_for(deploy_app).allowed)
+
+
+@pytest.mark.parametrize("when", ['site = "oslo"', 'host = "oslo-1"'])
+async def test_a_listed_live_value_passes_the_check(when):
+    assert await live_warnings(f"{OPEN}when = {{ {when} }}\nconfirm = true") == []
+
+
+@pytest.mark.parametrize(
+    "when", ['site = "olso"', 'host = "oslo-2"', 'site = "berlin", host = "oslo-1"']
+)
+async def test_an_unlisted_live_value_fails_the_check_only_where_it_tightens(when):
+    with pytest.raises(SetupError, match=r"except\[1\]: .* isn't among the values"):
+        await live_warnings(f"{OPEN}when = {{ {when} }}\nconfirm = true")
+    (warning,) = await live_warnings(f"{STRICT}{OPEN}when = {{ {when} }}\napprovals = 0")
+    assert "isn't among the values" in warning

@@ -159,3 +159,11 @@ def test_every_form_fits(title, inputs):
         return modal(Form(title, "form:a:b", "Run", inputs)).to_dict()
 
     assert len(validate_modal(asyncio.run(build()))["components"]) == 2
+
+
+async def test_an_input_for_several_lines_is_a_paragraph_even_while_empty():
+    inputs = tuple(Input(f"i{tall}", "", "text", True, multiline=tall) for tall in (True, False))
+    payload = modal(Form("Post", "form:1", "Run", inputs)).to_dict()
+    validate_modal(payload)
+    short, paragraph = 1, 2
+    assert [label["component"]["style"] for label in payload["components"]] == [paragraph, short]

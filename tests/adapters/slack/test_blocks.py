@@ -111,3 +111,10 @@ def test_long_options_keep_both_ends():
     select = Select("Pick", "pick:1", ("eu-" + "x" * 90 + "-1",))
     option = blocks.message(Card("t", select=select), {})["blocks"][1]["elements"][0]["options"][0]
     assert label(option) == "eu-" + "x" * 34 + "…" + "x" * 35 + "-1"
+
+
+def test_an_input_for_several_lines_has_room_for_them_even_while_empty():
+    inputs = tuple(Input(f"i{tall}", "", "text", True, multiline=tall) for tall in (True, False))
+    view = blocks.modal(Form("Post", "form:1", "Run", inputs), "slack:C1")
+    validate_view(view)
+    assert [block["element"].get("multiline") for block in view["blocks"][1:]] == [True, None]
