@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from adapters.cards import views
+from adapters.cards import team, views
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Reply
 from adapters.platform import Platform
+from routing import sentences
 from routing.calls import Request, Schedule
+from routing.errors import ConfirmationConflictError, PrincipalMismatchError
 from routing.outcomes import Refused
 from routing.people import Origin
 from routing.scheduler import Scheduler
@@ -35,12 +37,36 @@ class ScheduleCards:
             await self.outbox.send(Outgoing(schedule.card, card=ping))
         return schedule
 
+    async def listed_for(self, viewer: Origin) -> list[Schedule]:
+        """The viewer's own, and those whose cards all in the viewer's place can read."""
+        found = []
+        for schedule in await self.schedules.owned():
+            origin = schedule.call.origin
+            if origin.principal == viewer.principal or viewer.reads(origin):
+                found.append(schedule)
+        return sorted(found, key=lambda schedule: schedule.due or 0)
+
+    async def move(self, id: str, by: Origin, *, in_channel: bool) -> None:
+        """The owner's choice of where a repeat's results are posted."""
+        schedule = await self.schedules.get(id)
+        if schedule and by.principal != schedule.call.origin.principal:
+            raise PrincipalMismatchError(team.ONLY_OWNER_MOVES)
+        if schedule and schedule.may_leave_thread:
+            schedule = await self.schedules.set_in_channel(id, in_channel)
+        if schedule is None:
+            raise ConfirmationConflictError(sentences.NO_SUCH_SCHEDULE)
+        card = views.schedule_card(schedule)
+        await self.outbox.send(Outgoing(schedule.card, edit=True, card=card))
+
     async def fire(self, claim: Claim, stored: Stored[Schedule]) -> None:
         schedule = stored.record
         origin = schedule.call.origin
+        address = schedule.card
         if platform := self.platforms.get(origin.mode):
             origin = replace(origin, shared=await platform.is_shared(origin))
-        reply = Reply(self.outbox, self.claims, claim, schedule.card)
+            if schedule.in_channel:
+                address = platform.locate(origin.channel)
+        reply = Reply(self.outbox, self.claims, claim, address)
         turn = self.presenter.turn(Request(origin, id=claim.id), reply)
         try:
             outcome = await self.scheduler.fire(stored, turn.request)

@@ -23,7 +23,7 @@ _FORMS = tuple(
     re.compile(rf"{opening} {_ADVERBS}(?P<verb>{verb})(?P<rest> .*)?")
     for opening, verb in (
         # Who restarted it? What has been deployed?
-        (r"(?:who|what)(?:'s| has| have| was| were| got)?(?: been)?", r"\w+"),
+        (r"(?:who|what(?! did))(?:'s| has| have| was| were| got)?(?: been)?", r"\w+"),
         (r"what(?:'s| is)(?: been)?", "happening|going(?= on)"),
         # What did @lee restart? Has anyone restarted it?
         (rf"(?:(?:what|when) )?did (?P<doer>{_SOMEONE})", r"(?P<infinitive>\w+)"),
@@ -94,10 +94,11 @@ def _command(rest: str, actions: Sequence[Action]) -> Question | None:
     doers = tuple(word for word in words if word.startswith("@"))
     others = [word for word in words if canonical(word) not in named and word not in doers]
     if not named:
-        asked = {stem(word) for word in others if word not in _FILLERS}
+        asked = {_root(word) for word in others if word not in _FILLERS}
         if any(_is_history_of(text, asked) for action in actions for text in _wordings(action)):
             return None
         named = _led_by(asked, actions)
+        others = [word for word in others if not _led_by({_root(word)}, actions)]
     question = _question(named, others, time_words)
     return question and replace(question, doers=doers)
 
@@ -119,7 +120,7 @@ def _plain(match: re.Match[str], actions: Sequence[Action]) -> Question | None:
     word, doer = parts["verb"], parts.get("doer", "")
     if not (word in _IRREGULAR or word.endswith("ed") or "infinitive" in parts):
         return None
-    verb = stem(_IRREGULAR.get(word, word))
+    verb = _root(word)
     others, time_words = _split(parts.get("thing", "") + parts["rest"])
     question = _about(verb, word, others, actions)
     asking = re.split(r"\W", match.string)[0]
@@ -148,9 +149,10 @@ def _about(verb: str, word: str, others: list[str], actions: Sequence[Action]) -
     if question is None:
         return None
     exact = [action.name for action in actions if action.name in question.words]
-    led = _led_by(set(map(stem, question.words)), actions)
+    led = _led_by(set(map(_root, question.words)), actions)
     if exact or (led and verb != stem("happen")):
-        return replace(question, actions=tuple(exact or led))
+        words = [w for w in question.words if w not in exact and not _led_by({_root(w)}, actions)]
+        return Question(tuple(exact or led), tuple(words))
     return question
 
 
@@ -164,6 +166,11 @@ def _question(actions: Sequence[str], words: Sequence[str], time_words: str) -> 
     if len(wanted) > _MOST_WORDS or not LIMITS.isdisjoint(wanted):
         return None
     return Question(tuple(actions), wanted, time_words)
+
+
+def _root(word: str) -> str:
+    """The stem of a verb's plain form, from any of its forms."""
+    return stem(_IRREGULAR.get(word) or re.sub(r"(?<=y)(?:ed|s|ing|ments?)$", "", word))
 
 
 def _split(text: str) -> tuple[list[str], str]:
@@ -193,7 +200,7 @@ def _serves(action: Action, asking: str, verb: str) -> bool:
         marks |= {HISTORY, "last"} if "when" in marks else {HISTORY}
     for wording in _wordings(action):
         words = re.findall(r"[^\W_]+", wording.lower())
-        verbs = {stem(_IRREGULAR.get(word, word)) for word in words}
+        verbs = set(map(_root, words))
         if verb in verbs and not marks.isdisjoint(words):
             return True
     return False

@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from routing.actions.model import Action, Effect
+from routing.history.questions import Question, read_question
+
+
+def made(name, effect="write", *examples, description="Does its job."):
+    return Action(name, description, Effect(effect), (), None, examples)
+
+
+ACTIONS = [
+    made("restart-service", "write", "bounce {service}"),
+    made("deploy"),
+    made("rollback"),
+    made("send-invoice"),
+    made("payments-status", "read", "how is payments doing"),
+]
+RESTART = ("restart-service",)
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("history", Question()),
+        ("History deploy", Question(("deploy",))),
+        ("history restart api yesterday", Question(RESTART, ("api",), "yesterday")),
+        ("history of deployments", Question(("deploy",))),
+        ("history payments", Question((), ("payments",))),
+        ("history @lee", Question(doers=("@lee",))),
+        ("history for the last 2 hours", Question(time_words="the last 2 hours")),
+        ("who restarted payments?", Question(RESTART, ("payments",))),
+        ("hey, who just bounced the api in prod", Question(RESTART, ("api", "prod"))),
+        ("who rolled web back today?", Question(("rollback",), ("web",), "today")),
+        ("who sent invoice 12", Question(("send-invoice",), ("invoice", "12"))),
+        ("who deployed last?", Question(("deploy",))),
+        ("who approved the deploy?", Question(("deploy",))),
+        ("what happened in the last hour?", Question(time_words="in the last hour")),
+        ("what's been going on today", Question(time_words="today")),
+        ("what was deployed since 9am", Question(("deploy",), time_words="since 9am")),
+        ("what did @lee do yesterday", Question(time_words="yesterday", doers=("@lee",))),
+        ("what have I run", Question(own=True)),
+        ("did anyone restart api?", Question(RESTART, ("api",), is_vague=True)),
+        ("when was api last restarted", Question(RESTART, ("api",), is_vague=True)),
+        ("has api been restarted", Question(RESTART, ("api",), is_vague=True)),
+        ("what happened to api", Question((), ("api",), is_vague=True)),
+    ],
+)
+def test_a_question_about_the_past_is_read_in_the_catalog_s_words(text, question):
+    assert read_question(text, ACTIONS) == question
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "restart payments",
+        "who is on call",
+        "who can restart payments",
+        "who broke the build",
+        "what is the status of the service I restarted",
+        "what's going on with payments",
+        "who restarted payments? restart it again but not in prod",
+        "history page is broken",
+        "did the deploy finish",
+        "can you restart api",
+    ],
+)
+def test_other_messages_are_left_alone(text):
+    assert read_question(text, ACTIONS) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "action"),
+    [
+        ("history", made("history", "read")),
+        ("history deploy", made("history", "read")),
+        ("history", made("releases", "read", "history")),
+        ("history of api", made("release-history", "read")),
+        ("who deployed last?", made("releases", "read", "who deployed last?")),
+        ("who deployed api", made("releases", "read", "who deployed {service}")),
+        ("who deployed api", made("releases", "read", description="Show who deployed a service.")),
+        ("when was api deployed", made("last-deploy", "read")),
+        ("what happened today", made("events", "read", "what happened in {namespace}")),
+    ],
+)
+def test_a_message_that_an_action_serves_is_left_to_it(text, action):
+    assert read_question(text, ACTIONS)
+    assert read_question(text, [*ACTIONS, action]) is None
+    assert read_question("who restarted api", [*ACTIONS, action])
+
+
+WORDS = "history who what when did was has been i @lee restarted deploy last hour since 9am ' ? for"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_size=8))
+def test_a_question_names_only_actions_of_the_catalog(words):
+    question = read_question(" ".join(words), ACTIONS) or Question()
+    assert set(question.actions) <= {action.name for action in ACTIONS}
