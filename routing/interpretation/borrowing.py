@@ -11,6 +11,7 @@ from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import is_valid
 from routing.interpretation.vocabulary import (
     GRAMMAR,
+    PEOPLE,
     PRONOUNS,
     is_id,
     is_prose,
@@ -21,7 +22,6 @@ from routing.interpretation.words import split_words, stems
 
 _SENTENCE_CHARACTERS = 200
 _IDS = frozenset(stems("id number index key"))
-_PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
 _PERSONAL = word_set("him her he she his")
 _PLURAL = word_set("them both those these")
 
@@ -141,4 +141,4 @@ def _suits(
     names_the_thing = bool(own & _IDS or own & set(stems(call.action)))
     if theirs <= _IDS and names_the_thing and is_same_kind_of_thing:
         return 3 if own & theirs else 2
-    return 2 if own & _PEOPLE and theirs & (_PEOPLE | {"nam"}) and words & _PERSONAL else 0
+    return 2 if own & PEOPLE and theirs & (PEOPLE | {"nam"}) and words & _PERSONAL else 0

@@ -15,6 +15,7 @@ from routing.interpretation.vocabulary import (
     JOINERS,
     NEGATIONS,
     PLACES,
+    is_id,
     is_phrase,
 )
 from routing.text import QUOTED, unquote
@@ -52,7 +53,7 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
         return None
     tokens = _tokens(action, text)
     bare = [token for token in tokens if not _NAMED.fullmatch(token) and unquote(token) == token]
-    if "-" not in action.name and any(_BARE_WORD.fullmatch(t) or is_phrase(t) for t in bare):
+    if "-" not in action.name and not all(map(_is_plainly_a_value, bare)):
         return None
     if any(_is_prose(token) or canonical(token) == action.name for token in bare):
         return None
@@ -65,7 +66,8 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     loose = [p for p in action.parameters if typed.get(p.name) in bare]
     if not all(could_be(parameter, typed[parameter.name]) for parameter in loose):
         return None
-    if any(p.kind is Kind.TEXT and str(typed[p.name]).lower() in _SENTENCE_WORDS for p in loose):
+    texts = [str(typed[p.name]) for p in loose if p.kind is Kind.TEXT]
+    if any(each.lower() in _SENTENCE_WORDS or _is_several(each) for each in texts):
         return None
     return Reading(action.name, typed, candidates=(action.name,))
 
@@ -83,6 +85,19 @@ def _tokens(action: Action, text: str) -> list[str]:
             tokens[-1] = re.sub(r"[,;]$", "", tokens[-1])
         tokens.append(token)
     return tokens
+
+
+def _is_several(text: str) -> bool:
+    """As `node-1,node-2` is."""
+    return "," in text and "=" not in text and all(map(is_id, text.split(",")))
+
+
+def _is_plainly_a_value(token: str) -> bool:
+    """After a one-word name, a word, an emoji or a `<placeholder>` is more likely a remark."""
+    if token in (".", "..", "/", "*", "~"):
+        return True
+    is_remark = _BARE_WORD.fullmatch(token) or is_phrase(token) or re.fullmatch(r"<\w+>", token)
+    return not is_remark and any(character.isalnum() for character in token)
 
 
 def _is_prose(token: str) -> bool:

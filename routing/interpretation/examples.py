@@ -10,12 +10,15 @@ from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, is_id, is_prose
+from routing.interpretation.vocabulary import COURTESY, GRAMMAR, LIMITS, is_id, is_prose, is_wording
 from routing.interpretation.words import stem, stems
 from routing.text import QUOTED, normalise, unquote
 
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[\w\"'`)%])(?:\.|[!?]+)$")
+_PLEASE = "|".join(sorted(COURTESY))
+_PLEASE_FIRST = re.compile(rf"^(?:{_PLEASE}),? ", re.IGNORECASE)
+_PLEASE_LAST = re.compile(rf",? (?:{_PLEASE})(?=[.!?]*$)", re.IGNORECASE)
 _INNER_MARK_CHARACTERS = 120
 """The longest value before a message's last. The bound keeps matching linear."""
 
@@ -51,8 +54,10 @@ def _value(parameter: Parameter, words: str) -> Typed | None:
         if member := names.named(words) or names.named(words.removeprefix("the ")):
             return (member,) if parameter.kind is Kind.SET else member
         unknown = re.fullmatch(r"(?:the )?([\w.-]+)", words, re.IGNORECASE)
-        is_name = unknown and parameter.kind is Kind.CHOICE and unknown[1] not in GRAMMAR | LIMITS
-        return unknown[1] if unknown and is_name else None  # To be refused by name.
+        if unknown is None or parameter.kind is Kind.SET or unknown[1] in GRAMMAR | LIMITS:
+            return None
+        is_name = parameter.required or not is_wording(unknown[1].lower())
+        return unknown[1] if is_name else None  # To be refused by name.
     if parameter.kind in (Kind.TEXT, Kind.LIST):
         return None if words.lower() in GRAMMAR | LIMITS else unquote(words) or None
     return words if is_valid(parameter, words) else None
@@ -65,17 +70,21 @@ class _Template:
         self.action = action
         self._marked = marked
         self._may_be_asked = "?" in example or action.effect is Effect.READ
-        parts = EXAMPLE_MARK.split(_SENTENCE_END.sub("", normalise(example)))[::2]
+        parts = EXAMPLE_MARK.split(_SENTENCE_END.sub("", _plainly(example)))[::2]
         self._literals = [re.compile(_literal(part), re.IGNORECASE) for part in parts]
+        self._ends_in_prose = bool(marked) and is_prose(marked[-1]) and not parts[-1]
         self._introduced = bool(marked) and parts[-2].rstrip().endswith(":")
 
     def follow(self, message: str) -> Followed | None:
+        message = _PLEASE_FIRST.sub("", message)
+        if not self._ends_in_prose:
+            message = _PLEASE_LAST.sub("", message)
         body = _SENTENCE_END.sub("", message)
         opening = self._literals[0].match(body)
         said = self._fill(body, 0, opening.end(), set()) if opening else None
         if said is None:
             return None
-        if self._introduced and body.endswith(said[-1]) and is_prose(self._marked[-1]):
+        if self._introduced and self._ends_in_prose:
             said[-1] += message[len(body) :]
         elif "?" in message[len(body) :] and not self._may_be_asked:
             return None  # "restart api?" may only be a suggestion.
@@ -115,6 +124,10 @@ class _Template:
             position = found.start() + 1
 
 
+def _plainly(example: str) -> str:
+    return _PLEASE_LAST.sub("", _PLEASE_FIRST.sub("", normalise(example)))
+
+
 def _literal(part: str) -> str:
     return r"\s++".join(map(re.escape, re.split(r"\s+", part)))
 
@@ -129,7 +142,7 @@ class Examples:
             for word in stems(action.name):
                 self._named[word].add(action.name)
             for example in action.examples:
-                if words := _WORD.findall(EXAMPLE_MARK.sub(" ", example).lower()):
+                if words := _WORD.findall(EXAMPLE_MARK.sub(" ", _plainly(example)).lower()):
                     self._by_word[max(words, key=len)].append((action, example))
 
     def followed(self, message: str, only: Action | None = None) -> Followed | None:

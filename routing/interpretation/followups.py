@@ -11,12 +11,12 @@ from routing.actions.model import Action
 from routing.earlier import EarlierCall
 from routing.interpretation.borrowing import borrow, newest_first
 from routing.interpretation.classifying import SURE
-from routing.interpretation.exact import read_exact
+from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.timing import TimedReader, scheduled
-from routing.interpretation.variations import ECHOES, Variation, vary
+from routing.interpretation.variations import ECHOES, Variation, opens_correction, vary
 from routing.interpretation.vocabulary import GRAMMAR, declared
-from routing.interpretation.words import split_words, stem
+from routing.interpretation.words import split_words, stem, stems
 from routing.times.phrases import find_time
 
 _OBJECT = re.compile(r"\b(?:it|him|her|them|(?:this|that)(?: one)?(?= *$|[,.!?]))(?!['\w-])", re.I)
@@ -35,10 +35,13 @@ class FollowUpReader:
     async def read(
         self, text: str, now: datetime, chosen: Action | None, earlier: Sequence[EarlierCall]
     ) -> Reading:
-        if not earlier or chosen or read_exact(self._catalog, text):
-            return self._completed(text, await self._reader.read(text, now, chosen), earlier)
+        if not earlier or chosen or is_command(self._catalog, text):
+            reading = await self._reader.read(text, now, chosen)
+            # A bare `create-user` after one that ran asks for the next user, not for the same.
+            is_anew = not reading.typed and bool(earlier) and earlier[-1].action == reading.action
+            return self._completed(text, reading, () if is_anew and not chosen else earlier)
         varied = self._varied(text, now, earlier)
-        if varied and not varied.unused and not self._names_an_action(text):
+        if varied and not varied.unused and not self._names_an_action(text, varied):
             return varied
         reading = await self._reader.read(text, now)
         is_sure = reading.action is not None and reading.action_confidence >= SURE
@@ -47,14 +50,14 @@ class FollowUpReader:
         if not is_sure and reading.why not in ("negated", "howto"):
             reading = await self._with_referent(text, now, reading, earlier)
         completed = self._completed(text, reading, earlier)
-        corrects = bool(completed.action) and earlier[-1].is_open and _opens_with_no(text)
+        corrects = bool(completed.action) and earlier[-1].is_open and opens_correction(text)
         return replace(completed, corrects=corrects)
 
     def _completed(self, text: str, reading: Reading, earlier: Sequence[EarlierCall]) -> Reading:
         action = self._offered.get(reading.action or "")
         if action is None:
             return reading
-        later = reading.later and borrow(text, action, reading.later, earlier)
+        later = reading.later and self._completed(text, reading.later, earlier)
         completed = borrow(text, action, replace(reading, later=later), earlier)
         if completed.borrowed and not completed.guessed:
             # The classifier was unsure of values that weren't there to be found.
@@ -65,10 +68,11 @@ class FollowUpReader:
         """Whether a message that could vary the last call is rather a request of its own."""
         is_sure = reading.action is not None and reading.action_confidence >= SURE
         if reading.action != varied.action:
-            return is_sure or self._names_an_action(text, varied.action)
+            return is_sure or self._names_an_action(text, varied, besides_its_own=True)
         required = [p.name for p in self._catalog[reading.action or ""].parameters if p.required]
         stated = reading.typed.keys() - reading.guessed.keys()
-        return is_sure and bool(stated) and stated.issuperset(required)
+        is_whole = bool(stated) and stated.issuperset(required)
+        return is_whole and (is_sure or self._names_an_action(text, varied))
 
     def _varied(self, text: str, now: datetime, earlier: Sequence[EarlierCall]) -> Reading | None:
         """The latest message's calls again, with the values and the time that this one gives."""
@@ -92,11 +96,17 @@ class FollowUpReader:
                 readings.append(reading)
         return readings
 
-    def _names_an_action(self, text: str, besides: str | None = None) -> bool:
-        """Whether the message has a word of an action's name, or the first of an example."""
-        own = declared(self._offered[besides]).asking if besides else frozenset()
-        verbs = {stem(word.bare) for word in split_words(text) if word.lower not in ECHOES} - own
-        return not verbs.isdisjoint(self._verbs)
+    def _names_an_action(
+        self, text: str, varied: Reading, *, besides_its_own: bool = False
+    ) -> bool:
+        """Whether a word, other than a member, is in an action's name, or opens one of its examples."""
+        words = {stem(word.bare) for word in split_words(text) if word.lower not in ECHOES}
+        action = self._offered[varied.action or ""]
+        members = [str(varied.typed.get(p.name, "")) for p in action.parameters if p.members]
+        words -= set(stems(" ".join(members)))
+        if besides_its_own:
+            words -= declared(action).asking
+        return not words.isdisjoint(self._verbs)
 
     @cached_property
     def _verbs(self) -> set[str]:
@@ -111,19 +121,18 @@ class FollowUpReader:
         rewordings = [_OBJECT.sub(lambda _: subject, part, 1) for part in (text, clause)]
         if not _OBJECT.search(clause):
             rewordings[1] = f"{clause.rstrip('.!?')} {subject}"
-        best, sureness = reading.action, self._support(text, reading)
+        best = reading
         for reworded in dict.fromkeys(each for each in rewordings if each != text and subject):
-            other = await self._reader.read(reworded, now)
-            if (support := self._support(text, other)) > max(sureness, _POSSIBLE):
-                best, sureness = other.action, support
-                confidence = other.action_confidence
-            if sureness >= 1:
+            if self._support(text, best) >= 1:
                 break
-        if best == reading.action and sureness == self._support(text, reading):
+            other = await self._reader.read(reworded, now)
+            if self._support(text, other) > max(self._support(text, best), _POSSIBLE):
+                best = other
+        if best is reading:
             return reading
-        chosen = await self._reader.read(text, now, self._offered[best or ""])
-        least = min(confidence, chosen.confidence)
-        return replace(chosen, action_confidence=confidence, confidence=least)
+        chosen = await self._reader.read(text, now, self._offered[best.action or ""])
+        least = min(best.action_confidence, chosen.confidence)
+        return replace(chosen, action_confidence=best.action_confidence, confidence=least)
 
     def _support(self, text: str, reading: Reading) -> float:
         """The classifier's confidence, and more if the message has a word of the action's name."""
@@ -166,7 +175,3 @@ def _subject(earlier: Sequence[EarlierCall]) -> str:
     """What "it" most likely is: the latest call's first value that is one word."""
     values = [*earlier[-1].values.values(), *earlier[-1].results.values()]
     return next((v for v in values if isinstance(v, str) and v and " " not in v), "")
-
-
-def _opens_with_no(text: str) -> bool:
-    return bool(re.match(r"(?:no|nope|nah|actually|sorry|oops|wait|i meant)\b", text, re.I))

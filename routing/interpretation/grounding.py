@@ -9,7 +9,14 @@ from routing.interpretation import units
 from routing.interpretation.members import Mention, member_names, squash
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import FLAG_WORDS, NUMBERS
-from routing.interpretation.vocabulary import COURTESY, GRAMMAR, declared, is_prose, is_wording
+from routing.interpretation.vocabulary import (
+    COURTESY,
+    GRAMMAR,
+    declared,
+    is_prose,
+    is_wording,
+    leads,
+)
 from routing.interpretation.words import Word, split_words, stems
 from routing.text import QUOTED, unquote
 
@@ -74,6 +81,7 @@ def ground(
         elif parameter.kind is Kind.TEXT:
             _take_whole(grounded, parameter)
     closed = [p for p in action.parameters if p.members]
+    _sort_twins(grounded, closed)
     for parameter in closed:
         _locate_members(grounded, parameter)
     for parameter in closed:
@@ -173,7 +181,28 @@ def _chosen(grounded: Grounded, parameter: Parameter) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value
 
 
+def _sort_twins(grounded: Grounded, closed: list[Parameter]) -> None:
+    """Where two parameters have the same members, "from" and "to" say whose each one is."""
+    choices = [p for p in closed if p.kind is Kind.CHOICE]
+    for parameter in choices:
+        twins = [p for p in choices if p is not parameter and p.choices == parameter.choices]
+        if not twins:
+            continue
+        own = leads(grounded.action, parameter).difference(
+            *(leads(grounded.action, twin) for twin in twins)
+        )
+        for mention in _mentions(grounded, parameter):
+            if own.intersection(grounded.message[: mention.start].lower().split()[-1:]):
+                grounded.typed[parameter.name] = mention.member
+                grounded.places[parameter] = [(mention.start, mention.end)]
+                for twin in (twin for twin in twins if twin not in grounded.places):
+                    if grounded.typed.get(twin.name) == mention.member:
+                        grounded.drop(twin)
+
+
 def _locate_members(grounded: Grounded, parameter: Parameter) -> None:
+    if parameter in grounded.places:
+        return
     mentions = _mentions(grounded, parameter)
     for member in _chosen(grounded, parameter):
         if mention := next((each for each in mentions if each.member == member), None):

@@ -1,13 +1,15 @@
 """The words of a request that no value accounts for, and that may matter."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
+from routing.actions.model import Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.interpretation import vocabulary
 from routing.interpretation.grounding import Grounded
 from routing.interpretation.units import unit_of
-from routing.interpretation.values import NUMBERS
+from routing.interpretation.values import NUMBERS, is_numbered_thing
 from routing.interpretation.vocabulary import (
     ARTICLES,
     AUXILIARIES,
@@ -28,6 +30,7 @@ from routing.numbers import is_number_word
 from routing.times.phrases import time_stretches
 
 _ASKS_WHETHER = frozenset(stems("check see know me ask wonder confirm verify tell"))
+_GREETINGS = ("morning", "afternoon", "evening")
 _STORY_WORDS = 3
 
 
@@ -98,17 +101,19 @@ class Leftovers:
         word = self._words[index]
         if owner := self._owners[index]:
             return self._is_cut(word, owner)
+        if word.lower in _GREETINGS and index <= 1 and not self._is_in_clause(index + 1, index):
+            return False
         if word.quoted or self._in_stretch(word):
             return True
         if word.lower in LIMITS:
             return False  # `_limits` judges these.
         if word.lower in RELATIVES and self._is_beside_number(index):
-            return stem(word.lower) not in self._declared.asking
+            return not self._is_the_authors_way_to_count(word)
         if word.lower in GRAMMAR:
             return False
         if self._is_second_value(index) or self._is_in_a_names_place(index):
             return True
-        if self._names_unstated_flag(index):
+        if self._names_unstated_flag(index) or self._qualifies_a_value(index):
             return True
         if not word.bare.replace("-", "").isalpha() or is_number_word(word.lower):
             return not self._declared.described.issuperset(stems(word.bare) or [""])
@@ -149,7 +154,7 @@ class Leftovers:
         left = self._uncut(word)
         if owner.kind in NUMBERS and left.rstrip("-#").isalpha() and word.text.startswith(left):
             return not self._declared.has(left.rstrip("-#").lower())  # As in "PR#4".
-        return any(character.isalnum() or unit_of(character) for character in left)
+        return any(each.isalnum() or unit_of(each) or each in "<>~±" for each in left)
 
     def _uncut(self, word: Word) -> str:
         """What the values leave of a word."""
@@ -197,6 +202,29 @@ class Leftovers:
             if named and index > 0 and (parameter.members or parameter.kind is Kind.TEXT):
                 return True
         return False
+
+    def _is_the_authors_way_to_count(self, word: Word) -> bool:
+        """As "by" is in `raise it by {amount}`, and "add" in the name `add-seats`."""
+        action = self._grounded.action
+        phrasings = " ".join(action.examples).lower()
+        is_before_a_number = re.search(rf"(?<!\w){re.escape(word.lower)} [{{\d]", phrasings)
+        is_after_one = re.search(rf"\d {re.escape(word.lower)}\b", phrasings)
+        return bool(is_before_a_number or is_after_one) or word.lower in action.name.split("-")
+
+    def _qualifies_a_value(self, index: int) -> bool:
+        """Beside a value that a change is made to, even a common word counts: "close order 5"."""
+        word = self._words[index]
+        if self._grounded.action.effect is Effect.READ:
+            return False
+        if self._declared.has(word.bare):
+            owner = self._owners[index - 1] if self._is_in_clause(index - 1, index) else None
+            # "close 5 tickets" isn't about ticket 5.
+            return owner is not None and is_numbered_thing(owner) and word.bare.endswith("s")
+        before = (each for each in self._words[:index] if each.clause == word.clause)
+        if all(each.lower in GRAMMAR for each in before):
+            return False  # It is the verb.
+        near = (n for n in (index - 1, index + 1) if self._is_in_clause(n, index))
+        return any((owner := self._owners[n]) and not is_prose(owner) for n in near)
 
     def _names_unstated_flag(self, index: int) -> bool:
         own = stems(self._words[index].bare)

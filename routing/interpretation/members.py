@@ -12,10 +12,10 @@ from routing.interpretation.words import Word, stem, words_of
 from routing.text import unquote
 
 _MOST_WORDS = 6
+_MOST_CUT = 8
 _LONG = 6
 """A word that holds a member this long, as "resolved" holds `solved`, may well mean it."""
-_SPELLED_OUT = re.compile(r"[a-z]{0,6}(?:tion|ment|ing|ance|ence|ity|ical)")
-"""What follows a member that is itself a shortening, as `prod` and `dev` are."""
+_DERIVED = re.compile(r"(?:tion|ment|ing|ance|ence|ity|ical)$")
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,16 @@ class MemberNames:
 
 
 def _is_form(word: str, form: str) -> bool:
+    """Only a word such as "staging" or "production" has shortenings that can mean nothing else.
+
+    "db" for `dashboard` or "web" for `webhooks` may be another thing's name.
+    """
     if stem(word) == stem(form):
         return True
-    if word.startswith(form):
-        return len(form) >= 3 and bool(_SPELLED_OUT.fullmatch(word, len(form)))
-    return is_shortening(word, form)
+    short, long = sorted((word, form), key=len)
+    is_derived = bool(_DERIVED.search(long.removesuffix("s"), 3))
+    is_close = len(short) >= 3 and len(long) - len(short) <= _MOST_CUT
+    return is_derived and is_close and is_shortening(short, long)
 
 
 @lru_cache(1024)

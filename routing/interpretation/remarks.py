@@ -30,12 +30,15 @@ def plausible(
 ) -> tuple[str, ...]:
     """The actions worth offering: the classifier leans to them, or the message has their words."""
     words = [word for word in split_words(text) if word.lower not in GRAMMAR | LIMITS]
-    is_small_talk = len(text.split()) <= _CHATTER_WORDS and not _names_something(words)
+    is_short = len(text.split()) <= _CHATTER_WORDS
+    is_small_talk = is_short and not _names_something(words)
     kept = []
     for index, (name, probability) in enumerate(ranked):
         needs_values = any(parameter.required for parameter in offered[name].parameters)
         if is_small_talk:
             is_likely = probability >= _LIKELY and not needs_values
+        elif is_short and any(word.text.isdigit() for word in words):
+            is_likely = probability >= _LIKELY  # Any number fills some parameter.
         else:
             is_likely = probability >= _PLAUSIBLE or index == 0
         if is_likely or _speaks_of(words, offered[name]):

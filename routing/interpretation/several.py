@@ -13,13 +13,15 @@ from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
 from routing.interpretation import prose
 from routing.interpretation.classifying import SURE
+from routing.interpretation.exact import named_action, read_exact
 from routing.interpretation.followups import FollowUpReader
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import could_be
+from routing.interpretation.values import NUMBERS, could_be
 from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_prose, is_wording
 from routing.interpretation.words import Word, split_words, stems
 from routing.text import QUOTED, unquote
+from routing.times.phrases import time_stretches
 
 MOST_CALLS = 10
 _BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
@@ -30,6 +32,7 @@ _BETWEEN_REQUESTS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _PLAUSIBLE = 0.3
+_FEW_PARTS = 3
 
 
 class SeveralReader:
@@ -38,21 +41,52 @@ class SeveralReader:
         self._reader = reader
 
     async def read(self, text: str, now: datetime, earlier: Sequence[EarlierCall]) -> Reading:
+        if commands := self._exact_commands(text):
+            return _joined(commands)
         whole = await self._reader.read(text, now, None, earlier)
         is_clear = whole.action and whole.confidence >= SURE and not whole.unused
-        if (is_clear and not self._has_list_as_name(whole)) or whole.why == "negated":
+        if (is_clear and not self._has_list_as_name(text, whole)) or whole.why == "negated":
             return whole
         listed = [] if _uses_every_item(text, whole) else await self._listed(text, now, earlier)
         if listed and not any(reading.unused for reading in listed):
             return _joined(listed)
         readings = await self._in_turn(text, now, earlier, whole) or listed
-        return _joined(readings) if readings else whole
+        if readings:
+            return _joined(readings)
+        if whole.action is None and whole.why == "two":
+            return await self._only_request(text, now, earlier) or whole
+        return whole
 
-    def _has_list_as_name(self, reading: Reading) -> bool:
-        """Whether the classifier took "a and b" for one name."""
-        named = (p for p in self._catalog[reading.action or ""].parameters if _takes_one(p))
-        values = (reading.typed.get(p.name, "") for p in named if not is_prose(p))
-        return bool(reading.model) and any(_is_a_list(str(value)) for value in values)
+    def _exact_commands(self, text: str) -> list[Reading]:
+        """Several exact commands need no classifier, any more than one does."""
+        if named_action(self._catalog, text) is None or read_exact(self._catalog, text):
+            return []
+        parts = _parts(text)
+        commands = list(filter(None, (read_exact(self._catalog, part) for part in parts)))
+        is_all = 1 < len(commands) == len(parts) <= MOST_CALLS
+        return commands if is_all and not time_stretches(text) else []
+
+    async def _only_request(
+        self, text: str, now: datetime, earlier: Sequence[EarlierCall]
+    ) -> Reading | None:
+        """If one part alone is a request, the message as that, with the rest accounted for."""
+        parts = _parts(text)
+        if not 1 < len(parts) <= _FEW_PARTS:
+            return None
+        readings = [await self._reader.read(part, now, None, ()) for part in parts]
+        asked = [r for r in readings if r.action and r.action_confidence >= SURE]
+        if len(asked) != 1:
+            return None
+        reading = await self._reader.read(text, now, self._catalog[asked[0].action or ""], earlier)
+        return replace(reading, confidence=min(reading.confidence, _PLAUSIBLE))
+
+    def _has_list_as_name(self, text: str, reading: Reading) -> bool:
+        """Whether the classifier took "a and b" for one name, as it rightly does a country's."""
+        for parameter in self._catalog[reading.action or ""].parameters if reading.model else ():
+            value = str(reading.typed.get(parameter.name, ""))
+            if _takes_one(parameter) and not is_prose(parameter) and _is_a_list(value):
+                return not value[0].isupper() or f"{parameter.name}s" in text.lower()
+        return False
 
     async def _listed(
         self, text: str, now: datetime, earlier: Sequence[EarlierCall]
@@ -76,7 +110,12 @@ class SeveralReader:
             choices[taken[0]] = taken[1]
         if prod(map(len, choices.values())) > MOST_CALLS:
             return [Reading(None, why="many", model=first.model)]
-        each = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+        # "a and b to 3 and 5" pairs them off; "a and b in staging and prod" means all four.
+        counts = any(p.kind in NUMBERS and p.name in choices for p in action.parameters)
+        if counts and len({len(values) for values in choices.values()}) > 1:
+            return []
+        rows = zip(*choices.values(), strict=True) if counts else product(*choices.values())
+        each = (dict(zip(choices, values, strict=True)) for values in rows)
         return [replace(first, typed={**first.typed, **values}) for values in each]
 
     async def _in_turn(

@@ -124,7 +124,7 @@ def _is_plausible_prose(followed: Followed, words: str, reading: Reading) -> boo
         return False
     if reading.action != followed.action.name:
         return _sureness(reading) < SURE and not (reading.why == "mention" and words.isalpha())
-    if any(f'"{value}"' in words for value in reading.typed.values()):
+    if any(words.endswith(f'"{value}"') for value in reading.typed.values()):
         return False
     # The classifier may have found further values among these words.
     return reading.typed.keys() <= followed.typed.keys()

@@ -13,7 +13,7 @@ from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import read_exact
 from routing.interpretation.reading import Reading
 from routing.interpretation.single import RequestReader
-from routing.interpretation.values import TEMPORAL
+from routing.interpretation.values import TEMPORAL, could_be
 from routing.times.phrases import TimePhrase, find_time
 
 
@@ -23,6 +23,8 @@ class _Use(Enum):
     NONE = auto()
     VALUE = auto()
     """They are a date argument, or lie within free text."""
+    NAME = auto()
+    """They are the whole of a text, which is seldom meant: the person checks it on a card."""
     DOUBTFUL = auto()
     """A value takes some of them, or they end free text."""
 
@@ -40,6 +42,8 @@ class TimedReader:
             return command
         whole = await self._reader.read(text, chosen)
         use = self._use(whole, text, phrase)
+        if use is _Use.NAME:
+            whole, use = replace(whole, needs_click=True), _Use.VALUE
         if use is _Use.VALUE and whole.action_confidence >= SURE:
             return _with_any_other_time(text, whole, now)
         later = await self._reader.read(phrase.rest, chosen)
@@ -51,6 +55,8 @@ class TimedReader:
             return _with_any_other_time(text, whole, now)
         if later.action is None:
             return _in_doubt(whole, whole, phrase) if whole.action else later
+        if dated := self._as_its_date(later, phrase):
+            return dated
         if rejoined := _rejoined(later, text, phrase):
             return _with_any_other_time(text, rejoined, now)
         return _in_doubt(whole, later, phrase) if use is _Use.DOUBTFUL else scheduled(later, phrase)
@@ -63,9 +69,24 @@ class TimedReader:
         later = read_exact(self._catalog, phrase.rest)
         if later is None:
             return None
-        if whole and self._use(whole, text, phrase) is _Use.VALUE:
+        use = self._use(whole, text, phrase) if whole else _Use.NONE
+        if whole and use is _Use.VALUE:
             return _with_any_other_time(text, whole, now)
+        if whole and use is _Use.NAME and len(later.typed) < self._required(later):
+            return _in_doubt(whole, later, phrase)
         return scheduled(later, phrase)
+
+    def _required(self, reading: Reading) -> int:
+        return sum(p.required for p in self._catalog[reading.action or ""].parameters)
+
+    def _as_its_date(self, later: Reading, phrase: TimePhrase) -> Reading | None:
+        """A day that can't say when to run a call is the date that its action takes."""
+        parameters = self._catalog[later.action or ""].parameters
+        dates = [p for p in parameters if p.kind is Kind.DATE and p.name not in later.typed]
+        if phrase.when or len(dates) != 1 or not could_be(dates[0], phrase.words):
+            return None
+        typed = {**later.typed, dates[0].name: phrase.words}
+        return replace(later, typed=typed, confidence=min(later.confidence, SURE))
 
     def _use(self, reading: Reading, text: str, phrase: TimePhrase) -> _Use:
         if reading.action is None:
@@ -83,8 +104,10 @@ class TimedReader:
             is_inside = words in value and not value.rstrip(".!").endswith(words)
             is_all = words.endswith(value) and not value.isdigit()
             is_introduced = introduced is not None and value == introduced.text
-            if parameter.kind is Kind.TEXT and (is_inside or is_all or is_introduced):
+            if parameter.kind is Kind.TEXT and (is_inside or is_introduced):
                 return _Use.VALUE
+            if parameter.kind is Kind.TEXT and is_all:
+                return _Use.NAME
             if words in value or not _stands_elsewhere(value, phrase.rest):
                 return _Use.DOUBTFUL
         return _Use.NONE

@@ -103,10 +103,14 @@ def _items(typed: Typed) -> list[str]:
     return [unquote(item.strip()) for item in items if item.strip()]
 
 
+def is_numbered_thing(parameter: Parameter) -> bool:
+    """Whether its number says which one, and not how many."""
+    return not _NUMBERED_THING.isdisjoint(words_of(parameter.name).split()[-1:])
+
+
 def _number(parameter: Parameter, text: str) -> int | float | str:
     is_whole = parameter.kind is Kind.INTEGER
-    is_id = not _NUMBERED_THING.isdisjoint(words_of(parameter.name).split())
-    if _NUMBERS_IN_A_LIST.fullmatch(text) or (is_id and "," in text):
+    if _NUMBERS_IN_A_LIST.fullmatch(text) or (is_numbered_thing(parameter) and "," in text):
         raise InvalidValueError("it could be one number or several; write one, with no comma")
     if is_whole and re.search(r"\d\.\d{3}$", text):
         raise InvalidValueError("its point could mark thousands or decimals; leave it out")

@@ -1,10 +1,11 @@
 """A follow-up that repeats an earlier call with other values: "same in prod", "again"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from routing.actions.model import Action
+from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
 from routing.interpretation import units
@@ -16,15 +17,18 @@ from routing.interpretation.vocabulary import (
     GRAMMAR,
     JOINERS,
     LIMITS,
+    LOOKS,
     PLACES,
     RELATIVES,
     declared,
     is_id,
     is_prose,
     is_wording,
+    leads,
+    names_a_person,
     word_set,
 )
-from routing.interpretation.words import Word, stem, stems
+from routing.interpretation.words import Word, split_words, stem, stems
 from routing.numbers import is_number_word
 from routing.text import unquote
 from routing.times.phrases import time_stretches
@@ -33,12 +37,12 @@ REPEATS = word_set("again retry redo rerun re-run repeat")
 _STRONG_ECHOES = REPEATS | word_set("same likewise ditto too also about")
 ECHOES = _STRONG_ECHOES | word_set("well and now then next plus")
 """Words that point back at the call before."""
-CORRECTIONS = word_set("no nope nah actually sorry oops wait meant mean instead rather make change")
+_OBJECTIONS = word_set("no nope nah actually sorry oops wait meant")
+CORRECTIONS = _OBJECTIONS | word_set("mean instead rather make change")
+_ONCE_MORE = re.compile(r"one more time|once more", re.IGNORECASE)
 _LIGHT = word_set("do go try set use thing run time another only way")
 _QUESTIONS = word_set("who what which where why how who's what's where's how's")
-_STATES = (AUXILIARIES - word_set("do can could will would")) | word_set(
-    "it's that's he's she's they're we're i'm i've there's"
-)
+_STATES = (AUXILIARIES - {"do"}) | word_set("it's that's he's she's they're we're i'm i've there's")
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,11 @@ class Variation:
     unused: tuple[str, ...]
     is_correction: bool
     is_clear: bool
-    """False if an ordinary word became a value on no more than an "and" or a "now"."""
+    """False if an ordinary word took the place of an id, or had only an "and" to announce it."""
+
+
+def opens_correction(message: str) -> bool:
+    return any(word.lower in _OBJECTIONS for word in split_words(message)[:2])
 
 
 def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
@@ -63,11 +71,13 @@ def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
     for index, word in enumerate(words):
         if grounded.owner(word) is None:
             _take_value(grounded, index, before, is_expected=echoes or is_correction)
-    asking = {w.clause for w in words if grounded.owner(w) or w.lower in REPEATS | {"same"}}
-    said = [word for word in grounded.free_words() if word.clause in asking]
+    again = [w for w in words if w.lower in REPEATS or _ONCE_MORE.match(message, w.start)]
+    same = [word for word in words if word.lower == "same"]
+    asking = {word.clause for word in words if grounded.owner(word) or word in again + same}
+    said = [w for w in grounded.free_words() if w.clause in asking and w not in again]
     if not asking or any(_rules_out(word, words) for word in said):
         return None
-    asks_again = any(word.lower in REPEATS | {"do"} for word in said)
+    asks_again = bool(again) or any(word.lower == "do" for word in said)
     if _has_list(grounded) or not (grounded.typed or asks_again):
         return None
     other = [word for word in said if not _is_small_talk(word, action)]
@@ -79,17 +89,20 @@ def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
     stray = [word for word in after if word.lower in LIMITS or is_id(word.text)]
     changes = [word for word in said if word.lower in RELATIVES - {"another"} and grounded.typed]
     unused = dict.fromkeys(word.text for word in [*other, *changes, *stray])
-    is_clear = any(word.lower in _STRONG_ECHOES for word in words) or all(
-        _is_evident(parameter, grounded.typed[parameter.name]) for parameter in grounded.places
-    )
+    plain = [p for p in grounded.places if not _is_evident(p, grounded.typed[p.name])]
+    is_pointed = any(word.lower in _STRONG_ECHOES for word in words)
+    is_clear = all(is_pointed and not is_id(str(before.values.get(p.name))) for p in plain)
     return Variation(grounded.typed, tuple(unused), is_correction, is_clear)
 
 
 def _rules_out(word: Word, words: Sequence[Word]) -> bool:
     """Whether the word makes its clause a negation, a condition, a statement or a question."""
-    opens_correction = word.lower in CORRECTIONS and (word == words[0] or word.lower != "no")
+    is_objection = word.lower in CORRECTIONS and (word == words[0] or word.lower != "no")
     is_question = word.lower in _QUESTIONS and not any(each.lower == "about" for each in words)
-    return (word.lower in LIMITS and not opens_correction) or word.lower in _STATES or is_question
+    following = words[words.index(word) + 1 :][:1]
+    is_polite = any(each.lower in ("you", "u", "we", "i") for each in following)
+    is_statement = word.lower in _STATES and not is_polite
+    return (word.lower in LIMITS and not is_objection) or is_statement or is_question
 
 
 def _has_list(grounded: Grounded) -> bool:
@@ -103,6 +116,8 @@ def _has_list(grounded: Grounded) -> bool:
 
 def _is_small_talk(word: Word, action: Action) -> bool:
     if word.lower in GRAMMAR | ECHOES | CORRECTIONS | _LIGHT | RELATIVES:
+        return True
+    if action.effect is Effect.READ and word.lower in LOOKS:
         return True
     return word.bare.isalpha() and stem(word.bare) in declared(action).everything
 
@@ -142,19 +157,27 @@ def _take_value(grounded: Grounded, index: int, before: EarlierCall, *, is_expec
         return
     if is_plain and ("'" in word.bare or _is_small_talk(word, grounded.action)):
         return
-    scores = {
-        parameter: sum(_fit(grounded, index, parameter, before))
+    signs = {
+        parameter: _signs(grounded, index, parameter, before)
         for parameter in grounded.action.parameters
-        if parameter.name not in grounded.typed and _may_take(parameter, word, is_plain)
+        if parameter.name not in grounded.typed and _may_take(parameter, word, is_plain, before)
     }
-    if scores:
-        parameter = max(scores, key=scores.__getitem__)
+    if not signs:
+        return
+    parameter = max(signs, key=signs.__getitem__)
+    best = signs[parameter]
+    # With nothing to announce it, "502" or "@maria" is a value only if it is like the one before.
+    is_last = word == grounded.words[-1]
+    is_announced = is_expected or best.is_labelled or best.is_led
+    if is_announced or (is_last and best.is_alike and best.was_given and not is_number):
         grounded.take(parameter, word.start, _end_of_value(grounded, index, parameter))
         if word.quoted:
             grounded.typed[parameter.name] = unquote(word.text)
 
 
-def _may_take(parameter: Parameter, word: Word, is_plain: bool) -> bool:
+def _may_take(parameter: Parameter, word: Word, is_plain: bool, before: EarlierCall) -> bool:
+    if word.text.startswith("@") and not str(before.values.get(parameter.name)).startswith("@"):
+        return names_a_person(parameter)
     if parameter.kind in NUMBERS:
         return bool(re.match(r"[#+$-]?\d[\d.,]*[a-z%]*$", word.lower)) or is_number_word(word.lower)
     if parameter.kind is Kind.CHOICE:
@@ -164,27 +187,41 @@ def _may_take(parameter: Parameter, word: Word, is_plain: bool) -> bool:
     return parameter.kind is Kind.TEXT or (not is_plain and is_valid(parameter, word.text))
 
 
-def _fit(
-    grounded: Grounded, index: int, parameter: Parameter, before: EarlierCall
-) -> Iterator[int]:
-    """Points for each sign that the word is this parameter's."""
+class _Signs(NamedTuple):
+    """That a word is a parameter's value, weightiest first, so that tuples compare by them."""
+
+    is_labelled: bool
+    """The parameter's name or unit stands beside it."""
+    is_led: bool
+    """It follows the preposition that the parameter's value follows in the author's words."""
+    is_of_its_type: bool
+    is_alike: bool
+    """It starts as the earlier value does: with the same sigil, a digit or a letter."""
+    was_given: bool
+    is_no_subject: bool
+    """A number more likely changes an amount than which order is meant; so does "to"."""
+    has_its_shape: bool
+
+
+def _signs(grounded: Grounded, index: int, parameter: Parameter, before: EarlierCall) -> _Signs:
     words, action = grounded.words, grounded.action
+    word = words[index]
     previous = words[index - 1].lower if index else ""
     following = words[index + 1].lower if index + 1 < len(words) else ""
-    if {stem(previous), stem(following)} & set(stems(parameter.name)):
-        yield 8
-    if parameter.kind in NUMBERS:
-        yield 8 if units.names_unit(parameter, following) else 3
-    if previous in PLACES - {"for"}:
-        leads = (f"{previous} {{{parameter.name}}}", f"{previous}-{parameter.name}")
-        phrasings = " ".join([action.name, *action.examples])
-        is_first = parameter is action.parameters[0]
-        yield 4 if any(lead in phrasings for lead in leads) else -1 if is_first else 0
-    if parameter.name in before.values:
-        old, new = _shape(str(before.values[parameter.name])), _shape(words[index].text)
-        yield 1 + 2 * (old == new) + 2 * (old[0] == new[0] and old[0] in "@#0")
-    if parameter.kind is Kind.CHOICE:
-        yield -2
+    is_number = parameter.kind in NUMBERS
+    earlier = str(before.values.get(parameter.name, ""))
+    old, new = _shape(earlier), _shape(word.text)
+    is_named = not {stem(previous), stem(following)}.isdisjoint(stems(parameter.name))
+    is_later = parameter is not action.parameters[0]
+    return _Signs(
+        is_labelled=is_named or (is_number and units.names_unit(parameter, following)),
+        is_led=previous in leads(action, parameter) - {"for"},
+        is_of_its_type=parameter.kind is not Kind.CHOICE and (is_number or new != "0"),
+        is_alike=old[0].lower() == new[0].lower(),
+        was_given=earlier not in ("", str(parameter.default)),
+        is_no_subject=is_later and (is_number or previous in PLACES - {"for"}),
+        has_its_shape=old == new,
+    )
 
 
 def _shape(value: str) -> str:

@@ -45,7 +45,8 @@ GRAMMAR = (
         "that's there's here's let's what's who's how's where's whats im what which who whose how "
         "why where whether as so up down out off over about back now here just also too again "
         "they've you've still yet right currently today anyone anything someone something because "
-        "since thank hi hey hello yo ok okay sorry oops"
+        "since thank hi hey hello yo ok okay sorry oops hmm hm ugh oof yikes wow lol btw fyi "
+        "yep yeah cool quick quickly"
     )
 )
 
@@ -64,10 +65,15 @@ DEGREES = word_set("half halve twice double triple dry simulate pretend preview 
 LIMITS = NEGATIONS | EXCLUSIONS | CONDITIONS | DEGREES
 """Words that change what the rest of a request means."""
 RELATIVES = word_set(
-    "by more less fewer another extra additional over under above below least most"
+    "by more less fewer another extra additional over under above below least most up down add "
+    "remove plus per first + < > <= >="
 )
 """Words that make the number beside them a change or a bound."""
 
+LOOKS = word_set("check show see look give get tell")
+"""Verbs that ask for any read."""
+PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
+_DIRECTIONS = {"from": word_set("from source origin"), "to": word_set("to target destination")}
 _ID = re.compile(r"(?=.*(?:\d|\w[-_./:@]\w|^[@#/]))[\w@#/~.][\w@#/~.:+='%?&-]*")
 _PROSE = frozenset(
     stems(
@@ -84,7 +90,7 @@ def _learnt() -> frozenset[str]:
 
 def is_wording(word: str) -> bool:
     """Whether a lower-case word is English that requests use only to phrase themselves."""
-    return word in GRAMMAR or (word in _learnt() and word not in LIMITS)
+    return word in GRAMMAR or word in LOOKS or (word in _learnt() and word not in LIMITS)
 
 
 def is_phrase(word: str) -> bool:
@@ -172,6 +178,20 @@ def declared(action: Action) -> Declared:
         everything=frozenset(stems(everything)),
         spellings=tuple(spellings),
     )
+
+
+def leads(action: Action, parameter: Parameter) -> set[str]:
+    """The prepositions that the author puts before a parameter's value."""
+    phrasings = " ".join([action.name, *action.examples]).lower()
+    name = re.escape(parameter.name.lower())
+    found = set(re.findall(rf"(\w+)(?: (?:the )?\{{{name}\}}|-{name}\b)", phrasings))
+    own = set(words_of(parameter.name).split())
+    found |= {lead for lead, names in _DIRECTIONS.items() if own & names}
+    return found & PLACES
+
+
+def names_a_person(parameter: Parameter) -> bool:
+    return parameter.kind is Kind.USER or not PEOPLE.isdisjoint(stems(parameter.name))
 
 
 def parameter_stems(parameter: Parameter) -> frozenset[str]:

@@ -12,7 +12,8 @@ _TOKEN = re.compile(
 )
 _LABEL = re.compile(r"(?:--)?([A-Za-z][\w-]*)[=:](?=[^\s/=])")
 _ARROW = re.compile(r"->|=>|→")
-_OPENING = "([{<\"'`*"
+_COMPARISON = re.compile(r"[<>]=?")
+_OPENING = "([{\"'`*"
 _CLOSING = ".:!?…)]}>\"'`*"
 _CLAUSE_BREAK = re.compile(r"[,;.:!?\n()…—]|\s-\s")
 _NAME_BREAK = re.compile(r"[-_.]+|(?<=[a-z])(?=[A-Z])")
@@ -57,6 +58,9 @@ def _stretches(message: str, labels: Container[str]) -> Iterator[tuple[int, int,
         start, position = token.span()
         if token["quoted"]:
             yield start, position, True
+            continue
+        if _COMPARISON.fullmatch(token[0]):
+            yield start, position, False
             continue
         text = token[0].lstrip(_OPENING)
         start = position - len(text)

@@ -1,6 +1,7 @@
 """No word is lost: what runs is what was said, or the words left out are named."""
 
 import time
+from typing import Literal
 
 import pytest
 from hypothesis import given, settings
@@ -22,6 +23,7 @@ PRODUCTION = {"environment": "production"}
         (SERVICES, "Drain  web-3.", {"node": "web-3", "region": "us"}),
         (SERVICES, 'drain "old one"', {"node": "old one", "region": "us"}),
         (SERVICES, "restart api in prod", {"service": "api", **PRODUCTION}),
+        (SERVICES, "please restart api in prod, thanks!", {"service": "api", **PRODUCTION}),
         (SERVICES, "restart api in live", {"service": "api", **PRODUCTION}),
         (SERVICES, "restart api in stg", {"service": "api", "environment": "staging"}),
         (SERVICES, "is the wroker running in production?", {"service": "worker", **PRODUCTION}),
@@ -50,7 +52,17 @@ async def test_a_call_with_evidence_for_every_value_runs_at_once(actions, text, 
     "text",
     [
         *("ship checkout straight to production", "deploy staging", "deploy cancel"),
-        *("deploy --help", "deploy billing", "deploy dry-run", "deploy web-3?", "deploy failed"),
+        *(
+            "deploy --help",
+            "deploy billing",
+            "deploy dry-run",
+            "deploy web-3?",
+            "deploy failed",
+            "deploy 5pm",
+            "deploy :)",
+            "deploy <host>",
+            "deploy web-1,web-2",
+        ),
     ],
 )
 async def test_an_ordinary_word_in_a_mark_runs_no_write(text):
@@ -63,6 +75,7 @@ async def test_an_ordinary_word_in_a_mark_runs_no_write(text):
         ("is checkout up in prod?", "no service checkout"),
         ("status of api in prod-eu", "no environment prod-eu"),
         ("restart api-gateway in prod", "no service api-gateway"),
+        ("restart wrk in prod", "no service wrk"),
         ("restart api in preprod", "no environment preprod"),
         ("bounce checkout-eu", "no site checkout-eu"),
     ],
@@ -117,6 +130,18 @@ async def test_a_value_that_would_be_bent_is_asked_about(actions, text, classifi
             *(SERVICES, "scale api down by 1"),
             *(Sure("scale-service", service="api", replicas="1"), "by"),
         ),
+        *(
+            (SERVICES, text, Sure("scale-service", service="api", replicas="2"), words)
+            for text, words in [
+                ("scale api down 2", "down"),
+                ("remove 2 replicas from api", "remove"),
+                ("scale api + 2", "+"),
+                ("scale api to 2 per zone", "per"),
+            ]
+        ),
+        (SHOP, "close 5 tickets", Sure("close-ticket", ticket_id="5"), "tickets"),
+        (SHOP, "close order 5", Sure("close-ticket", ticket_id="5"), "order"),
+        (SERVICES, "restart api everywhere", Sure("restart-service", service="api"), "everywhere"),
         (SERVICES, "reinicia api mañana", Sure("restart-service", service="api"), "mañana"),
         (SERVICES, "reinicia api", Sure("restart-service", service="api"), "reinicia"),
         (SERVICES, "restart api bitte nicht", Sure("restart-service", service="api"), "nicht"),
@@ -128,6 +153,20 @@ async def test_a_value_that_would_be_bent_is_asked_about(actions, text, classifi
 async def test_a_word_that_may_matter_is_named_and_nothing_runs(actions, text, classifier, words):
     report = await plan(actions, text, classifier)
     assert (report["status"], words in " ".join(report["unused"])) == (CARD, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("shift stock to leeds from austin", {"source": "austin", "target": "leeds"}),
+        ("shift stock to leeds", {"target": "leeds"}),
+    ],
+)
+async def test_prepositions_tell_two_like_choices_apart(text, arguments):
+    ends = [(name, "A depot.", Literal["leeds", "austin"]) for name in ("source", "target")]
+    sure = Sure("shift-stock", source="leeds", target="austin" if "austin" in text else "leeds")
+    report = await plan([declare("shift-stock", "write", "Shift stock.", *ends)], text, sure)
+    assert report["arguments"] == arguments
 
 
 async def test_what_is_excluded_is_no_value():

@@ -65,6 +65,27 @@ async def test_a_result_in_a_sentence_names_a_value():
     assert calls(await read("close it", opened)) == [("close-ticket", "#43")]
 
 
+async def test_a_new_number_changes_the_amount_and_not_which_order():
+    reading = await read("actually make that 25", before("refund-order", order="3300", amount="15"))
+    assert reading.typed == {"order": "3300", "amount": "25"}
+
+
+@pytest.mark.parametrize("text", ["thanks @maria", "@maria", "95%", "10/10", "2 to go"])
+async def test_a_bare_word_unlike_the_earlier_value_replaces_nothing(text):
+    reading = await read(text, before("drain-node", node="web-1", region="us"))
+    assert reading.model != "thread"
+
+
+async def test_an_exact_command_is_no_follow_up_of_another_action():
+    reading = await read("close-ticket 4 every weekday at 9", RESTARTED)
+    assert (calls(reading), reading.borrowed) == ([("close-ticket", "4")], ())
+
+
+async def test_several_exact_commands_need_no_classifier():
+    reading = await read("close-ticket 2; drain-node web-1", classifier=Sure("nothing of ours"))
+    assert calls(reading) == [("close-ticket", "2"), ("drain-node", "web-1")]
+
+
 async def test_a_change_of_values_needs_no_classifier():
     reading = await read("and in prod?", RESTARTED, classifier=Sure("nothing of ours"))
     assert calls(reading) == [("restart-service", "production", "api")]
@@ -149,6 +170,10 @@ async def test_a_follow_up_may_be_for_later():
         ),
         (
             "scale api to 3 and worker to 5",
+            [("scale-service", "3", "api"), ("scale-service", "5", "worker")],
+        ),
+        (
+            "scale api and worker to 3 and 5",
             [("scale-service", "3", "api"), ("scale-service", "5", "worker")],
         ),
         ("restart api and redis", [("restart-service", "api"), ("restart-service", "redis")]),
