@@ -99,7 +99,7 @@ class FollowUpReader:
     def _names_an_action(
         self, text: str, varied: Reading, *, besides_its_own: bool = False
     ) -> bool:
-        """Whether a word, other than a member, is in an action's name, or opens one of its examples."""
+        """Whether a word that is no member is in an action's name, or opens an example."""
         words = {stem(word.bare) for word in split_words(text) if word.lower not in ECHOES}
         action = self._offered[varied.action or ""]
         members = [str(varied.typed.get(p.name, "")) for p in action.parameters if p.members]

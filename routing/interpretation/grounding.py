@@ -16,6 +16,7 @@ from routing.interpretation.vocabulary import (
     is_prose,
     is_wording,
     leads,
+    parameter_stems,
 )
 from routing.interpretation.words import Word, split_words, stems
 from routing.text import QUOTED, unquote
@@ -148,7 +149,9 @@ def _take_whole(grounded: Grounded, parameter: Parameter) -> None:
         return
     for word in grounded.words:
         if word.start < start < word.end and message[start - 1] == "=":
-            start = word.start
+            key = message[word.start : start]
+            if "://" not in key and parameter_stems(parameter).isdisjoint(stems(key)):
+                start = word.start
         if word.start < end < word.end and message[end] == "=":
             end = word.end
     start, end = _balanced(message, start, end)

@@ -27,7 +27,8 @@ MOST_CALLS = 10
 _BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
 _BETWEEN_REQUESTS = re.compile(
     rf"{QUOTED.pattern}|"
-    r"(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|;|\n)"
+    r"(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|"
+    r"[.?](?= )|;|\n)"
     r"(?:\s+(?:then|also)(?=\s))?\s*)",
     re.IGNORECASE | re.DOTALL,
 )
