@@ -28,7 +28,6 @@ CONTINUED = Card("Continued below")
 NO_TYPED_YES = Card(
     "That takes a button", lines=(("Typing doesn't confirm or reject a call. Use its card.",),)
 )
-NO_SUCH_BUTTON = notice('If you meant a path, quote it: "/tmp"', "There is no such button")
 TOO_LATE_TO_SHOW = notice("I couldn't show this call's card in time. Ask again.")
 INTERRUPTED = notice(NOT_STARTED, "Interrupted")
 CLICK_CUT_SHORT = notice(
@@ -41,6 +40,10 @@ def cancelled(draft: Draft) -> Card:
         line = ("Nothing ran. Try other words, or say ", Code("help"), ".")
         return Card("Cancelled", lines=(line,))
     return Card(f"Cancelled: {draft.reading.action}", lines=(("Nothing ran.",),))
+
+
+def no_such_button(typed: str) -> Card:
+    return notice(f'If you meant a path, quote it: "{typed}"', "No open card has that button")
 
 
 def unreadable(hint: str) -> Card:

@@ -6,7 +6,8 @@ from textwrap import shorten
 
 from adapters.cards import lists
 from adapters.cards.model import Button, Card, Code, Line, Select
-from adapters.cards.views import not_used
+from adapters.cards.views import not_used, timetable
+from routing import sentences
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
@@ -40,17 +41,21 @@ def question_card(draft: Draft, reason: str, catalog: Catalog, calls: Sequence[D
     """The question alone. `calls` are all of the request's, if it asks for several."""
     action = catalog.get(draft.reading.action or "")
     lines: Sequence[Line]
-    if action is None:
+    if reason == sentences.WHICH_ACTION:
+        title, lines = reason, []
+    elif action is None:
         title, lines = "Nothing ran", [(reason,)]
     elif draft.asking == "action":
         title, lines = f"Did you mean {action.name}?", [(clip(action.description, 200),)]
     elif draft.asking == "time":
         title = f"When should I run {action.name}?"
-        lines = [("You said ", Code(draft.reading.time_words[:100]), ". ", reason)]
+        problem = draft.reading.time_problem
+        doubt = f", but {problem}." if problem else f". {reason}"
+        lines = [("You said ", Code(draft.reading.time_words[:100]), doubt)]
     else:
         title, lines = _about_values(draft, action)
     if draft.reading.when and not draft.reading.later:
-        lines = [*lines, (f"It is to run {draft.reading.when.describe()}.",)]
+        lines = [*lines, *timetable(draft.reading.when, draft.asked_at)]
     if calls:
         lines = [*lines, (f"This is one of {len(calls)} calls. None has run yet.",)]
     shown = tuple(draft.shown.items())
@@ -66,7 +71,7 @@ def with_answers(card: Card, draft: Draft) -> Card:
     if draft.asking == "time":
         then = Button("Run it then", f"later:{id}", "primary")
         buttons = (Button("Run it now", f"now:{id}"), cancel)
-        hint = ("You can reply with a time, such as ", Code("tomorrow at 09:00"), ".")
+        hint = ("Reply to me with a time, or use a button.",)
         return replace(
             card,
             lines=(*card.lines, hint),
@@ -131,7 +136,7 @@ def _about_value(
 ) -> tuple[str, list[Line]]:
     question = question_about(parameter)
     if unknown := unknown_name(draft.problems[parameter.name]):
-        lines: list[Line] = [("Which one did you mean, for ", Code(action.name), "?")]
+        lines: list[Line] = [("Which one should I use for ", Code(action.name), "?")]
         if len(draft.options) > _MOST_IN_MENU:
             lines.append((f"There are {clip(', '.join(draft.options), 300)}.",))
         return unknown, lines

@@ -1,8 +1,8 @@
 """The card for each state of a call or a draft. Pure functions."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from adapters.cards import several
 from adapters.cards.model import Button, Card, Code, Line, Moment, Style, Tone, Who
@@ -15,6 +15,7 @@ from routing.confirmation.held import HeldCall, State
 from routing.errors import Cause
 from routing.outcomes import Executed, Failed, Interrupted, Refused
 from routing.text import clip
+from routing.times.when import When
 
 _UNUSED_SHOWN = 5
 _ENDINGS = {
@@ -60,16 +61,25 @@ def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
     )
 
 
-def _timetable(call: Call) -> tuple[Line, ...]:
-    if call.when is None:
+def timetable(when: When | None, asked_at: float) -> tuple[Line, ...]:
+    if when is None:
         return ()
+    first = when.next_after(datetime.now(UTC)) or when.next_after(
+        datetime.fromtimestamp(asked_at, UTC)
+    )
+    if first and not when.recurring:
+        return (("Runs once: ", Moment(first.timestamp())),)
     runs: Line = ()
-    moment = call.next_run(time.time()) or call.next_run(call.asked_at)
+    moment = first
     for _ in range(3):
         if moment:
-            runs += (", " if runs else "", Moment(moment))
-            moment = call.next_run(moment)
-    return (f"Runs {call.when.describe()} ({call.when.zone}).",), ("Next: ", *runs)
+            runs += (", " if runs else "", Moment(moment.timestamp()))
+            moment = when.next_after(moment.astimezone(UTC))
+    return (f"Runs {when.describe()} ({when.zone}).",), ("Next: ", *runs)
+
+
+def _timetable(call: Call) -> tuple[Line, ...]:
+    return timetable(call.when, call.asked_at)
 
 
 def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:

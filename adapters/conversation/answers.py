@@ -118,7 +118,7 @@ class Answers:
         if value == text and not _is_surely(parameter, text, draft):
             other = await self._request_in(request)
             if other and other.action == draft.reading.action and not other.corrects:
-                return _completed(draft, other)
+                return _completed(draft, other, is_buried=_is_buried(draft, request))
             if other or not _is_plausibly(parameter, text):
                 return None
         # After another card, a bare value may as well be meant for that one.
@@ -173,10 +173,12 @@ def _is_plausibly(parameter: Parameter, text: str) -> bool:
     return could_be(parameter, text)
 
 
-def _completed(draft: Draft, again: Reading) -> Reading | None:
+def _completed(draft: Draft, again: Reading, *, is_buried: bool) -> Reading | None:
     """The draft with the values of "api in production". `None` if that is a new request."""
     given = {name: value for name, value in again.typed.items() if name not in again.borrowed}
-    if again.then or again.when or again.later or given.keys().isdisjoint(draft.problems):
+    if again.then or again.when or again.later or not given:
+        return None
+    if is_buried and given.keys().isdisjoint(draft.problems):  # It follows up the newer card.
         return None
     if not again.borrowed and not draft.reading.typed.keys() - draft.problems <= given.keys():
         return None

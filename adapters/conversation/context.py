@@ -70,7 +70,7 @@ class Context:
                 await self.threads.keep_result(call.id, outcome.result, only_for=only_for)
 
     async def recall(self, request: Request) -> tuple[Request, Entry | None]:
-        """The request with what its sender can see in its thread, and their latest open card."""
+        """The request with its thread's calls; and the last card, if theirs and open."""
         thread = request.exchange or request.thread
         if not thread:
             return request, None
@@ -88,7 +88,7 @@ class Context:
         # By account, so that a name that is merely typed still means nobody.
         people = {person.account: person for entry in entries for person in entry.people}
         recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
-        return recalled, opened[-1] if opened else None
+        return recalled, opened[-1] if opened and opened[-1] is entries[-1] else None
 
     async def _open_among(self, entries: Sequence[Entry], reader: Origin) -> list[Entry]:
         own = [e for e in entries if e.waits_as and e.principal == reader.principal]

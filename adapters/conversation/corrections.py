@@ -25,7 +25,11 @@ class Corrections:
         """End what is corrected before its correction is handled, so that both can't run."""
         with suppress(ConfirmationError):  # It was settled meanwhile.
             if wrong.waits_as == "held":
-                return _timed(correction, await self._supersede(turn, wrong.id))
+                when = await self._supersede(turn, wrong.id)
+                if any(call.action == correction.action for call in wrong.calls.values()):
+                    # Its action isn't in doubt, and its values get a Confirm card again.
+                    correction = replace(correction, picked=True, needs_click=True)
+                return _timed(correction, when)
             draft = await self.drafts.get(wrong.id, turn.origin)
             await self.answers.close(turn, draft, wrong.card)
             return _timed(correction, draft.reading.when)

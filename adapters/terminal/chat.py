@@ -72,7 +72,7 @@ class Terminal:
                 self._console.print(Text(visible(notices.OLDER_CARD.format(button=command)), "dim"))
                 await self.edit(*older)
             else:
-                await self.notify(notices.NO_SUCH_BUTTON)
+                await self.notify(notices.no_such_button(command))
             return
         address, control = button
         await self._send(receive, Click(operator(address), control, self, self.thread))
@@ -132,8 +132,9 @@ class Terminal:
     async def edit(self, address: str, card: Card) -> None:
         labels = [Text(f" {label} ", "reverse") for label in self._buttons.show(address, card)]
         footer = [Text(" ").join(labels)] if labels else []
-        draw(self._console, card, footer)
-        self._console.print()
+        if card != notices.CONTINUED:  # Here every card continues below.
+            draw(self._console, card, footer)
+            self._console.print()
 
     async def notify(self, card: Card) -> None:
         await self.edit("cli:notice", card)

@@ -30,8 +30,8 @@ class DraftStore:
         await self.attach(draft, "")
 
     async def attach(self, draft: Draft, card: str) -> None:
-        """Make it the draft that a typed answer in its thread goes to."""
-        if draft.thread:
+        """Make it the draft that a typed answer in its thread goes to, if it is about a call."""
+        if draft.thread and draft.reading.action:
             latest = self._names(draft.origin, draft.thread)[0]
             await self._store.put(latest, f"{draft.id} {card}".encode(), DRAFT_SECONDS)
 

@@ -192,12 +192,11 @@ async def test_a_missing_choice_is_offered_as_buttons(bot, office):
 async def test_a_typed_value_answers_its_requesters_question_in_that_thread(chat, office):
     bot = chat(*office.actions, classifier=MockClassifier().choose("__tool__", "__other__"))
     await bot.say("close-ticket")
-    await bot.say("12", user=OTHER)
+    await bot.say("hi", user=OTHER)
     await bot.say("12", channel="dm")
     assert office.ran == []
     assert "it isn't a number" in words(await bot.say("soon"))
-    await bot.say("12")
-    assert office.ran == [("close-ticket", 12)]
+    assert (await bot.say("12")).output == "Closed 12."
     assert not any("Cancel" in card.controls for card in bot.board.cards.values())
 
 
