@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from adapters.conversation.alerts import Alerts
 from adapters.conversation.answers import Answers
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.context import Context
@@ -145,7 +146,17 @@ class Wiring:
             context=context,
             recorder=self.recorder,
         )
+        self.alerts = Alerts(
+            gate=self.gate,
+            store=self.store,
+            threads=self.threads,
+            pipeline=self.pipeline,
+            presenter=presenter,
+            outbox=outbox,
+            platforms=platforms,
+        )
         handlers = Handlers(
+            alerts=self.alerts,
             messages=messages,
             answers=answers,
             confirmations=confirmations,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from adapters.cards import notices
 from adapters.cards.model import opens_form
+from adapters.conversation.alerts import Alerts
 from adapters.conversation.answers import BUTTONS, Answers
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.forms import Forms
@@ -25,6 +26,7 @@ class Handlers:
     """Called for admitted people only. A `SaysoError` from here is shown to them."""
 
     messages: Messages
+    alerts: Alerts
     answers: Answers
     confirmations: Confirmations
     forms: Forms
@@ -55,6 +57,8 @@ class Handlers:
         elif verb in LISTS:
             # A list depends on who reads it, so its other pages go to the clicker alone.
             await click.interaction.notify(await self.listings.page(turn.origin, verb, int(id)))
+        elif verb == "alert":
+            await self.alerts.press(turn, click, id, index)
         elif verb == "show":
             await click.interaction.notify(await self.presenter.private_result(id, turn.origin))
         elif verb == "unschedule":

@@ -35,12 +35,13 @@ _EXIT_CODES = {"executed": 0, "would_execute": 0, "needs_confirmation": 3, "need
 
 async def chat(session: Session) -> None:
     from adapters.terminal.chat import Terminal
+    from bot.cli.alerting import chat_commands
     from bot.jobs import running
 
     async with open_bot(session.config) as bot, running(bot):
         bot.platforms["cli"] = terminal = Terminal()
         session.say("Say what you want, or help. Press a button by typing it; /quit leaves.\n")
-        await terminal.chat(bot.conversation.receive)
+        await terminal.chat(bot.conversation.receive, chat_commands(bot, terminal))
 
 
 async def ask(session: Session, text: str, dry_run: bool) -> int:
