@@ -91,16 +91,18 @@ class Wiring:
         outbox = Outbox(platforms, self.claims)
         drafts = DraftStore(self.store)
         self.held_cards = HeldCards(self.confirmations, self.store, outbox)
-        context = Context(
+        self.context = Context(
             gate=self.gate, threads=self.threads, drafts=drafts, held=self.confirmations
         )
-        presenter = Presenter(self.gate, self.store, drafts, self.held_cards, context, platforms)
+        presenter = Presenter(
+            self.gate, self.store, drafts, self.held_cards, self.context, platforms
+        )
         listings = Listings(self.gate, self.confirmations, self.schedules)
         answers = Answers(
             gate=self.gate,
             pipeline=self.pipeline,
             drafts=drafts,
-            context=context,
+            context=self.context,
             presenter=presenter,
             outbox=outbox,
         )
@@ -143,7 +145,7 @@ class Wiring:
             listings=listings,
             answers=answers,
             corrections=corrections,
-            context=context,
+            context=self.context,
             recorder=self.recorder,
         )
         self.alerts = Alerts(

@@ -138,9 +138,7 @@ class Parameter:
 
     def _example(self, pattern: str) -> str | None:
         """The author's own if there is one, or else one made from the pattern."""
-        if self.secret:
-            return sample(pattern)
-        given = [*self._adapter.json_schema().get("examples", ()), self.default]
+        given = self._adapter.json_schema().get("examples", ())
         return next((each for each in given if each and isinstance(each, str)), sample(pattern))
 
     def _check_texts(self, stored: JsonValue) -> None:

@@ -250,7 +250,7 @@ async def test_a_request_in_a_direct_message_is_approved_in_the_approval_channel
 
 async def test_a_schedule_is_confirmed_and_cancelled(world, office):
     card = await world.say("close-ticket 7 in 20 minutes")
-    assert "Next: <t:" in text(card)
+    assert "Runs once: <t:" in text(card)
     await world.alice.click(card, label="Confirm")
     await world.restart()
     await world.alice.click(world.now(card), label="Cancel")
@@ -318,3 +318,22 @@ async def test_a_call_is_edited_in_a_channel_hidden_from_the_bot(world, office):
     await world.alice.click(hidden.last_message, label="Confirm")
     assert office.ran == [("delete-user", "Jane", False)]
     assert "Deleted Jane." in text(hidden.last_message)
+
+
+async def test_a_reply_carries_a_follow_up_across_a_restart(world, office):
+    first = await world.say("restart-service search")
+    await world.restart()
+    assert "Which service?" in text(await world.say("restart-service"))
+    await world.bob.send(world.channel, f"{world.me} again", reply_to=first)
+    card = world.channel.last_message
+    assert "search (from earlier)" in text(card)
+    await world.bob.click(card, label="Confirm")
+    assert office.ran == [("restart-service", "search")] * 2
+
+
+async def test_a_thread_carries_a_follow_up_and_its_channel_does_not(world):
+    thread = world.thread()
+    await world.say("close-ticket 7", channel=thread)
+    await world.restart()
+    assert "7 (from earlier)" in text(await world.say("again", channel=thread))
+    assert "Which ticket?" in text(await world.say("close-ticket"))

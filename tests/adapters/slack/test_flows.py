@@ -300,3 +300,16 @@ async def test_a_result_that_could_not_be_posted_is_retried(slack, bots, office)
             await asyncio.sleep(0.1)
     assert "Closed 1." in slack.replies(sent)[0].text
     assert len(office.ran) == 1
+
+
+@pytest.mark.parametrize("how", ["mention", "command"])
+async def test_a_thread_carries_a_follow_up_across_a_restart(slack, bots, office, how):
+    bots.classifier.choose("__tool__", "__other__")
+    first = await slack.card(getattr(slack, how)("restart-service search"), "Done")
+    await bots.restart()
+    await slack.card(slack.mention("restart-service"), "Which service?")
+    again = slack.mention("again", user=LEE, thread=first.thread or first.ts)
+    card = await slack.card(again, "search (from earlier)", button="Confirm")
+    slack.click(card, "Confirm", user=LEE)
+    await slack.card(card, "Done")
+    assert office.ran == [("restart-service", "search")] * 2

@@ -1,0 +1,23 @@
+import pytest
+
+from routing.small_talk import reply_to
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("Thank you so much!", "Any time."),
+        ("great, thanks :tada:", "Any time."),
+        ("good morning team", "Hi! What do you need?"),
+        ("got it", "OK."),
+        (":+1:", "OK."),
+        ("👍", "OK."),
+    ],
+)
+def test_small_talk_gets_a_short_reply(text, reply):
+    assert reply_to(text) == reply
+
+
+@pytest.mark.parametrize("text", ["thanks, now restart it", "hi-res", "all", "@hello", "*", "東京"])
+def test_anything_more_is_no_small_talk(text):
+    assert reply_to(text) is None
