@@ -78,7 +78,7 @@ class Board:
     async def timezone(self, account: str) -> str | None:
         return self.zones.get(account)
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
         return origin.channel != "dm"
 
     async def notify(self, card: Card) -> None:

@@ -11,12 +11,15 @@ from adapters.conversation.events import Conversation
 from adapters.conversation.forms import Forms
 from adapters.conversation.handlers import Handlers
 from adapters.conversation.held_cards import HeldCards
-from adapters.conversation.listings import Listings
+from adapters.conversation.help import Help
+from adapters.conversation.history import HistoryAnswers
 from adapters.conversation.messages import Messages
 from adapters.conversation.outbox import Outbox
+from adapters.conversation.pending import Pending
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.schedule_cards import ScheduleCards
 from adapters.conversation.sweeps import Sweeps
+from adapters.conversation.team_view import TeamView
 from adapters.platform import Platform
 from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.service import ConfirmationService, RedisConfirmationService
@@ -97,7 +100,7 @@ class Wiring:
         presenter = Presenter(
             self.gate, self.store, drafts, self.held_cards, self.context, platforms
         )
-        listings = Listings(self.gate, self.confirmations, self.schedules)
+        help = Help(self.gate)
         answers = Answers(
             gate=self.gate,
             pipeline=self.pipeline,
@@ -138,11 +141,24 @@ class Wiring:
         corrections = Corrections(
             held_calls=self.held_calls, held_cards=self.held_cards, drafts=drafts, answers=answers
         )
+        team_view = TeamView(
+            pending=Pending(
+                gate=self.gate,
+                service=self.confirmations,
+                confirmations=confirmations,
+                platforms=platforms,
+            ),
+            history=HistoryAnswers(
+                gate=self.gate, pipeline=self.pipeline, audit=self.audit, store=self.store
+            ),
+            schedule_cards=self.schedule_cards,
+        )
         messages = Messages(
             gate=self.gate,
             pipeline=self.pipeline,
             presenter=presenter,
-            listings=listings,
+            help=help,
+            team_view=team_view,
             answers=answers,
             corrections=corrections,
             context=self.context,
@@ -163,7 +179,8 @@ class Wiring:
             answers=answers,
             confirmations=confirmations,
             forms=forms,
-            listings=listings,
+            help=help,
+            team_view=team_view,
             schedule_cards=self.schedule_cards,
             presenter=presenter,
         )

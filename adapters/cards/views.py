@@ -8,6 +8,7 @@ from adapters.cards import several
 from adapters.cards.model import Button, Card, Code, Line, Moment, Style, Tone, Who
 from adapters.cards.notices import OUTCOME_UNKNOWN, notice
 from adapters.cards.results import lay_out
+from adapters.cards.team import with_posting
 from routing import limits, sentences
 from routing.actions.model import Effect
 from routing.calls import Call, Schedule
@@ -175,7 +176,8 @@ def schedule_card(schedule: Schedule) -> Card:
     call = schedule.call
     lapse = [("Stops ", Moment(schedule.lapses), " unless asked again.")] if schedule.lapses else []
     card = _about(call, "Scheduled", "success", *_timetable(call), *lapse)
-    return replace(card, buttons=(Button("Cancel", f"unschedule:{call.id}"),))
+    cancel = Button("Cancel", f"unschedule:{call.id}")
+    return with_posting(replace(card, buttons=(cancel,)), schedule)
 
 
 def unscheduled_card(schedule: Schedule, by: str) -> Card:

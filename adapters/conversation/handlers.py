@@ -9,11 +9,12 @@ from adapters.conversation.alerts import Alerts
 from adapters.conversation.answers import BUTTONS, Answers
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.forms import Forms
-from adapters.conversation.listings import LISTS, Listings
+from adapters.conversation.help import Help
 from adapters.conversation.messages import Messages
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
 from adapters.conversation.schedule_cards import ScheduleCards
+from adapters.conversation.team_view import TEAM_BUTTONS, TeamView
 from adapters.platform import Click, Event, Message, Submission
 from routing.errors import Cause, RefusedError
 from routing.held_calls import Decision
@@ -30,7 +31,8 @@ class Handlers:
     answers: Answers
     confirmations: Confirmations
     forms: Forms
-    listings: Listings
+    help: Help
+    team_view: TeamView
     schedule_cards: ScheduleCards
     presenter: Presenter
 
@@ -54,9 +56,11 @@ class Handlers:
             await self.answers.click(turn, verb, id, index)
         elif opens_form(click.control):
             await self.forms.open(turn, click, verb, id)
-        elif verb in LISTS:
+        elif verb in TEAM_BUTTONS:
+            await self.team_view.click(turn, click, verb, id, index)
+        elif verb == "help":
             # A list depends on who reads it, so its other pages go to the clicker alone.
-            await click.interaction.notify(await self.listings.page(turn.origin, verb, int(id)))
+            await click.interaction.notify(await self.help.page(turn.origin, int(id)))
         elif verb == "alert":
             await self.alerts.press(turn, click, id, index)
         elif verb == "show":

@@ -4,12 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from adapters.cards import notices
+from adapters.cards.model import Card
 from adapters.conversation.answers import Answers
 from adapters.conversation.context import Context
 from adapters.conversation.corrections import Corrections
-from adapters.conversation.listings import Listings
+from adapters.conversation.help import Help
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
+from adapters.conversation.team_view import TeamView
 from adapters.platform import Message
 from routing import limits, small_talk
 from routing.errors import ClassifierError, RefusedError
@@ -28,7 +30,8 @@ class Messages:
     pipeline: DispatchPipeline
     recorder: Recorder
     presenter: Presenter
-    listings: Listings
+    help: Help
+    team_view: TeamView
     answers: Answers
     corrections: Corrections
     context: Context
@@ -37,7 +40,7 @@ class Messages:
         words = unquote(normalise(message.text[:200])).lower().rstrip("?.! ")
         if message.hint:
             await turn.reply.show(notices.unreadable(message.hint))
-        elif card := await self.listings.asked_for(turn.origin, words):
+        elif card := await self._list_asked_for(turn, words):
             await turn.reply.show(card)
         elif self._is_whole_command(message.text):
             await self.presenter.show(turn, await self.pipeline.dispatch(turn.request))
@@ -77,3 +80,7 @@ class Messages:
             return False
         parameters = self.gate.catalog[reading.action].parameters
         return all(p.name in reading.typed for p in parameters if p.required)
+
+    async def _list_asked_for(self, turn: Turn, words: str) -> Card | None:
+        card = await self.help.asked_for(turn.origin, words)
+        return card or await self.team_view.asked_for(turn.request, words)

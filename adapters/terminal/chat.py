@@ -160,5 +160,5 @@ class Terminal:
     async def timezone(self, account: str) -> str | None:
         return None
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
         return False
