@@ -13,7 +13,7 @@ from routing.confirmation.held import HeldCall, State
 from routing.confirmation.service import ConfirmationService
 from routing.errors import Cause, RefusedError
 from routing.held_calls import Decision
-from routing.people import Origin, is_everyone
+from routing.people import TERMINAL, Origin, is_everyone
 from routing.policy.gate import Gate
 
 _DECISIONS = (Decision.CONFIRM, Decision.APPROVE, Decision.DENY, Decision.REJECT)
@@ -28,7 +28,8 @@ class Pending:
     platforms: Mapping[str, Platform]
 
     async def page(self, viewer: Origin, page: int) -> Card:
-        theirs = [held for held in await self.service.pending() if await self._awaits(held, viewer)]
+        all_held = [] if viewer.mode == TERMINAL else await self.service.pending()
+        theirs = [held for held in all_held if await self._awaits(held, viewer)]
         own = await self.service.pending(viewer.principal)
         return team.pending_card([*theirs, *own], viewer, page)
 
@@ -70,17 +71,21 @@ class Pending:
             if refusal.cause.passing:  # Or the list would say that nothing waits.
                 raise
             return False
-        needed = {call.id for call in held.unapproved}
-        return any([await self._was_asked(call, viewer) for call in theirs if call.id in needed])
+        for call in held.unapproved:
+            if call in theirs and await self._was_asked(held, call, viewer):
+                return True
+        return False
 
-    async def _was_asked(self, call: Call, viewer: Origin) -> bool:
-        """Where everybody may approve, that means those who can read the card."""
+    async def _was_asked(self, held: HeldCall, call: Call, viewer: Origin) -> bool:
+        """Where everybody may approve, that means those who can read one of its cards."""
         origin, rules = call.origin, self.gate.policy.rules_for(call)
         if not any(map(is_everyone, rules.approvers_for(origin))) or viewer.reads(origin):
             return True
         platform = self.platforms.get(origin.mode)
         if platform is None:
             return False
-        if channel := await self.gate.approval_channel(call):
-            origin = Origin(origin.account, channel, platform.locate(channel))
-        return await platform.can_see(origin, [viewer.account])
+        places = [origin]
+        channel = rules.approval_channel_for(origin)
+        if channel and len(held.cards) > 1:
+            places.append(Origin(origin.account, channel, platform.locate(channel)))
+        return any([await platform.can_see(place, [viewer.account]) for place in places])

@@ -12,7 +12,7 @@ from routing import sentences
 from routing.calls import Request, Schedule
 from routing.errors import ConfirmationConflictError, PrincipalMismatchError
 from routing.outcomes import Refused
-from routing.people import Origin
+from routing.people import DIRECT, Origin
 from routing.scheduler import Scheduler
 from routing.store.claims import Claim, Claims
 from routing.store.records import Stored
@@ -40,7 +40,8 @@ class ScheduleCards:
     async def listed_for(self, viewer: Origin) -> list[Schedule]:
         """The viewer's own, and those whose cards all in the viewer's place can read."""
         found = []
-        for schedule in await self.schedules.owned():
+        owner = viewer.principal if viewer.channel == DIRECT else None
+        for schedule in await self.schedules.owned(owner):
             origin = schedule.call.origin
             if origin.principal == viewer.principal or viewer.reads(origin):
                 found.append(schedule)
