@@ -9,7 +9,9 @@ from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.grounding import Grounded, ground
 from routing.interpretation.leftovers import Leftovers
+from routing.interpretation.limiting import excluded
 from routing.interpretation.members import resembles
+from routing.interpretation.neighbours import Neighbours
 from routing.interpretation.reading import Reading
 from routing.interpretation.vocabulary import GRAMMAR, declared, is_prose, is_shortening
 from routing.interpretation.words import Word
@@ -20,7 +22,7 @@ _UNSURE = 0.5
 def account(message: str, action: Action, reading: Reading) -> Reading:
     """The reading with its values as the message has them, and with what it leaves out."""
     grounded = ground(message, action, dict(reading.typed))
-    for parameter in list(Leftovers(grounded).excluded()):
+    for parameter in list(excluded(Neighbours(grounded))):
         grounded.drop(parameter)
     guessed = _judge_unnamed_members(grounded)
     if _take_only_stranger(grounded):

@@ -4,34 +4,30 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import pairwise, product
+from itertools import product
 from math import prod
 
 from routing.actions.catalog import MAX_PARAMETERS, Catalog
-from routing.actions.model import Action
-from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
-from routing.interpretation import prose
 from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import named_action, read_exact
 from routing.interpretation.followups import FollowUpReader
-from routing.interpretation.members import member_names
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import NUMBERS, could_be
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_prose, is_wording
-from routing.interpretation.words import Word, split_words, stems
-from routing.text import QUOTED, unquote
+from routing.interpretation.splitting import (
+    end_of_requests,
+    is_a_list,
+    lists_in,
+    parts_of,
+    takes_one,
+    uses_every_item,
+    values_of,
+)
+from routing.interpretation.values import NUMBERS
+from routing.interpretation.vocabulary import declared, is_prose
+from routing.interpretation.words import stems
 from routing.times.phrases import time_stretches
 
 MOST_CALLS = 10
-_BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
-_BETWEEN_REQUESTS = re.compile(
-    rf"{QUOTED.pattern}|"
-    r"(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|"
-    r"[.?](?= )|;|\n)"
-    r"(?:\s+(?:then|also)(?=\s))?\s*)",
-    re.IGNORECASE | re.DOTALL,
-)
 _PLAUSIBLE = 0.3
 _FEW_PARTS = 3
 
@@ -48,7 +44,7 @@ class SeveralReader:
         is_clear = whole.action and whole.confidence >= SURE and not whole.unused
         if (is_clear and not self._has_list_as_name(text, whole)) or whole.why == "negated":
             return whole
-        listed = [] if _uses_every_item(text, whole) else await self._listed(text, now, earlier)
+        listed = [] if uses_every_item(text, whole) else await self._listed(text, now, earlier)
         if listed and not any(reading.unused for reading in listed):
             return _joined(listed)
         readings = await self._in_turn(text, now, earlier, whole) or listed
@@ -62,7 +58,7 @@ class SeveralReader:
         """Several exact commands need no classifier, any more than one does."""
         if named_action(self._catalog, text) is None or read_exact(self._catalog, text):
             return []
-        parts = _parts(text)
+        parts = parts_of(text)
         commands = list(filter(None, (read_exact(self._catalog, part) for part in parts)))
         is_all = 1 < len(commands) == len(parts) <= MOST_CALLS
         return commands if is_all and not time_stretches(text) else []
@@ -71,7 +67,7 @@ class SeveralReader:
         self, text: str, now: datetime, earlier: Sequence[EarlierCall]
     ) -> Reading | None:
         """If one part alone is a request, the message as that, with the rest accounted for."""
-        parts = _parts(text)
+        parts = parts_of(text)
         if not 1 < len(parts) <= _FEW_PARTS:
             return None
         readings = [await self._reader.read(part, now, None, ()) for part in parts]
@@ -85,7 +81,7 @@ class SeveralReader:
         """Whether the classifier took "a and b" for one name, as it rightly does a country's."""
         for parameter in self._catalog[reading.action or ""].parameters if reading.model else ():
             value = str(reading.typed.get(parameter.name, ""))
-            if _takes_one(parameter) and not is_prose(parameter) and _is_a_list(value):
+            if takes_one(parameter) and not is_prose(parameter) and is_a_list(value):
                 return not value[0].isupper() or f"{parameter.name}s" in text.lower()
         return False
 
@@ -93,7 +89,7 @@ class SeveralReader:
         self, text: str, now: datetime, earlier: Sequence[EarlierCall]
     ) -> list[Reading]:
         """Read the message with only the first of each list; the others make calls like it."""
-        lists = _lists(text[: _end_of_requests(text)])
+        lists = lists_in(text[: end_of_requests(text)])
         if not lists:
             return []
         reduced = text
@@ -105,7 +101,7 @@ class SeveralReader:
         action = self._catalog[first.action]
         choices: dict[str, list[Typed]] = {}
         for items in lists:
-            taken = _values_of(text, items, action, first)
+            taken = values_of(text, items, action, first)
             if taken is None or taken[0] in choices:
                 return []
             choices[taken[0]] = taken[1]
@@ -123,7 +119,7 @@ class SeveralReader:
         self, text: str, now: datetime, earlier: Sequence[EarlierCall], whole: Reading
     ) -> list[Reading]:
         """Read each part as a follow-up of those before it. All of them must be requests."""
-        parts = _parts(re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE))
+        parts = parts_of(re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE))
         if len(parts) < 2:
             return []
         readings: list[Reading] = []
@@ -198,100 +194,3 @@ class SeveralReader:
 def _joined(readings: Sequence[Reading]) -> Reading:
     first, *then = readings
     return replace(first, then=tuple(then))
-
-
-def _uses_every_item(text: str, whole: Reading) -> bool:
-    """Whether each item of each list is a value of its own, as in "between 3 and 9"."""
-    values = [
-        v for each in whole.typed.values() for v in ((each,) if isinstance(each, str) else each)
-    ]
-    parts = [value for value in values if not _is_a_list(value)]
-    items = (unquote(item.text).lstrip("@#").lower() for run in _lists(text) for item in run)
-    return all(any(item in value.lower().lstrip("@#").split() for value in parts) for item in items)
-
-
-def _is_a_list(value: str) -> bool:
-    return any(run[0].start == 0 and run[-1].end == len(value) for run in _lists(value))
-
-
-def _takes_one(parameter: Parameter) -> bool:
-    return parameter.kind not in (Kind.SET, Kind.LIST, Kind.FLAG)
-
-
-def _end_of_requests(text: str) -> int:
-    """What follows a colon may be free text, in which an "and" splits nothing."""
-    introduced = prose.introduced(text)
-    is_request = introduced is not None and len(introduced.head.split()) > 1
-    return len(introduced.head) if introduced and is_request else len(text)
-
-
-def _parts(text: str) -> list[str]:
-    joints = _BETWEEN_REQUESTS.finditer(text, 0, _end_of_requests(text))
-    listed = [(items[0].end, items[-1].start) for items in _lists(text) if _are_alike(items)]
-    parts, start = [], 0
-    for joint in joints:
-        if joint["joint"] and not any(first <= joint.start() < last for first, last in listed):
-            parts.append(text[start : joint.start()])
-            start = joint.end()
-    return [part.strip() for part in [*parts, text[start:]] if part.strip()]
-
-
-def _lists(text: str) -> list[list[Word]]:
-    """Each run such as "a, b and c" or "@a @b"."""
-    words = [word for word in split_words(text) if word.lower not in ("and", "&", "+", "also")]
-    runs: list[list[Word]] = []
-    for before, word in pairwise(words):
-        between = text[before.end : word.start]
-        is_mentions = not between.strip() and before.text[0] == word.text[0] in "@#"
-        is_next = is_mentions or (_BETWEEN_ITEMS.fullmatch(between) and _may_be_item(word))
-        if is_next and runs and runs[-1][-1] == before:
-            runs[-1].append(word)
-        elif is_next and before.lower not in GRAMMAR:
-            runs.append([before, word])
-    # With commas alone, "for api, urgently" is no list.
-    return [r for r in runs if _are_alike(r) or text[r[-2].end : r[-1].start].strip() != ","]
-
-
-def _may_be_item(word: Word) -> bool:
-    is_word = word.text.islower() and is_wording(word.bare)
-    return not (is_word or word.lower in GRAMMAR | LIMITS or "=" in word.text)
-
-
-def _are_alike(items: Sequence[Word]) -> bool:
-    return len(items) > 2 or all(is_id(item.text) for item in items)
-
-
-def _values_of(
-    text: str, items: Sequence[Word], action: Action, first: Reading
-) -> tuple[str, list[Typed]] | None:
-    """The parameter that took a list's first item, and its value in each call."""
-    texts = [unquote(item.text) for item in items]
-    for parameter in action.parameters:
-        value = first.typed.get(parameter.name)
-        if value is None or parameter.name in first.borrowed:
-            continue
-        if is_prose(parameter) and not items[0].quoted and texts[0] in value:
-            whole = str(value).replace(texts[0], text[items[0].start : items[-1].end], 1)
-            return (parameter.name, [whole]) if whole in text else None
-        names = member_names(parameter)
-        values = [names.named(each) or each for each in texts]
-        taken = (value,) if isinstance(value, str) else value
-        if not any(each.lstrip("@#") == values[0].lstrip("@#") for each in taken):
-            continue
-        if not all(_fits(parameter, action, each) for each in values[1:]):
-            return None
-        if parameter.kind is Kind.SET and not set(values) <= set(parameter.choices.values()):
-            return None
-        if _takes_one(parameter):
-            return parameter.name, list(dict.fromkeys(values))
-        return parameter.name, [tuple(dict.fromkeys([*taken, *values[1:]]))]
-    return None
-
-
-def _fits(parameter: Parameter, action: Action, item: str) -> bool:
-    """An unknown name fits a choice, to be refused by name; another parameter's member doesn't."""
-    if item in parameter.choices.values():
-        return True
-    if any(member_names(other).named(item) for other in action.parameters):
-        return False
-    return bool(parameter.members) or could_be(parameter, item)

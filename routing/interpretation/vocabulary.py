@@ -46,7 +46,7 @@ GRAMMAR = (
         "why where whether as so up down out off over about back now here just also too again "
         "they've you've still yet right currently today anyone anything someone something because "
         "since thank hi hey hello yo ok okay sorry oops hmm hm ugh oof yikes wow lol btw fyi "
-        "yep yeah cool quick quickly"
+        "whom yep yeah cool quick quickly"
     )
 )
 

@@ -17,7 +17,9 @@ _OPENING = "([{\"'`*"
 _CLOSING = ".:!?…)]}>\"'`*"
 _CLAUSE_BREAK = re.compile(r"[,;.:!?\n()…—]|\s-\s")
 _NAME_BREAK = re.compile(r"[-_.]+|(?<=[a-z])(?=[A-Z])")
-_ENDING = re.compile(r"(?:(?<=\w{3})(?:ing|ed|es|e|y|ies|ied)|(?<=\w\w[^s])s|(?<=pr|id|vm)s)$")
+_ENDING = re.compile(
+    r"(?:(?<=\w{3})(?:ing|ed|es|e|(?<![aeiou])y|ies|ied)|(?<=\w\w[^s])s|(?<=pr|id|vm)s)$"
+)
 _PAST = re.compile(r"\b(?:did|was|were|had|ago|happened)\b", re.IGNORECASE)
 
 

@@ -139,6 +139,7 @@ async def test_a_value_that_would_be_bent_is_asked_about(actions, text, classifi
                 ("scale api to 2 per zone", "per"),
             ]
         ),
+        (SHOP, "show the failed sales total", Sure("sales-total"), "failed"),
         (SHOP, "close 5 tickets", Sure("close-ticket", ticket_id="5"), "tickets"),
         (SHOP, "close order 5", Sure("close-ticket", ticket_id="5"), "order"),
         (SERVICES, "restart api everywhere", Sure("restart-service", service="api"), "everywhere"),

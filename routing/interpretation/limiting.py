@@ -1,0 +1,89 @@
+"""Words that negate a request, exclude from it, or make it wait for something."""
+
+from collections.abc import Iterator
+
+from routing.actions.model import Effect
+from routing.actions.parameters import Kind, Parameter
+from routing.interpretation import vocabulary
+from routing.interpretation.neighbours import Neighbours
+from routing.interpretation.vocabulary import (
+    AUXILIARIES,
+    CONDITIONS,
+    DEGREES,
+    EXCLUSIONS,
+    LIMITS,
+    NEGATIONS,
+)
+from routing.interpretation.words import stem, stems
+
+_ASKS_WHETHER = frozenset(stems("check see know me ask wonder confirm verify tell"))
+
+
+def limited(text: Neighbours) -> Iterator[int]:
+    """Each such word, and the words that it governs."""
+    for index in range(len(text.words)):
+        if _limits(text, index):
+            yield from _governed(text, index)
+
+
+def excluded(text: Neighbours) -> Iterator[Parameter]:
+    """The parameters whose values the message rules out, as in "all but Germany"."""
+    for index, word in enumerate(text.words):
+        is_bound = word.lower == "than" and text.lower(index - 1) not in ("other", "rather")
+        rules_out = word.lower in EXCLUSIONS | {"not"} and not is_bound
+        if word.lower == "but" and text.lower(index - 1) in ("all", "everything", "everyone"):
+            rules_out = text.owners[index] is None
+        elif rules_out:
+            rules_out = _limits(text, index)
+        after = text.next_content(index)
+        if rules_out and after is not None and (owner := text.owners[after]):
+            yield owner
+
+
+def _limits(text: Neighbours, index: int) -> bool:
+    """Whether the word negates, excludes or makes a condition of something in the request."""
+    word = text.words[index]
+    if word.lower not in LIMITS or text.owners[index]:
+        return False
+    if stem(word.lower) in stems(text.grounded.action.name):
+        return False
+    if word.lower in CONDITIONS:
+        asks_when = word.lower == "when" and text.lower(index + 1) in AUXILIARIES
+        asks_whether = word.lower == "if" and stem(text.lower(index - 1)) in _ASKS_WHETHER
+        is_polite = word.lower == "if" and text.lower(index + 1) in ("you", "possible")
+        return not (asks_when or asks_whether or is_polite or _is_the_authors(text, index))
+    if word.lower in DEGREES and word.clause in text.stories:
+        return word.clause > min(text.asking) or not text.is_in_clause(index - 1, index)
+    is_read = text.grounded.action.effect is Effect.READ
+    if word.lower in NEGATIONS and word.clause < min(text.asking, default=0) and is_read:
+        return False  # "Don't touch it, just show me the logs."
+    if word.lower in NEGATIONS and word.clause < min(text.asking, default=0):
+        # "It isn't responding" tells a story, and "no," opens a correction.
+        return not text.is_in_clause(index - 1, index) and text.is_in_clause(index + 1, index)
+    return not (_is_the_authors(text, index) or _turns_off_a_flag(text, index))
+
+
+def _is_the_authors(text: Neighbours, index: int) -> bool:
+    """Whether an example has this word and the next."""
+    pair = f"{text.lower(index)} {text.lower(index + 1)}".strip()
+    return any(f" {pair} " in f" {e.lower().rstrip('?.')} " for e in text.grounded.action.examples)
+
+
+def _turns_off_a_flag(text: Neighbours, index: int) -> bool:
+    after = text.next_content(index)
+    for parameter in text.grounded.action.parameters:
+        if parameter.kind is Kind.FLAG and after is not None:
+            value = text.grounded.typed.get(parameter.name, parameter.default)
+            is_off = value in ("no", False)
+            if is_off and stem(text.lower(after)) in vocabulary.parameter_stems(parameter):
+                return True
+    return False
+
+
+def _governed(text: Neighbours, index: int) -> Iterator[int]:
+    """A limiting word and the rest of its clause, up to the next value."""
+    yield index
+    after = index + 1
+    while text.is_in_clause(after, index) and text.owners[after] is None:
+        yield after
+        after += 1
