@@ -8,7 +8,7 @@ from routing.actions.catalog import build_catalog
 from routing.actions.model import Action, Effect
 from routing.actions.python import PythonSource
 from routing.calls import Call, new_id
-from routing.confirmation.held import HeldCall, State
+from routing.confirmation.held import Approver, HeldCall, State
 from routing.confirmation.service import ConfirmationService
 from routing.errors import (
     ConfirmationConflictError,
@@ -125,6 +125,18 @@ class ConfirmationServiceContract:
         assert (await service.approve(id, first)).state is State.AWAITING
         await _refused(service.approve(id, first), ConfirmationConflictError)
         assert (await service.approve(id, Origin("slack:UB"))).state is State.CONFIRMED
+
+    async def test_several_calls_are_kept_and_approved_each(
+        self, service: ConfirmationService
+    ) -> None:
+        one = Call(new_id(), Origin(_OWNER), "erase", Effect.DESTRUCTIVE, "f", {"n": 1}, quorum=1)
+        call = Call.joined([one, one]).numbered(one.id)
+        await service.open(call, 60, quorum=1)
+        await service.confirm(call.id, _OWNER)
+        for account, each in zip(("slack:UA", "slack:UB"), call.each, strict=True):
+            held = await service.approve(call.id, Approver.of(Origin(account), [each]))
+        assert held.state is State.CONFIRMED
+        assert [each.arguments for each in held.call.each] == [{"n": 1}] * 2
 
     async def test_open_calls_are_listed_with_their_cards(
         self, service: ConfirmationService

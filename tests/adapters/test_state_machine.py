@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from dataclasses import replace
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -36,17 +37,17 @@ CARDS = st.sampled_from([1, 1, 1, 1, 2, 3])
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, socket, totals):
+    def __init__(self, socket, quorum, totals):
         super().__init__()
+        self.quorum = quorum
         self.runner, self.board, self.totals = asyncio.Runner(), Board(), totals
         self.store = Store(Redis(unix_socket_path=socket), Sealer(["k" * 32]), namespace=new_id())
         self.calls, self.ran, self.ended = [], [], set()
         self.confirmed, self.approved = set(), defaultdict(set)
         self.several = set()
 
-    @initialize(quorum=st.integers(0, 2), several=st.booleans())
-    def begin(self, quorum, several):
-        self.quorum = quorum
+    @initialize(several=st.booleans())
+    def begin(self, several):
         self.restart()
         self.ask(several)
 
@@ -139,8 +140,12 @@ class Machine(RuleBasedStateMachine):
         assert all(ids[ids.index(id) - 1] == id.removesuffix("_2") for id in seconds)
 
     def teardown(self):
-        self.totals[getattr(self, "quorum", 0)] += len(self.ran)
-        self.totals["several"] += len(self.several & dict(self.ran).keys())
+        if self.calls:  # Whatever went before, the latest card can still be seen through.
+            self.everyone_agrees(1)
+            self.exactly_the_calls_with_their_quorum_ran_once_and_were_audited_first()
+        ran = self.confirmed & dict(self.ran).keys()
+        self.totals["alone"] += len(ran - self.several)
+        self.totals["several"] += len(ran & self.several)
         self.runner.run(self.store.aclose())
         self.runner.close()
 
@@ -164,10 +169,12 @@ class Machine(RuleBasedStateMachine):
         self.runner.run(together())
 
 
-def test_no_call_runs_twice_without_its_quorum_or_unaudited(redis_socket):
+@pytest.mark.parametrize("quorum", [0, 1, 2])
+def test_no_call_runs_twice_without_its_quorum_or_unaudited(redis_socket, quorum):
     totals = defaultdict(int)
     run_state_machine_as_test(
-        lambda: Machine(str(redis_socket), totals),
-        settings=settings(max_examples=60, stateful_step_count=25),
+        lambda: Machine(str(redis_socket), quorum, totals),
+        settings=settings(max_examples=20, stateful_step_count=25),
     )
-    assert all(totals[kind] for kind in (0, 1, 2, "several")), f"no run of some kind: {totals}"
+    assert totals["alone"], "the search never reached a run"
+    assert totals["several"], "the search never reached a run of several calls"

@@ -62,7 +62,7 @@ async def test_nothing_typed_and_no_secret_is_logged_or_stored_and_every_key_exp
     await site.ask(f"is {typed} a thing?")
     await site.ask(f"add-note {typed}", "aren't allowed", user=GUEST)
     await site.card(site.slack.command(f"add-note {typed}"), "Done")
-    draft = await site.ask("add-note seconds=1", "More needed")
+    draft = await site.ask("add-note seconds=1", "or use the form")
     await site.slack.form(site.slack.click(draft, "Fill in"))
     await site.hold(f"drop-note {typed}")
     for words, outcome in [("", "Done"), ("every day at 09:00", "Scheduled")]:

@@ -186,7 +186,7 @@ async def test_with_nowhere_to_hold_it_a_call_is_refused(ask, office, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("close-ticket 0", "greater than or equal to 1"),
+        ("close-ticket 0", "at least 1"),
         ("close-ticket ticket_id=1.5", "whole number"),
         ("close-ticket ticket_id=1.000", "thousands"),
         ("create-user John role=boss", "one of admin, viewer"),

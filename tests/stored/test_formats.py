@@ -115,7 +115,7 @@ async def fill(bot):
     await bot.click("Approve", user=ANN)
     await bot.say("show-code side")
     await bot.say("show-code", channel="dm")
-    await bot.say("show-code")
+    await bot.say("show-code", channel="slack:CFORM")
     await bot.click("Fill in")
     await bot.runs.pause("old-action", "cli:root")
     (held,) = await bot.confirmations.pending()
