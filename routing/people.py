@@ -119,5 +119,5 @@ class Directory(Protocol):
     async def timezone(self, account: str) -> str | None:
         """The IANA name of the account's time zone, if the platform has one."""
 
-    async def can_see(self, origin: Origin, approvers: Sequence[str]) -> bool:
-        """Whether any of these accounts or groups can read the place of a request."""
+    async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
+        """Whether that many people, of these accounts and groups, can read a request's place."""

@@ -1,39 +1,33 @@
-"""Cards that list things: help, held calls and schedules. Pure functions."""
+"""Help: what can be run, and how to ask for one action. Pure functions."""
 
-import math
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
-from adapters.cards.model import Button, Card, Code, Line, Moment
+from adapters.cards.model import Card, Code, Line
+from adapters.cards.paging import Row, paged
 from adapters.cards.views import approvals
-from routing.actions.model import EXAMPLE_MARK, Action
-from routing.actions.parameters import Parameter
-from routing.calls import Call, Schedule
-from routing.confirmation.held import HeldCall
+from routing.actions.model import EXAMPLE_MARK, Action, Effect
+from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.values import show
-from routing.people import Origin
 from routing.policy.rules import Policy, Rules
-from routing.sentences import HIDDEN
 from routing.text import clip
 
-PAGE = 8
 _EXCEPTIONS_SHOWN = 6
-T = TypeVar("T")
-Row = tuple[Line, Button | None]
-
-
-def _paged(
-    title: str, verb: str, items: Sequence[T], row: Callable[[T], Row], page: int, *footer: Line
-) -> Card:
-    pages = max(math.ceil(len(items) / PAGE), 1)
-    page = min(max(page, 1), pages)
-    shown = [*map(row, items[(page - 1) * PAGE : page * PAGE])]
-    buttons = [button for _, button in shown if button]
-    buttons += [Button("Previous", f"{verb}:{page - 1}")] if page > 1 else []
-    buttons += [Button("Next", f"{verb}:{page + 1}")] if page < pages else []
-    lines = [line for line, _ in shown] or [("There are none.",)]
-    title = f"{title} ({page} of {pages})" if pages > 1 else title
-    return Card(title, lines=(*lines, *footer), buttons=tuple(buttons))
+_EFFECTS = {
+    Effect.READ: "It only reads",
+    Effect.WRITE: "It changes things",
+    Effect.DESTRUCTIVE: "It is destructive",
+}
+_TAKES = {
+    Kind.INTEGER: "a whole number",
+    Kind.NUMBER: "a number",
+    Kind.DATE: "a date, like friday",
+    Kind.TIME: "a time, like 5pm",
+    Kind.DATETIME: "a time, like tomorrow at 5pm",
+    Kind.DURATION: "a length of time, like 20 minutes",
+    Kind.USER: "an @mention",
+    Kind.FLAG: "yes or no",
+    Kind.LIST: "one or more",
+}
 
 
 def _example(text: str) -> str:
@@ -41,15 +35,19 @@ def _example(text: str) -> str:
 
 
 def help_card(actions: Sequence[Action], page: int) -> Card:
-    def row(action: Action) -> Row:
+    title = "What you can run here"
+    if not actions:
+        return Card(title, lines=(("Nothing, I'm afraid. An admin can give you access.",),))
+    rows = []
+    for action in actions:
         example = f' Try "{clip(_example(action.examples[0]), 70)}".' if action.examples else ""
-        return (Code(action.name), f" {clip(action.description, 130)}{example}"), None
-
+        rows.append(Row((Code(action.name), f" {clip(action.description, 130)}{example}")))
     footer = (
-        *("Ask in your own words. ", Code("help <action>"), " says more; "),
-        *(Code("pending"), " and ", Code("schedules"), " list your calls."),
+        *("Just ask in your own words, or say ", Code("help <action>"), " for more. "),
+        *(Code("pending"), ", ", Code("schedules"), " and ", Code("history")),
+        " show what is going on.",
     )
-    return _paged("What you can run here", "help", actions, row, page, footer)
+    return paged(title, "help", rows, page, footer)
 
 
 def usage(action: Action) -> str:
@@ -63,11 +61,15 @@ def usage(action: Action) -> str:
 
 
 def _explain(parameter: Parameter) -> str:
-    takes = " or ".join(parameter.choices.values()) or str(parameter.kind)
-    if parameter.required:
-        return f" {parameter.description} ({takes})"
-    default = HIDDEN if parameter.secret else show(parameter, parameter.default)
-    return f" {parameter.description} ({takes}; default {default})"
+    notes = []
+    if takes := " or ".join(parameter.choices.values()) or _TAKES.get(parameter.kind):
+        notes.append(takes)
+    if not parameter.required:
+        has_default = parameter.default not in (None, "", []) and not parameter.secret
+        notes.append(f"default {show(parameter, parameter.default)}" if has_default else "optional")
+    if not notes:
+        return f" {parameter.description}"
+    return f" {parameter.description} ({'; '.join(notes)})"
 
 
 def exceptions(action: Action, policy: Policy) -> list[str]:
@@ -99,9 +101,12 @@ def action_card(action: Action, policy: Policy) -> Card:
     if len(by_value) > _EXCEPTIONS_SHOWN:
         by_value[_EXCEPTIONS_SHOWN - 2 : -1] = ["An operator sees the rest with sayso actions."]
     room = (600 if by_value else 1200) // max(len(action.parameters), 1)
-    effect = f"{action.effect.capitalize()} action."
-    if not by_value and policy.always_confirms(action, policy.rules(action.name)):
-        effect = f"{action.effect.capitalize()} action; always confirmed first."
+    effect = f"{_EFFECTS[action.effect]}."
+    rules = policy.rules(action.name)
+    if not by_value and policy.always_confirms(action, rules):
+        effect = f"{_EFFECTS[action.effect]}, and I always ask you to confirm first."
+    if not by_value and rules.approvals:
+        effect += f" It then needs {approvals(rules.approvals)}."
     lines: list[Line] = [
         (clip(action.description, 400),),
         (effect,),
@@ -111,29 +116,3 @@ def action_card(action: Action, policy: Policy) -> Card:
     lines += [(Code(p.name), clip(_explain(p), room)) for p in action.parameters]
     lines += [(f'Try "{clip(_example(text), 100)}".',) for text in action.examples[:3]]
     return Card(action.name, lines=tuple(lines))
-
-
-def _summary(call: Call, viewer: Origin) -> Line:
-    """Arguments are repeated only in private: a thread's readers aren't its channel's."""
-    here = viewer.channel in {"dm", "cli"}
-    values = ", ".join(f"{name}: {value}" for name, value in call.shown) if here else ""
-    return Code(call.action), f" {clip(values, 100)} " if values else " "
-
-
-def pending_card(calls: Sequence[HeldCall], viewer: Origin, page: int) -> Card:
-    def row(held: HeldCall) -> Row:
-        state = f"({held.call.id}) is {held.state} until "
-        return (*_summary(held.call, viewer), state, Moment(held.deadline)), None
-
-    return _paged("Your held calls", "pending", calls, row, page)
-
-
-def schedules_card(schedules: Sequence[Schedule], viewer: Origin, page: int) -> Card:
-    def row(numbered: tuple[int, Schedule]) -> Row:
-        number, schedule = numbered
-        call = schedule.call
-        rule = f"runs {call.when and call.when.describe()}, next "
-        line = (f"{number}. ", *_summary(call, viewer), rule, Moment(schedule.due or 0))
-        return line, Button(f"Cancel {number}", f"unschedule:{call.id}")
-
-    return _paged("Your schedules", "schedules", [*enumerate(schedules, 1)], row, page)

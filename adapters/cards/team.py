@@ -133,7 +133,7 @@ def history_card(page: Page, search: Search, viewer: Origin, next_page: str) -> 
     if search.period.since is not None:
         lines.append(("Since ", Moment(search.period.since)))
     if viewer.mode == TERMINAL:
-        lines.append((Code("sayso audit"), " has every channel's."))
+        lines.append((Code("sayso audit"), " lists what happened in every channel."))
     card = Card("What happened here", lines=tuple(lines))
     if page.older:
         return replace(card, buttons=(Button("Older", f"older:{next_page}"),))
@@ -143,6 +143,9 @@ def history_card(page: Page, search: Search, viewer: Origin, next_page: str) -> 
 def _nothing_found(page: Page, search: Search) -> Line:
     if page.older:
         return ("Nothing so far. I looked back to ", Moment(page.older))
+    if search.actions and search.words:  # A word that is no value may be all that is in the way.
+        asked, all_of_them = Code(" ".join(search.words)), Code(f"history {search.actions[0]}")
+        return ("I found none here with ", asked, ". Say ", all_of_them, " for the others.")
     if search.actions or search.words or search.people:
         return ("I found nothing like that. I only list what was asked of me here.",)
     return ("Nothing. I only list what was asked of me here.",)
