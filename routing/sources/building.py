@@ -1,5 +1,6 @@
 """Makes actions and their parameters from tables of the settings."""
 
+import asyncio
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -15,13 +16,13 @@ from routing.actions.choices import Labelled, LiveValues
 from routing.actions.model import Action, Context
 from routing.actions.parameters import Parameter
 from routing.errors import ActionError, InvalidValueError, SetupError
-from routing.sources import paths
+from routing.sources.listing import entries
 from routing.sources.parameters import declare
 from routing.sources.scope import Scope
 from routing.sources.secrets import Secrets
 from routing.sources.settings import ActionSpec, ChoicesSpec, McpSpec, ParameterSpec, SourceSpec
 from routing.sources.sharing import Shared
-from routing.sources.templates import Values, as_text
+from routing.sources.templates import Values
 
 if TYPE_CHECKING:
     from routing.sources.http.endpoint import Pool
@@ -200,10 +201,11 @@ class ActionBuilder:
                 )
         outer.used.update(scope.used)
         used = {each: scope.declared[each] for each in sorted(scope.used)}
-        key = repr([spec, used])
+        numbers = [parameter.minimum, parameter.maximum] if parameter.is_whole else None
+        key = repr([spec, used, numbers])
         if key not in self._lists:
             self._lists[key] = LiveValues(
-                partial(_look_up, spec, operation, scope),
+                partial(_look_up, parameter, spec, operation, scope),
                 spec.cache_seconds,
                 needs=[each for each, other in used.items() if not other.is_fixed],
                 default_is_label=bool(spec.label),
@@ -256,21 +258,13 @@ def _in_order(parameters: Mapping[str, Parameter]) -> tuple[Parameter, ...]:
 
 
 async def _look_up(
-    spec: ChoicesSpec, operation: Operation, scope: Scope, given: Mapping[str, Any]
-) -> list[str | Labelled]:
+    parameter: ParameterSpec,
+    spec: ChoicesSpec,
+    operation: Operation,
+    scope: Scope,
+    given: Mapping[str, Any],
+) -> Sequence[str | Labelled]:
     arguments = {name: value for name, value in given.items() if name in scope.used}
     built = operation.build(scope.values(arguments, Context(principal="", call_id="")))
     records = await operation.records(built, labelled=bool(spec.label))
-    if spec.label:
-        return [_labelled(spec, record) for record in records]
-    if any(isinstance(record, dict | list) for record in records):
-        raise ActionError("The answer is no list of names. Set pick to the field that has them.")
-    return [as_text(record) for record in records if record is not None]
-
-
-def _labelled(spec: ChoicesSpec, record: JsonValue) -> Labelled:
-    value = paths.pick(record, spec.value)
-    if not isinstance(value, str | int):
-        raise ActionError(f"An entry of the list has no text or whole number at {spec.value}.")
-    parts = [paths.pick(record, path) for path in spec.label]
-    return Labelled(" - ".join(as_text(part) for part in parts if part not in (None, "")), value)
+    return await asyncio.to_thread(entries, parameter, spec, records)

@@ -11,7 +11,7 @@ from routing.actions.choices import LiveValues
 from routing.actions.parameters import REQUIRED, Aliases, Multiline, Parameter, parameter
 from routing.errors import InvalidValueError, SetupError
 from routing.people import ChatUser
-from routing.sources.settings import ChoicesSpec, ParameterSpec
+from routing.sources.settings import ParameterSpec
 from routing.times.durations import parse_duration
 
 _TYPES: dict[str, Any] = {
@@ -56,7 +56,7 @@ def declare(
             raise InvalidValueError("it needs at least one choice")
         value = _table(given) if spec.pairs else _behind_labels(spec.labels, given)
         # The value behind a live label is known, and checked, only when the call runs.
-        if not (isinstance(spec.choices, ChoicesSpec) and spec.choices.label):
+        if not spec.has_live_labels:
             check(value)
         return value
 
@@ -116,11 +116,15 @@ def _member(spec: ParameterSpec) -> Any:
 def _limited(spec: ParameterSpec) -> Any:
     if spec.type == "set" or (spec.type == "enum" and spec.choices is None):
         raise SetupError(f"type {spec.type} needs choices = [...], a list of its values")
-    if spec.items == "integer" and (spec.pattern or spec.max_length or spec.choices):
-        raise SetupError("whole numbers as items take no pattern, max-length or live choices")
+    if spec.is_whole and (spec.pattern or spec.max_length):
+        raise SetupError("whole numbers take no pattern or max-length")
+    if spec.is_whole and spec.choices and not spec.has_live_labels:
+        raise SetupError("live choices of whole numbers need a label and a value")
     low, high = _amount(spec, spec.minimum), _amount(spec, spec.maximum)
     if low is not None and high is not None and low > high:
         raise SetupError("minimum is above maximum")
+    if spec.is_whole and spec.has_live_labels:
+        return str  # People give the label. The number is checked as the list is read.
     flags = "s" if spec.multiline else ""
     pattern = spec.pattern and f"^(?{flags}:{spec.pattern})$"
     limits = Field(ge=low, le=high, pattern=pattern, max_length=spec.max_length)

@@ -46,7 +46,10 @@ class Secrets(Masker):
             self.hide_passwords(MARK.sub(" ", settings))
         elif isinstance(settings, str) and key not in ("description", "examples"):
             self.hide_passwords(settings)
-            can_hold_one = table in ("headers", "query", "environment") or key in ("password", "secret")
+            can_hold_one = table in ("headers", "query", "environment") or key in (
+                "password",
+                "secret",
+            )
             if can_hold_one and _is_named_as_secret(key, settings):
                 self.hide(re.sub(r"^\w+ (?=\S+$)", "", settings), f"({key})")  # Less "Bearer".
 

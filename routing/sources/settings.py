@@ -247,6 +247,14 @@ class ParameterSpec(Section):
         return textual and not self.listed
 
     @property
+    def is_whole(self) -> bool:
+        return "integer" in (self.type, self.items)
+
+    @property
+    def has_live_labels(self) -> bool:
+        return isinstance(self.choices, ChoicesSpec) and bool(self.choices.label)
+
+    @property
     def is_free_text(self) -> bool:
         return self.is_text and not (self.pattern or self.choices)
 

@@ -93,7 +93,7 @@ async def test_a_default_is_sent(bench, keys, printed):
         ("maximum = 5", "maximum needs type = integer or number or duration"),
         ('type = "enum"', "needs choices"),
         ('type = "set", choices.command = ["ls"]', "needs choices"),
-        ('type = "integer", choices.command = ["ls"]', "must be a string"),
+        ('type = "integer", choices.command = ["ls"]', "need a label and a value"),
         ('type = "integer", minimum = 2, maximum = 1', "minimum is above maximum"),
         ('type = "integer", minimum = "2"', "without quotes"),
         ('type = "integer", minimum = 0.5', "whole numbers"),

@@ -45,7 +45,7 @@ async def test_a_value_arrives_in_the_form_that_the_api_needs(
     ("keys", "typed", "said"),
     [
         ("", "one\ntwo", "on one line"),
-        ("type = 'list', pattern = '[a-z]+'", "a,7", "pattern"),
+        ("type = 'list', pattern = '[a-z]+'", "a,7", "look like"),
         ('type = "list", join = "|"', "a|b", "goes between the items"),
         ('type = "list", pairs = true', "env", "name=value"),
         ('type = "list", pairs = true', "a=1,a=2", "one name twice"),
@@ -211,3 +211,23 @@ async def test_a_filtered_entry_is_no_choice_and_takes_no_label(bench, service):
         choices.value = "id" """)
     assert await bench.result("disk") == "2"
     assert "no silence" in await bench.question("1")
+
+
+@pytest.mark.parametrize(
+    ("keys", "typed", "sent"),
+    [('type = "integer"', "ui", 4), ('type = "list", items = "integer"', "bug,ui", [3, 4])],
+)
+async def test_a_whole_number_can_be_chosen_by_its_label(bench, service, post, keys, typed, sent):
+    listing = 'command = ["printf", "bug\\t3\\nui\\t4"], label = "[0]", value = "[1]"'
+    await post(f'http.body.x = "{{x}}"\nparameters.x = p{{{keys}, choices = {{ {listing} }}}}')
+    await bench.result(typed)
+    assert json.loads(service.body) == {"x": sent}
+
+
+@pytest.mark.parametrize(("value", "said"), [("1 or 1", "couldn't be looked up"), (10, "no x")])
+async def test_only_a_number_in_range_passes_as_one(bench, service, value, said):
+    service.answer = lambda request: web.json_response([{"name": "odd", "id": value}])
+    listing = f'http.url = "{service.url}", label = "name", value = "id"'
+    await bench.define(f"""command = ["echo", "id = {{x}}"]
+        parameters.x = p{{type = "integer", maximum = 9, choices = {{ {listing} }}}}""")
+    assert said in await bench.question("odd")
