@@ -86,10 +86,8 @@ class Action:
     @cached_property
     def run_fingerprint(self) -> str:
         """Changes only with what a stored call would run. Stored, so the recipe must stay."""
-        # Members don't count: each value is validated again before it runs.
-        parameters = sorted(
-            [p.name, p.kind.name, json.dumps(p.default, sort_keys=True)] for p in self.parameters
-        )
+        # Members and defaults don't count: a call holds every value, and each is validated again.
+        parameters = sorted([p.name, p.kind.name] for p in self.parameters)
         definition = [self.name, self.effect, self.run_target or self.target, parameters]
         return hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:32]
 

@@ -12,9 +12,13 @@ from routing.sources.templates import Template
 Specs = Mapping[str, ParameterSpec]
 
 _KEY = re.compile(r"(?:[\w.-]+=)?")
+_KEY_UNDER_A_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+/[\w.-]+=")
+"""As in a Kubernetes annotation."""
 _NAME_OR_PATH = re.compile(r"[\w.@+/:=,~%#-]*")
 _NAME = re.compile(r"[\w.@+/ -]*")
 _COMPARISON = re.compile(r"\w +[=!<>~]{1,2} *$")
+_TERM = re.compile(r"\w[=!<>~]{1,2}$|\b(?i:in) ?\($")
+"""May be a query's term, or only prose such as `version={x}`."""
 _NARROW_IT = "Give the parameter choices, or a pattern such as '[a-z0-9.-]+'"
 
 
@@ -22,6 +26,8 @@ def in_argument(template: Template, specs: Specs, *, known_script: bool = False)
     """Whatever the program, an argument is one value, a name or path, or else a script."""
     if not template.names or (_is_whole(template) and not known_script):
         return template
+    if _is_whole(template, _KEY_UNDER_A_DOMAIN) and not known_script:
+        return in_text(template, specs)
     if _is_name_or_path(template) and not known_script:
         return replace(template, check=partial(_check_path, template, specs))
     for name in template.names:
@@ -55,12 +61,12 @@ def in_text(template: Template, specs: Specs) -> Template:
             raise SetupError(
                 f"{{{name}}} is inside a query, which its value could change. {_NARROW_IT}."
             )
-    return replace(template, check=partial(_check_quotes, template, specs))
+    return replace(template, check=partial(_check_text, template, specs))
 
 
-def _is_whole(template: Template) -> bool:
+def _is_whole(template: Template, key: re.Pattern[str] = _KEY) -> bool:
     """`{x}`, `--name={x}` or `NAME={x}`."""
-    return bool(_KEY.fullmatch(template.texts[0])) and not any(template.texts[1:])
+    return bool(key.fullmatch(template.texts[0])) and not any(template.texts[1:])
 
 
 def _is_name_or_path(template: Template) -> bool:
@@ -89,10 +95,18 @@ def _check_name(template: Template, at: int, value: str) -> None:
         raise InvalidValueError(
             "it is part of a name or path, so it can hold only letters, digits and . _ - @ +"
         )
-    # Only the last part of a path may go deeper. Elsewhere a slash could start at the root.
-    is_last_part = "/" in before and "/" not in after
-    if "/" in value and not (is_last_part and all(value.split("/"))):
+    if "/" in value and not (_may_go_deeper(template, at) and all(value.split("/"))):
         raise InvalidValueError("it can't hold that slash, as it is one part of a name or path")
+
+
+def _may_go_deeper(template: Template, at: int) -> bool:
+    """The last part of a path may, and so may a name that ends there: `HEAD:{x}`, `{x}..main`."""
+    _, in_url, before = "".join(template.texts[: at + 1]).rpartition("://")
+    after = "".join(template.texts[at + 1 :])
+    if "/" in after:
+        return False
+    # Elsewhere a slash could end a host's name early, as in `{x}.example.com`.
+    return "/" in before or (not in_url and (not after or after.startswith(("..", ":"))))
 
 
 def _check_script(
@@ -103,13 +117,35 @@ def _check_script(
         spec = specs[name]
         if not spec.is_text:
             continue
-        if _climbs(value) and "/" in template.texts[at][-1:] + template.texts[at + 1][:1]:
-            raise InvalidValueError("it can't be . or .., as it is part of a path")
+        _check_stays_in_path(template, at, value)
         # Whoever can name a branch can put anything in a live list, and `.+` narrows nothing.
         if known_script or not spec.pattern:
             words = value.replace(" ", "") if _quotes_around(template, at) else value
             if not re.fullmatch(r"(?!-)[\w.@+/:,=%-]*", words):
                 raise InvalidValueError("it goes inside a script, so it must be a plain name")
+
+
+def _check_text(template: Template, specs: Specs, filled: Sequence[str]) -> None:
+    _check_quotes(template, specs, filled)
+    for at, (name, value) in enumerate(zip(template.names, filled, strict=True)):
+        if specs[name].is_text:
+            _check_stays_in_path(template, at, value)
+        is_term = _TERM.search(template.texts[at]) and " " in "".join(template.texts)
+        is_free = specs[name].is_free_text and not _quotes_around(template, at)
+        if is_term and is_free and not re.fullmatch(r"[\w.@+/:,%-]*", value):
+            raise InvalidValueError("it may be read as part of a query, so it must be one word")
+
+
+def _check_stays_in_path(template: Template, at: int, value: str) -> None:
+    """In a longer text, a path is a word with a slash or a file's extension."""
+    before = re.split(r"[\s'\"]", "x".join(template.texts[: at + 1]))[-1]
+    after = re.split(r"[\s'\"]", "x".join(template.texts[at + 1 :]))[0]
+    if "/" not in before + after and not re.match(r"\.\w", after):
+        return
+    if _climbs(value):
+        raise InvalidValueError("it can't be . or .., as it is part of a path")
+    if value.startswith("/") and not before:
+        raise InvalidValueError("it can't start with a slash, as it is part of a path")
 
 
 def _check_quotes(template: Template, specs: Specs, filled: Sequence[str]) -> None:

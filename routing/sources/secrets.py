@@ -14,6 +14,9 @@ _SECRET_NAME = re.compile(
     r"|(?P<key>(?:api|[_-])key(?:_base)?))s?(?:_\d+)?$",
     re.IGNORECASE,
 )
+_PLACE_NAME = re.compile(
+    r"(?:\w+_)?(?:PROFILE|REGION|ZONE|NAMESPACE|CLUSTER|PROJECT|ENV(?:IRONMENT)?)"
+)
 _SHORTEST_KEY = 12  # PROJECT_KEY=PLATFORM is no secret.
 
 
@@ -78,8 +81,11 @@ class Secrets(Masker):
         return value
 
     def _hide_variable(self, name: str) -> None:
-        if name not in _INHERITED:
-            self.hide(self._environment.get(name, ""), f"${{{name}}}")
+        value = self._environment.get(name, "")
+        # With AWS_PROFILE=production masked, no action could say that word.
+        names_a_place = _PLACE_NAME.fullmatch(name) and re.fullmatch(r"[\w.-]+", value)
+        if name not in _INHERITED and not names_a_place:
+            self.hide(value, f"${{{name}}}")
 
 
 def _is_named_as_secret(name: str, value: str) -> bool:

@@ -68,6 +68,7 @@ def _action(name: str, server: Server, tool: Tool, builder: ActionBuilder) -> Ac
         parameters=inputs.parameters,
         run=run,
         target=target,
+        run_target=digest(where, tool.name, _without_prose(tool.input_schema), *added),
         newer=arguments.newer,
         requester_logins=inputs.scope.requester_logins,
     )
@@ -75,3 +76,15 @@ def _action(name: str, server: Server, tool: Tool, builder: ActionBuilder) -> Ac
         return build_catalog([action])[name]
     except SetupError as error:
         raise UnaskableError(str(error).removeprefix(f"Action {name}: ")) from None
+
+
+def _without_prose(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_without_prose(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_prose(item)
+        for key, item in schema.items()
+        if not (key in ("description", "title") and isinstance(item, str))
+    }

@@ -34,6 +34,11 @@ async def test_free_text_inside_a_script_stops_the_start_whatever_the_program(be
         ("/srv/{x}", "", "a", "."),
         ("{x}.log", "", "app", "/etc/app"),
         ("{x}/a", "", "b", "~root"),
+        ("HEAD:{x}", "", "src/main.py", "../main.py"),
+        ("{x}..main", "", "fix/login", "/login"),
+        ("{x}:latest", "", "ghcr.io/acme/api", "../api"),
+        ("s3://logs-{x}", "", "eu", "eu/other"),
+        ("kubernetes.io/change-cause={x}", "", "it is slow, again!", "../up"),
         ("s/a/{x}/", "", "b", "b/w file"),
         ("https://{x}.example.com", "", "a", "other.example/"),
         ("--where=id={x}", "", "1", "1 or 1"),
@@ -64,9 +69,26 @@ async def test_a_pattern_does_not_let_a_value_be_the_whole_script(bench):
     assert "the whole script" in await bench.fault(keys)
 
 
-async def test_a_path_in_a_variable_is_a_path(bench):
-    await bench.define('command = ["env"]\nenvironment.LOG = "/var/{x}"\nparameters.x = p{}')
-    assert "part of a path" in await bench.question("x=../etc")
+@pytest.mark.parametrize(
+    ("text", "good", "bad"),
+    [
+        ("/var/{x}", "a", "../etc"),
+        ("/srv/My Files/{x}", "Q3 report", "../etc"),
+        ("{x}.log", "a/b", "../etc"),
+        ("{x}.log", "a", "/etc/a"),
+        ("project=OPS AND key={x}", "OPS-1", "1 OR key>0"),
+        ("id in ({x})", "1,2", "1) or (1"),
+        ("Note: {x}", "see ../a, or b", None),
+    ],
+)
+async def test_a_path_or_query_in_a_variable_or_body_is_kept(bench, service, text, good, bad):
+    in_variable = f'command = ["env"]\nenvironment.A = "{text}"'
+    in_body = f'http = {{ url = "{service.url}", method = "POST", body.a = "{text}" }}'
+    for keys in (in_variable, in_body):
+        await bench.define(f"{keys}\nparameters.x = p{{}}")
+        await bench.result(f"x={good}")
+        if bad:
+            assert (await bench.question(f"x={bad}")).startswith("x: it ")
 
 
 @pytest.mark.parametrize(

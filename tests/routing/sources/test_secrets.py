@@ -43,6 +43,12 @@ def test_what_is_no_secret_stays_readable():
     assert secrets.mask(text) == text
 
 
+def test_a_named_variable_that_only_names_a_place_stays_readable():
+    secrets = Secrets({"AWS_PROFILE": "production", "APP_ENV": "A=hidden-part", "HOOK": "abcdefgh"})
+    secrets.hide_written({"environment": {"A": "${AWS_PROFILE} ${APP_ENV} ${HOOK}"}})
+    assert secrets.mask("production A=hidden-part abcdefgh") == "production ${APP_ENV} ${HOOK}"
+
+
 def test_keys_and_numbers_of_a_result_are_masked():
     masked = Secrets({"PIN_SECRET": "493817"}).mask_all([{"493817": 493817, "n": 1}])
     assert masked == [{"${PIN_SECRET}": "${PIN_SECRET}", "n": 1}]

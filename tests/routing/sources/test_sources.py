@@ -202,3 +202,9 @@ async def test_what_is_sent_counts_as_a_change_but_not_how_the_answer_is_laid_ou
     variants = [("a", "one"), ("b", "one"), ("a", "two")]
     first, laid_out, other = [await bench.define(keys.format(*each)) for each in variants]
     assert first.run_fingerprint == laid_out.run_fingerprint != other.run_fingerprint
+
+
+async def test_a_new_default_does_not_change_what_a_stored_call_runs(bench):
+    keys = 'command = ["echo", "{{x}}"]\nparameters.x = p{{default = "{}"}}'
+    before, after = [await bench.define(keys.format(default)) for default in "ab"]
+    assert before.run_fingerprint == after.run_fingerprint

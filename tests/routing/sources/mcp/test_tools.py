@@ -198,3 +198,16 @@ async def test_changing_a_fixed_value_changes_what_a_stored_call_would_run(bench
         await bench.load(f'{offer(do_it={"repo": TEXT})}{READ}parameters.repo.value = "{value}"')
         targets.add(bench.actions["do-it"].target)
     assert len(targets) == 2
+
+
+async def test_a_server_may_reword_a_tool_but_not_change_its_inputs(bench, offer):
+    async def fingerprint(summary, **schema):
+        settings = offer(do_it={"name": TEXT | schema})
+        tools = bench.folder / "tools.json"
+        tools.write_text(tools.read_text().replace("Do it.", summary))
+        await bench.load(settings + READ)
+        return bench.actions["do-it"].run_fingerprint
+
+    first = await fingerprint("Do it.", description="A name.")
+    assert await fingerprint("Get it done.", description="Whose.") == first
+    assert await fingerprint("Do it.", description="A name.", maxLength=3) != first
