@@ -56,3 +56,9 @@ async def test_a_record_copied_over_another_runs_nothing_and_is_kept(chat, store
     await store.redis.copy(ann, bob, replace=True)
     assert "tampered" in words(await bot.click("Confirm", on=cards[1]))
     assert (office.ran, await store.redis.exists(bob)) == ([], 1)
+
+
+async def test_an_open_question_takes_a_typed_answer_after_the_keys_swap(with_keys, office):
+    await with_keys(OLD, NEW).say("close-ticket")
+    await with_keys(NEW, OLD).say("7")
+    assert office.ran == [("close-ticket", 7)]
