@@ -152,7 +152,8 @@ class Gate:
         """Where to ask the approvers, if they can't see the request."""
         rules, origin = self.policy.rules_for(call), call.origin
         try:
-            if await self._directory(origin).can_see(origin, rules.approvers_for(origin)):
+            approvers = rules.approvers_for(origin)
+            if await self._directory(origin).can_see(origin, approvers, rules.approvals):
                 return None
         except DirectoryError:
             raise RefusedError(Cause.DIRECTORY, sentences.LOOKUP_FAILED) from None

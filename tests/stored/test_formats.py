@@ -20,9 +20,11 @@ from adapters.conversation.outbox import Outgoing
 from adapters.platform import Submission
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import ChatUser, action
+from routing.alerts import Alert, Destination, Note
 from routing.earlier import EarlierCall
 from routing.people import Origin
 from routing.policy.rules import Rules
+from routing.store.alerts import AlertStore
 from routing.store.claims import Claim
 from routing.store.connection import Store
 from routing.store.sealing import VERSION, Sealer
@@ -34,6 +36,9 @@ CENTURY = 100 * 365 * 86_400
 CARDS = TypeAdapter(dict[str, Card])
 DANA, ANN, BOB = ChatUser("slack:UDANA", "dana"), "slack:UANN", "slack:UBOB"
 CAROL, INCIDENT = "slack:UCAROL", "slack:CINCIDENT"
+FULL = Alert("1", "Disk full", since=1e9, values={"rack": "8"})
+ALERTS = Destination("prometheus", "slack:CALERTS", ("find-disk",), ("rack",))
+NOTE = Note(CAROL, "find-disk", {"rack": "8"}, "finished", 1e9)
 ALL_VALUES = "7 @dana high on=2131-03-04 lasting=90m tags=a,b"
 ALL_LOADED = (7, DANA, "high", date(2131, 3, 4), timedelta(minutes=90), {"a", "b"}, False)
 
@@ -137,6 +142,11 @@ async def fill_format_2(bot):
     await bot.click("Approve", user=ANN)
     await bot.say("find-disk 7; wipe-disk", user=CAROL, channel="slack:CQUESTION")
 
+    alerts = AlertStore(bot.store)
+    (id,) = await alerts.add(ALERTS, [FULL])
+    await alerts.note(await alerts.get(id), "call", NOTE)
+    await bot.alerts.cards.show_due("slack")
+
     (held,) = await bot.confirmations.pending(CAROL)
     running, claim = held.call.numbered("running"), Claim("running", "slack")
     await bot.claims.claim("running", CAROL, b"", id=claim.id)
@@ -213,6 +223,12 @@ async def check_format_2(bot, store):
     assert [call.values for call in several.calls.values()][1:] == [{"disk": "5"}, {"disk": "6"}]
     assert await threads.results([*found.calls], CAROL) == [{"disk": "33"}]
     assert (await threads.pinned(INCIDENT)).values == {"rack": "8"}
+
+    alerts = AlertStore(bot.store)
+    (id,) = await alerts.add(ALERTS, [FULL])
+    alert = await alerts.get(id)
+    assert (alert.alerts, alert.notes, alert.destination) == ([FULL], [NOTE], ALERTS)
+    assert "88" in (await bot.click("find-disk", on=bot.board.cards[alert.address])).output
 
     (schedule,) = await bot.schedules.owned(CAROL)
     assert [call.arguments for call in schedule.call.each] == [{"rack": 1}, {"rack": 2}]
