@@ -126,7 +126,7 @@ def _plain(match: re.Match[str], actions: Sequence[Action]) -> Question | None:
     asking = re.split(r"\W", match.string)[0]
     if question is None or any(_serves(action, asking, verb) for action in actions):
         return None
-    if word.endswith("ing") and question.words:  # It asks how a thing is now.
+    if word.endswith("ing") and not _FILLERS.issuperset(others):  # It asks how a thing is now.
         return None
     is_plain = asking == "who" and question.actions
     return replace(

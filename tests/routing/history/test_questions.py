@@ -60,6 +60,7 @@ def test_a_question_about_the_past_is_read_in_the_catalog_s_words(text, question
         "who broke the build",
         "what is the status of the service I restarted",
         "what's going on with payments",
+        "what's going on with the deploy",
         "who restarted payments? restart it again but not in prod",
         "history page is broken",
         "did the deploy finish",
