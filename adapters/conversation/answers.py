@@ -1,5 +1,6 @@
 """Answers to the bot's questions by button or by a typed value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adapters.cards import notices
@@ -18,13 +19,15 @@ from routing.errors import ClassifierError
 from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be, is_valid
-from routing.interpretation.vocabulary import is_prose
+from routing.interpretation.vocabulary import ARTICLES, COURTESY, PLACES, is_prose
+from routing.interpretation.words import split_words
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.text import normalise, unquote
 
 BUTTONS = ("pick", "value", "now", "later", "dismiss")
 _NAME_WORDS = 4
+_AROUND_A_CHOICE = ARTICLES | COURTESY | PLACES | {"one", "it", "it's", "is", "use", "try", "just"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,16 +118,28 @@ class Answers:
         if not wanted:
             return None
         parameter, value = wanted[0], unquote(text)
-        if value == text and not _is_surely(parameter, text, draft):
-            other = await self._request_in(request)
-            if other and other.action == draft.reading.action and not other.corrects:
-                return _completed(draft, other, is_buried=_is_buried(draft, request))
-            if other or not _is_plausibly(parameter, text):
-                return None
-        # After another card, a bare value may as well be meant for that one.
-        unsure = parameter.kind in (Kind.TEXT, Kind.LIST) and value not in draft.options
-        unsure = unsure or _is_buried(draft, request)
-        return edits.give_value(draft.reading, parameter.name, value, free_text=unsure)
+        if value != text or _is_surely(parameter, text, draft):
+            return _with_value(draft, parameter, value, request)
+        return await self._in_a_sentence(request, draft, parameter, text)
+
+    async def _in_a_sentence(
+        self, request: Request, draft: Draft, parameter: Parameter, text: str
+    ) -> Reading | None:
+        """Several words may be the value, or hold it, or be a remark or a new request."""
+        other = await self._request_in(request)
+        if other is None:
+            if option := _option_in(text, draft.options):
+                return _with_value(draft, parameter, option, request)
+            if _is_plausibly(parameter, text):
+                return _with_value(draft, parameter, text, request)
+            return None
+        if other.action != draft.reading.action or other.corrects:
+            return None
+        completed = _completed(draft, other, is_buried=_is_buried(draft, request))
+        option = _option_in(" ".join(other.unused), draft.options)
+        if completed and option and parameter.name not in other.typed:
+            return edits.give_value(completed, parameter.name, option)
+        return completed
 
     async def _timed(self, request: Request, asked: Reading, text: str) -> Reading | None:
         if text.lower() == "now":
@@ -148,6 +163,19 @@ class Answers:
 
 def _is_buried(draft: Draft, answer: Request) -> bool:
     return bool(answer.earlier) and answer.earlier[-1].request != draft.id
+
+
+def _with_value(draft: Draft, parameter: Parameter, value: str, answer: Request) -> Reading:
+    is_free_text = parameter.kind in (Kind.TEXT, Kind.LIST) and value not in draft.options
+    # After another card, a bare value may as well be meant for that one.
+    is_doubtful = is_free_text or _is_buried(draft, answer)
+    return edits.give_value(draft.reading, parameter.name, value, free_text=is_doubtful)
+
+
+def _option_in(text: str, options: Sequence[str]) -> str | None:
+    """The option that "the api one, please" names, with nothing more than wording around it."""
+    said = [word.text for word in split_words(text) if word.lower not in _AROUND_A_CHOICE]
+    return next((each for each in options if each.lower() == " ".join(said).lower()), None)
 
 
 def _is_surely(parameter: Parameter, text: str, draft: Draft) -> bool:

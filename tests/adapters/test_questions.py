@@ -92,6 +92,12 @@ async def test_an_answer_in_a_sentence_may_give_other_values_too(bot, office):
     assert (office.ran, len(bot.board.cards)) == ([("deploy-app", "api", "live")], 1)
 
 
+async def test_an_option_is_found_among_mere_wording(bot, office):
+    await bot.say("deploy-app")
+    await bot.say("the API one, please")
+    assert office.ran == [("deploy-app", "api", "test")]
+
+
 async def test_a_correction_takes_the_questions_place(bot):
     await bot.say("assign-ticket 7")
     card = await bot.say("no, ticket 8")
@@ -113,9 +119,10 @@ async def test_an_unknown_name_leads_even_when_the_action_is_in_doubt(bot, offic
     assert ("Confirm" in (await bot.click("search")).controls, office.ran) == (True, [])
 
 
-async def test_two_earlier_values_are_asked_about(bot):
+async def test_two_earlier_values_are_asked_about(bot, classifier):
     await bot.say("close-ticket 7 and 8")
-    card = await bot.say("close-ticket")
+    reads_as(classifier, "close-ticket", 0.9, ticket_id="__none__")
+    card = await bot.say("close the ticket")
     assert [*card.controls] == ["7", "8", "Fill in", "Cancel"]
 
 
