@@ -46,7 +46,7 @@ ZONE_FAILED = "I couldn't look up your time zone, so nothing ran. Try again in a
 NO_APPROVAL_IN_TERMINAL = "{action} needs approval, which the terminal can't get. Ask in chat."
 TOO_FEW_APPROVERS = "{action} has too few approvers besides you on this platform."
 APPROVERS_CANNOT_SEE = (
-    "{action} needs approval, and its approvers can't see this conversation. "
+    "{action} needs approval, and too many of its approvers can't see this conversation. "
     "Ask in a channel that they are in."
 )
 NOT_FOR_REQUESTER = "Someone other than the requester has to decide this."

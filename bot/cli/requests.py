@@ -82,7 +82,13 @@ async def _once(session: Session, handle: Callable[[Bot, Request], Awaitable[Out
         origin = await bot.gate.identify(operator())
         claim = await bot.claims.claim(new_id(), origin.account, Outgoing("").dump())
         assert claim, "nobody else has a new key"
-        outcome = await handle(bot, Request(origin, id=claim.id, on_progress=progress))
+        request = Request(
+            origin,
+            id=claim.id,
+            on_progress=progress,
+            on_several=lambda call: bot.claims.note(claim, Outgoing("", running=call).dump()),
+        )
+        outcome = await handle(bot, request)
         last = outcome.endings[-1] if isinstance(outcome, Several) else outcome
         if isinstance(last, Interrupted):
             await asyncio.wait([last.late], timeout=2)  # Time for a cancelled action to tidy up.

@@ -124,9 +124,9 @@ async def test_a_schedule_needs_its_approvals_first(chat, office, fall_due):
     assert office.ran == [("close-ticket", 7)]
 
 
-async def test_only_its_owner_lists_and_cancels_it(bot):
+async def test_only_its_owner_cancels_it(bot):
     await scheduled(bot)
-    assert "There are none" in words(await bot.say("schedules", user="slack:UOTHER"))
+    assert (await bot.say("schedules", user="slack:UOTHER")).buttons == ()
     await bot.say("schedules")
     await bot.click("Cancel 1", user="slack:UOTHER")
     assert len(await owned(bot)) == 1
