@@ -40,7 +40,7 @@ class AlertCards:
         self, store: Store, threads: Threads, outbox: Outbox, platforms: Mapping[str, Platform]
     ) -> None:
         self._alerts = AlertStore(store)
-        self._sealer = store.sealer
+        self._store = store
         self._threads = threads
         self._outbox = outbox
         self._platforms = platforms
@@ -57,14 +57,16 @@ class AlertCards:
     async def keep_showing(self, queue: str) -> None:
         """Until `stop`."""
         changed = self._changed[queue]
+        was_away = False
         while not self._stopping:
             changed.clear()
             try:
-                wait = await self.show_due(queue)
+                if was_away:  # Whoever posted a card just as Redis went gets the time to say so.
+                    await self._store.now()
+                    await asyncio.sleep(POLL_SECONDS)
+                wait, was_away = await self.show_due(queue), False
             except StoreError:
-                # Whoever posted a card just as Redis went gets the time to say so.
-                await asyncio.sleep(POLL_SECONDS)
-                continue
+                wait, was_away = POLL_SECONDS, True
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), wait)
 
@@ -119,12 +121,12 @@ class AlertCards:
 
     async def _show(self, card: AlertCard) -> float:
         destination, drawn = card.destination, alert_card(card)
-        digest = self._sealer.blind(Outgoing("", card=drawn).dump().decode())
+        digest = self._store.sealer.blind(Outgoing("", card=drawn).dump().decode())
         address, pause = card.address, 0.0
         if not address:
             channel = self._platforms[platform_of(destination.channel)].locate(destination.channel)
             address, pause = await self._outbox.attempt(channel, drawn, edit=False), POST_SECONDS
-        elif digest != card.digest:
+        elif digest != card.digest or platform_of(address) == TERMINAL:  # There it has scrolled.
             address, pause = await self._outbox.attempt(address, drawn, edit=True), EDIT_SECONDS
         await self._record(replace(card, address=address, digest=digest))
         return pause

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -21,11 +22,9 @@ log = structlog.get_logger()
 ALERTS_PER_MINUTE = 6_000
 """For each source on each replica. A request without any counts as one."""
 DEADLINE_SECONDS = 9
-"""GitHub waits for ten."""
+"""For a body to arrive, and again for it to be stored, with a second more for each 100 alerts."""
 HELD_BYTES = 64_000_000
 """All the bodies in memory. A signed one has to be read before it is known to be genuine."""
-_AT_ONCE = 2
-"""Requests that are parsed and stored at a time. The rest wait, and people's requests don't."""
 _SMALL_BYTES = 50_000
 _UNPROVEN = "The token or the signature is missing or wrong."
 _HEADERS = {
@@ -71,7 +70,7 @@ class Webhooks:
         self._masker = masker
         self._metrics = metrics
         self._allowances = {name: _Allowance() for name in sources}
-        self._working = asyncio.Semaphore(_AT_ONCE)
+        self._parsing = asyncio.Lock()
         self._held_bytes = 0
         self._logged: dict[tuple[str, int], int] = {}
 
@@ -86,13 +85,11 @@ class Webhooks:
         )
         await runner.setup()
         try:
-            try:
-                await web.TCPSite(runner, host, port, backlog=1024).start()
-            except OSError as error:
-                raise SetupError(
-                    f"Can't listen for alerts on {host}:{port} ({error.strerror}). "
-                    "Change [webhooks]."
-                ) from None
+            # asyncio accepts a whole backlog in one turn of the loop, which in a storm would hold
+            # people up. So it is told of one, and the kernel keeps the rest waiting.
+            listener = _bind(host, port)
+            await web.SockSite(runner, listener, backlog=1).start()
+            listener.listen(socket.SOMAXCONN)
             yield runner.addresses[0][1]
         finally:
             await runner.cleanup()
@@ -102,20 +99,22 @@ class Webhooks:
         if source is None:
             return web.Response(status=404, text="There is no such alert source.\n")
         try:
-            async with asyncio.timeout(DEADLINE_SECONDS):
-                status, text = 200, await self._receive(source, request)
+            async with asyncio.timeout(DEADLINE_SECONDS) as deadline:
+                status, text = 200, await self._receive(source, request, deadline)
         except bodies.BodyError as error:
             status, text = error.status, str(error)
         except StoreError as error:
             status, text = 503, f"{error} Send it again."
         except (TimeoutError, ConnectionError):
-            status, text = 503, f"It wasn't stored within {DEADLINE_SECONDS} s. Send it again."
+            status, text = 503, "It wasn't stored in time. Send it again."
         except Exception:
             log.exception("webhook.crashed", source=source.name)
             status, text = 500, "The bot failed; see its log."
         self._metrics.count("webhooks", source=source.name, status=str(status))
         self._log_refusal(source, status, text)
-        return web.Response(status=status, text=f"{text}\n", headers=_HEADERS.get(status))
+        response = web.Response(status=status, text=f"{text}\n", headers=_HEADERS.get(status))
+        response.force_close()  # Or the next storm would come on open connections, all at once.
+        return response
 
     def _log_refusal(self, source: Source, status: int, reason: str) -> None:
         """Each kind once a minute, so that a stranger can't fill the log."""
@@ -124,7 +123,9 @@ class Webhooks:
             self._logged[source.name, status] = minute
             log.warning("webhook.refused", source=source.name, status=status, reason=reason)
 
-    async def _receive(self, source: Source, request: web.Request) -> str:
+    async def _receive(
+        self, source: Source, request: web.Request, deadline: asyncio.Timeout
+    ) -> str:
         has_token = proofs.has_token(request.headers, source.secret)
         if not (has_token or proofs.is_signed(request.headers)):
             raise bodies.BodyError(_UNPROVEN, 401)
@@ -136,10 +137,11 @@ class Webhooks:
                 reason = f"A source may send {ALERTS_PER_MINUTE:,} alerts a minute."
                 raise bodies.BodyError(reason, 429)
             allowance.spend(1)
-            async with self._working:
-                alerts = await self._read(source, body)
-                allowance.spend(max(len(alerts) - 1, 0))
-                stored = await self._accept(source.settings.destination(source.name), alerts)
+            alerts = await self._read(source, body)
+            allowance.spend(max(len(alerts) - 1, 0))
+            now = asyncio.get_running_loop().time()
+            deadline.reschedule(now + DEADLINE_SECONDS + len(alerts) / 100)
+            stored = await self._accept(source.settings.destination(source.name), alerts)
         if not alerts:
             return "Ignored: nothing in it fires or resolves."
         return f"Stored {stored} of {len(alerts)}."
@@ -147,7 +149,8 @@ class Webhooks:
     async def _read(self, source: Source, body: bytes) -> list[Alert]:
         if len(body) <= _SMALL_BYTES:
             return bodies.read_alerts(body, source.settings, self._masker)
-        return await asyncio.to_thread(bodies.read_alerts, body, source.settings, self._masker)
+        async with self._parsing:  # One thread, since each takes time from people's requests.
+            return await asyncio.to_thread(bodies.read_alerts, body, source.settings, self._masker)
 
     @asynccontextmanager
     async def _body_of(self, request: web.Request) -> AsyncIterator[bytes]:
@@ -168,3 +171,13 @@ class Webhooks:
             yield body
         finally:
             self._held_bytes -= size
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SetupError(
+            f"Can't listen for alerts on {host}:{port} ({error.strerror}). Change [webhooks]."
+        ) from None

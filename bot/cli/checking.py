@@ -12,6 +12,7 @@ from bot.cli.session import Session
 from bot.platforms import connect
 from bot.plugins import shadowing_files
 from bot.redis_checks import check_writes
+from bot.rules import check_live_values
 from bot.serve import NO_ACCESS, NO_TOKEN
 from bot.storage import open_store
 from routing.actions.model import EXAMPLE_MARK, Action
@@ -107,9 +108,8 @@ async def _actions(bot: Bot) -> list[str]:
             except InvalidValueError as error:
                 raise SetupError(f"{action.name}, {parameter.name}: {error}.") from None
     skipped = [f"The tool {name} is left out: {why}" for name, why in bot.actions.skipped.items()]
-    return skipped + (
-        [] if allowed else ["No action is in routing.allowed-actions, so none can run."]
-    )
+    nothing = [] if allowed else ["No action is in routing.allowed-actions, so none can run."]
+    return [*skipped, *await check_live_values(bot.gate.policy, allowed), *nothing]
 
 
 async def _classifier(bot: Bot) -> list[str]:

@@ -31,7 +31,7 @@ LATE_SECONDS = 60
 """For this long after its resolution, the same firing is taken for a late delivery."""
 _STORM = "storm"
 _BATCH = 25
-"""People's requests share the connection, and wait for at most one batch."""
+"""Alerts stored at a time, in all: people's requests share the connection, and wait for them."""
 
 _PLACE = f"""
 local card, state, since, heard =
@@ -122,13 +122,18 @@ _ADDRESS = TypeAdapter(str)
 class AlertStore:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._adding = asyncio.Semaphore(_BATCH)
 
     async def add(self, destination: Destination, alerts: Sequence[Alert]) -> list[str]:
         """Put each alert on its card, and return those cards' ids. Safe to repeat."""
+
+        async def add_one(alert: Alert) -> str | None:
+            async with self._adding:
+                return await self._add(destination, alert)
+
         ids: list[str | None] = []
         for start in range(0, len(alerts), _BATCH):
-            batch = alerts[start : start + _BATCH]
-            ids += await asyncio.gather(*(self._add(destination, alert) for alert in batch))
+            ids += await asyncio.gather(*map(add_one, alerts[start : start + _BATCH]))
         return [id for id in ids if id]
 
     async def note(self, card: AlertCard, call: str, note: Note) -> None:
