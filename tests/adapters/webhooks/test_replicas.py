@@ -53,6 +53,7 @@ async def test_an_alert_goes_through_two_replicas_with_one_card_and_one_run(site
     assert site.ran == {}
     await site.slack.click(held, "Confirm", user=LEE)
     await site.card(card, "@lee ran add-note")
+    await site.card(site.slack.mention("drop-note", thread=card.ts), "tag: t1", button="Confirm")
     assert await one.terminate() == 0
     assert await send(other, resolved(ALERT)) == 200
     await site.card(card, "Resolved: NoteStuck", button="add-note")
