@@ -87,9 +87,11 @@ class Alerts:
                 case Held(held):
                     # Its last click may come from an approvers' channel, far from the alert.
                     if id := await self._card_of(request, held.call):
-                        await self._store.put(_call_name(held.call), id.encode(), KEPT_SECONDS)
+                        for call in held.call.each:
+                            await self._store.put(_call_name(call), id.encode(), KEPT_SECONDS)
                 case Scheduled(schedule):
-                    await self._note(request, schedule.call, "scheduled")
+                    for call in schedule.call.each:
+                        await self._note(request, call, "scheduled")
                 case Executed() | Failed() | Interrupted():
                     await self._note(request, outcome.call, _ENDINGS[type(outcome)])
 

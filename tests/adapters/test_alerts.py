@@ -14,6 +14,7 @@ from routing.alerts import Alert, Destination
 from routing.people import Origin
 from routing.policy.rules import Rules
 from routing.store import alerts as stored
+from routing.testing import MockClassifier
 from tests.fakes.office import words
 
 CHANNEL, LEE = "slack:COPS", "slack:ULEE"
@@ -147,9 +148,9 @@ async def test_a_call_that_is_approved_elsewhere_is_noted(start, ran):
 async def test_a_missing_or_wrong_value_is_asked_about_despite_a_default(start, ran, place):
     bot = start()
     await fire(bot, replace(SLOW, values={"service": "web"} | place))
-    assert "place:" in words(await bot.click("restart"))
-    assert "Confirm" in (await bot.click("live")).controls
-    await bot.click("Confirm")
+    question = await bot.click("restart")
+    assert (question.fields, ran) == ((("service", "web"),), [])
+    await bot.click("live")
     assert ran == [("restart", "web", "live")]
 
 
@@ -161,6 +162,19 @@ async def test_in_its_thread_an_alerts_values_are_the_context(start, ran):
     await bot.click("Confirm")
     assert ran == [("restart", "search", "live")]
     assert "ran restart" in words((await shown(bot))[address])
+
+
+async def test_each_of_several_calls_in_its_thread_is_noted(chat, office):
+    declining = MockClassifier().choose("__tool__", "__other__").choose("__why__", "two")
+    bot = chat(*office.actions, classifier=declining)
+    bot.alerts.start_noting()
+    [address] = await fire(bot, SLOW)
+    asked = "close-ticket 2; delete-user Ann"
+    await bot.send(Message(Origin("slack:UME", CHANNEL, CHANNEL), asked, time.time(), address))
+    await bot.click("Confirm")
+    said = words((await shown(bot))[address])
+    assert "ran close-ticket ticket_id=2" in said
+    assert "ran delete-user name=Ann" in said
 
 
 async def test_a_storm_becomes_a_few_cards_and_leaves_room_for_another_alert(start):
@@ -185,7 +199,7 @@ async def test_a_storms_button_never_picks_one_of_several_values(start, ran):
     cards = await fire(bot, *alerts, replace(last, values={"service": "web", "place": "live"}))
     storm = [*cards.values()][-1]
     assert storm.fields == (("place", "live"),)
-    assert "service:" in words(await bot.click("status", on=storm))
+    assert {"search", "web"} <= (await bot.click("status", on=storm)).controls.keys()
     assert ran == []
 
 
