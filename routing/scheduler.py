@@ -89,14 +89,7 @@ class Scheduler:
                 await self._gate.check_quorum(call)
             except RefusedError as refusal:
                 if refusal.cause.lasting:
-                    found.append(
-                        sentences.WOULD_STOP.format(
-                            id=call.id,
-                            action=call.action,
-                            principal=call.origin.principal,
-                            reason=refusal,
-                        )
-                    )
+                    found.append(_foretell(call, refusal))
         return found
 
     async def upgrade(self) -> None:
@@ -107,6 +100,19 @@ class Scheduler:
             if action and not call.run_fingerprint and call.matches(action):
                 upgraded = replace(call, run_fingerprint=action.run_fingerprint)
                 await self._schedules.replace_call(call, upgraded)
+
+
+def _foretell(call: Call, refusal: RefusedError) -> str:
+    said = sentences.WOULD_STOP.format(
+        id=call.id, action=call.action, principal=call.origin.principal, reason=refusal
+    )
+    if refusal.cause is Cause.REDEFINED and not call.run_fingerprint:
+        # Format 1 has one digest of the wording and of what runs, so it can't say which changed.
+        said += (
+            " It was made by version 0.1: if only its description changed, put the old one back, "
+            "start the bot once, and then reword it."
+        )
+    return said
 
 
 def _lateness(stored: Stored[Schedule]) -> float:
