@@ -47,6 +47,13 @@ class Between:
 Condition = OneOf | Between
 
 
+def is_namesake(condition: Condition, argument: JsonValue) -> bool:
+    """Whether it is one of the values with the suffix that tells equal labels apart: `db (7)`."""
+    if not (isinstance(condition, OneOf) and isinstance(argument, str) and argument.endswith(")")):
+        return False
+    return any(argument.startswith(f"{value} (") for value in condition.values)
+
+
 def _equal(value: Value, argument: JsonValue) -> bool:
     if isinstance(value, bool | str):
         return type(argument) is type(value) and argument == value

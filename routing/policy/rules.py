@@ -1,15 +1,17 @@
 """The operator's rules, and the decisions that follow from them alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from pydantic import JsonValue
 
 from routing import sentences
 from routing.actions.model import Action, Effect
 from routing.calls import Call
 from routing.errors import Cause, RefusedError
 from routing.people import ANY_ACCOUNT, TERMINAL, Origin, is_group, platform_of
-from routing.policy.conditions import Condition
+from routing.policy.conditions import Condition, is_namesake
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Rules:
     def condition(self) -> str:
         """`when`, in words."""
         return " and ".join(f"{name} is {test}" for name, test in self.when.items())
+
+    def covers(self, arguments: Mapping[str, JsonValue], *, namesakes: bool = False) -> bool:
+        """With `namesakes`, a value also stands for the live entries that share it as a label."""
+        return all(
+            test.holds(arguments.get(name))
+            or (namesakes and is_namesake(test, arguments.get(name)))
+            for name, test in self.when.items()
+        )
 
     def check_place(self, origin: Origin, subject: str) -> None:
         """Refuse a request from the wrong channel, or from where it could never be approved."""
@@ -82,12 +92,38 @@ class Policy:
 
     def rules_for(self, call: Call) -> Rules:
         own = self.rules(call.action)
+        chosen = next((each for each in own.exceptions if each.covers(call.arguments)), own)
+        # Listing a second entry under a label gives both a suffix. That must not shed a rule.
         for exception in own.exceptions:
-            if all(test.holds(call.arguments.get(name)) for name, test in exception.when.items()):
+            if exception is chosen:
+                break
+            if exception.covers(call.arguments, namesakes=True) and self.is_stricter(
+                call.action, call.effect, exception, than=chosen
+            ):
                 return exception
-        return own
+        return chosen
 
     def always_confirms(self, action: Action, rules: Rules) -> bool:
-        if action.effect is Effect.DESTRUCTIVE or rules.approvals:
+        return self._confirms(action.name, action.effect, rules)
+
+    def is_stricter(self, action: str, effect: Effect, rules: Rules, *, than: Rules) -> bool:
+        """Whether these rules hold back any call that the others let through."""
+        if rules.approvals > than.approvals:
             return True
-        return action.name in self.confirm_actions if rules.confirm is None else rules.confirm
+        if rules.approvals and _narrows(rules.approvers, than.approvers):
+            return True
+        if self._confirms(action, effect, rules) and not self._confirms(action, effect, than):
+            return True
+        return _narrows(rules.allow, than.allow) or _narrows(rules.channels, than.channels)
+
+    def _confirms(self, action: str, effect: Effect, rules: Rules) -> bool:
+        if effect is Effect.DESTRUCTIVE or rules.approvals:
+            return True
+        return action in self.confirm_actions if rules.confirm is None else rules.confirm
+
+
+def _narrows(entries: Sequence[str] | None, others: Sequence[str] | None) -> bool:
+    """`None` admits all."""
+    if entries is None:
+        return False
+    return others is None or not set(others) <= set(entries)
