@@ -51,7 +51,7 @@ class Message:
     hint: str = ""
     """How to ask, where the platform withheld the text. It is the whole answer."""
     exchange: str = ""
-    """Whose context a follow-up may borrow, if that is narrower than `thread`; else empty.
+    """Whose context a follow-up may borrow, if that isn't `thread`: its first message's address.
 
     In a Discord channel a typed answer may come anywhere, so `thread` is the channel, while an
     exchange is one request and the replies under it. Key context by `exchange or thread`.

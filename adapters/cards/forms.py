@@ -40,7 +40,7 @@ async def _input(action: Action, parameter: Parameter, draft: Draft, max_options
         if name in draft.reading.typed and name not in draft.problems:
             return Input(name, f"{hint} Leave it empty to keep it as it is.", "text", False)
         return Input(name, hint, "text", required)
-    if not required:
+    if parameter.default not in (None, "", []):
         hint += f" Default: {show(parameter, parameter.default)}."
     value = _prefilled(parameter, draft)
     options = await _options(action, parameter, draft)

@@ -17,6 +17,7 @@ OVER_RATE = "That is over {rate} requests in a minute. I'll listen again in the 
 OVERLOADED = "I have too much running. Try again in a moment."
 WRONG_PERSON = "{error} You are {principal}."
 OLDER_CARD = "That button is on this older card. Type {button} again to press it."
+FORM_RUNS = "The last answer runs it. Ctrl-C leaves the form."
 CHOOSE_FROM = "Choose from{options}."
 
 

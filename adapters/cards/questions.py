@@ -144,7 +144,10 @@ def _about_value(
     description = clip(parameter.description, 300)
     if description[1:2].islower() or description[1:2] == " ":  # Not an acronym.
         description = description[0].lower() + description[1:]
-    return question, [*lines, ("For ", Code(action.name), f": {description}")]
+    lines.append(("For ", Code(action.name), f": {description}"))
+    if parameter.kind is Kind.SET:
+        lines.append((f"Any of {clip(', '.join(parameter.choices.values()), 300)}.",))
+    return question, lines
 
 
 def question_about(parameter: Parameter) -> str:
@@ -164,6 +167,6 @@ def question_about(parameter: Parameter) -> str:
         return f'What goes in "{noun}"?'
     if parameter.kind is Kind.INTEGER and noun.endswith("s") and not noun.endswith(("ss", "us")):
         return f"How many {noun}?"
-    if parameter.kind is Kind.NUMBER or is_prose(parameter):
+    if parameter.kind is Kind.NUMBER or noun == "name" or is_prose(parameter):
         return f"What {noun}?"
     return f"Which {noun}?"

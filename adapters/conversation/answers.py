@@ -19,7 +19,7 @@ from routing.errors import ClassifierError
 from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be, is_valid
-from routing.interpretation.vocabulary import ARTICLES, COURTESY, PLACES, is_prose
+from routing.interpretation.vocabulary import ARTICLES, COURTESY, is_prose
 from routing.interpretation.words import split_words
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
@@ -27,7 +27,10 @@ from routing.text import normalise, unquote
 
 BUTTONS = ("pick", "value", "now", "later", "dismiss")
 _NAME_WORDS = 4
-_AROUND_A_CHOICE = ARTICLES | COURTESY | PLACES | {"one", "it", "it's", "is", "use", "try", "just"}
+_TEXTS = (Kind.TEXT, Kind.LIST)
+_AROUND_A_VALUE = (
+    ARTICLES | COURTESY | {"to", "for", "in", "on", "one", "it", "it's", "is", "use", "try", "just"}
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +123,10 @@ class Answers:
         parameter, value = wanted[0], unquote(text)
         if value != text or _is_surely(parameter, text, draft):
             return _with_value(draft, parameter, value, request)
+        bare = _without_wording(text)
+        if bare and parameter.kind not in _TEXTS and is_valid(parameter, bare):
+            # "in 20 minutes" is no duration, so a write shows what was made of the words.
+            return edits.give_value(draft.reading, parameter.name, bare, free_text=True)
         return await self._in_a_sentence(request, draft, parameter, text)
 
     async def _in_a_sentence(
@@ -166,23 +173,28 @@ def _is_buried(draft: Draft, answer: Request) -> bool:
 
 
 def _with_value(draft: Draft, parameter: Parameter, value: str, answer: Request) -> Reading:
-    is_free_text = parameter.kind in (Kind.TEXT, Kind.LIST) and value not in draft.options
+    is_free_text = parameter.kind in _TEXTS and value not in draft.options
     # After another card, a bare value may as well be meant for that one.
     is_doubtful = is_free_text or _is_buried(draft, answer)
     return edits.give_value(draft.reading, parameter.name, value, free_text=is_doubtful)
 
 
 def _option_in(text: str, options: Sequence[str]) -> str | None:
-    """The option that "the api one, please" names, with nothing more than wording around it."""
-    said = [word.text for word in split_words(text) if word.lower not in _AROUND_A_CHOICE]
-    return next((each for each in options if each.lower() == " ".join(said).lower()), None)
+    said = _without_wording(text).lower()
+    return next((option for option in options if option.lower() == said), None)
+
+
+def _without_wording(text: str) -> str:
+    """From "the api one, please", "api". What lies between the words that are left stays."""
+    said = [word for word in split_words(text) if word.lower not in _AROUND_A_VALUE]
+    return text[said[0].start : said[-1].end] if said else ""
 
 
 def _is_surely(parameter: Parameter, text: str, draft: Draft) -> bool:
     """Whether a message is a value for the parameter, with no need to ask a classifier."""
     if text in draft.options:
         return True
-    if parameter.kind in (Kind.TEXT, Kind.LIST):
+    if parameter.kind in _TEXTS:
         return " " not in text
     return is_valid(parameter, text)
 

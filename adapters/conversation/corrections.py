@@ -26,13 +26,14 @@ class Corrections:
         with suppress(ConfirmationError):  # It was settled meanwhile.
             if wrong.waits_as == "held":
                 when = await self._supersede(turn, wrong.id)
-                if any(call.action == correction.action for call in wrong.calls.values()):
-                    # Its action isn't in doubt, and its values get a Confirm card again.
-                    correction = replace(correction, picked=True, needs_click=True)
-                return _timed(correction, when)
+                if all(call.action != correction.action for call in wrong.calls.values()):
+                    return correction
+                # Its action isn't in doubt, and its values get a Confirm card again.
+                return _timed(replace(correction, picked=True, needs_click=True), when)
             draft = await self.drafts.get(wrong.id, turn.origin)
             await self.answers.close(turn, draft, wrong.card)
-            return _timed(correction, draft.reading.when)
+            if draft.reading.action == correction.action:
+                return _timed(correction, draft.reading.when)
         return correction
 
     async def _supersede(self, turn: Turn, id: str) -> When | None:

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from adapters.cards import notices
+from adapters.cards.forms import RUN
 from adapters.cards.model import Card, Form, Input
 from adapters.platform import Click, Event, Message, Receiver, Submission
 from adapters.terminal.buttons import Buttons
@@ -78,6 +79,8 @@ class Terminal:
         await self._send(receive, Click(operator(address), control, self, self.thread))
         if form := self._form:
             self._form = None
+            if form.submit == RUN:
+                self._console.print(Text(notices.FORM_RUNS, "dim"))
             with suppress(KeyboardInterrupt):
                 values = {input.name: await self._fill(input) for input in form.inputs}
                 submission = Submission(

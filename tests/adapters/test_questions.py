@@ -98,6 +98,12 @@ async def test_an_option_is_found_among_mere_wording(bot, office):
     assert office.ran == [("deploy-app", "api", "test")]
 
 
+async def test_a_value_is_found_among_mere_wording_and_shown(bot):
+    await bot.say("mute-alerts")
+    card = await bot.say("just for 20 minutes, please")
+    assert (card.title, card.fields) == ("Confirm: mute-alerts", (("duration", "20m"),))
+
+
 async def test_a_correction_takes_the_questions_place(bot):
     await bot.say("assign-ticket 7")
     card = await bot.say("no, ticket 8")
