@@ -41,8 +41,13 @@ def draw(console: Console, card: Card, footer: Sequence[Text] = ()) -> None:
     ]
     rows += map(_line, card.lines)
     rows += [Text()] if card.fields and card.output else []
-    rows += map(Text, visible(card.output).splitlines())
-    bar = Text("▌ " if console.is_terminal else "", _COLOURS[card.tone])
-    for row in (*rows, *footer):
-        for piece in row.wrap(console, console.width - 2) if console.is_terminal else [row]:
+    output = visible(card.output).splitlines()
+    if not console.is_terminal:
+        # In one write: line by line, rich takes seconds over a long result.
+        lines = [*(row.plain for row in rows), *output, *(row.plain for row in footer)]
+        print("\n".join(lines), file=console.file, flush=True)
+        return
+    bar = Text("▌ ", _COLOURS[card.tone])
+    for row in (*rows, *map(Text, output), *footer):
+        for piece in row.wrap(console, console.width - 2):
             console.print(Text.assemble(bar, piece), soft_wrap=True)
