@@ -87,7 +87,7 @@ async def test_an_action_taken_off_the_allowlist_while_pending_runs_nothing(chat
 
 async def test_an_action_redefined_while_pending_runs_nothing(chat, bot):
     @action(effect="destructive")
-    async def delete_user(name: str, keep_files: bool = True):
+    async def delete_user(name: str, keep_files: int = 0):
         """Delete a user account.
 
         Args:
