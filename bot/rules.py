@@ -142,7 +142,9 @@ def _tightens(policy: Policy, action: Action, index: int) -> bool:
     exception, *later = base.exceptions[index:]
     # A call that misses this exception gets one of these instead.
     fallbacks = [base, *(other for other in later if not _exclusive(exception, other))]
-    return any(_is_stricter(policy, action, exception, other) for other in fallbacks)
+    return any(
+        policy.is_stricter(action.name, action.effect, exception, than=other) for other in fallbacks
+    )
 
 
 def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
@@ -204,21 +206,3 @@ def _exclusive(first: Rules, second: Rules) -> bool:
         if other and isinstance(condition, OneOf) and not any(map(other.holds, condition.values)):
             return True
     return False
-
-
-def _is_stricter(policy: Policy, action: Action, rules: Rules, than: Rules) -> bool:
-    """Whether these rules hold back any call that the others let through."""
-    if rules.approvals > than.approvals:
-        return True
-    if rules.approvals and _narrows(rules.approvers, than.approvers):
-        return True
-    if policy.always_confirms(action, rules) and not policy.always_confirms(action, than):
-        return True
-    return _narrows(rules.allow, than.allow) or _narrows(rules.channels, than.channels)
-
-
-def _narrows(entries: Sequence[str] | None, others: Sequence[str] | None) -> bool:
-    """`None` admits all."""
-    if entries is None:
-        return False
-    return others is None or not set(others) <= set(entries)
