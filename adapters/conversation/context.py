@@ -82,9 +82,11 @@ class Context:
             self.threads.results([id for _, id in kept], request.origin.principal),
             self._open_among(entries, request.origin),
         )
-        earlier = [subject] if subject else []
+        earlier = []
         for (entry, id), fields in zip(kept, results, strict=True):
             earlier.append(replace(entry.calls[id], results=fields, is_open=entry in opened))
+        if subject:
+            earlier = _with_subject(earlier, subject)
         # By account, so that a name that is merely typed still means nobody.
         people = {person.account: person for entry in entries for person in entry.people}
         recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
@@ -133,6 +135,13 @@ class Context:
         )
         with suppress(StoreError):
             await self.threads.add(thread, entry)
+
+
+def _with_subject(earlier: list[EarlierCall], subject: EarlierCall) -> list[EarlierCall]:
+    """The subject as it now stands, in its own place; or first, once calls have pushed it out."""
+    if all(call.request != subject.request for call in earlier):
+        return [subject, *earlier]
+    return [subject if call.request == subject.request else call for call in earlier]
 
 
 def _asked(call: Call) -> Asked:

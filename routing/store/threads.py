@@ -87,6 +87,9 @@ class Threads:
         self, thread: str, subject: EarlierCall, seconds: float = CONTEXT_SECONDS
     ) -> None:
         """Set what a thread is about, such as an alert. No number of calls pushes it out."""
+        before = await self.pinned(thread)
+        if before is None or before.request != subject.request:  # It takes its place in time.
+            await self.add(thread, Entry(subject.request, "", {subject.request: subject}))
         name = self._name("thread-subject", thread)
         await self._store.put(name, _PINNED.dump_json(subject), seconds)
 

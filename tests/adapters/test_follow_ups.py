@@ -83,6 +83,16 @@ async def test_a_threads_subject_outlasts_any_number_of_calls(start):
     assert (first, len(calls), calls[0].values) == (alert, KEPT_CALLS, {"ticket_id": "3"})
 
 
+async def test_a_subject_follows_older_calls_and_an_update_does_not_move_it(start):
+    bot = start()
+    await bot.say("close-ticket 1")
+    await bot.threads.pin(CHANNEL, EarlierCall("alert", "", {"service": "search"}))
+    await bot.say("close-ticket 2")
+    await bot.threads.pin(CHANNEL, EarlierCall("alert", "", {"service": "web"}))
+    values = [value for call in await seen_by(bot, USER) for value in call.values.values()]
+    assert values == ["1", "web", "2"]
+
+
 async def test_a_borrowed_person_keeps_their_name(start):
     bot = start()
     await bot.say("assign-ticket 7 @dana low", people=[ChatUser("slack:UDANA", "dana")])
