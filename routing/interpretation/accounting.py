@@ -66,10 +66,12 @@ def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
 def _take_only_stranger(grounded: Grounded) -> bool:
     """If one name is missing and an unknown word ends the request, that is very likely the name."""
     missing = [p for p in grounded.action.parameters if p.required and p.name not in grounded.typed]
-    if len(missing) != 1 or missing[0].kind is not Kind.TEXT or is_prose(missing[0]):
+    if len(missing) != 1 or missing[0].kind not in (Kind.TEXT, Kind.USER) or is_prose(missing[0]):
         return False
     strangers = Leftovers(grounded).strangers()
-    if strangers != grounded.words[-1:] or len(grounded.words) < 2 or not _is_plain(strangers[0]):
+    if len(strangers) != 1 or strangers[0] == grounded.words[0] or not _is_plain(strangers[0]):
+        return False
+    if missing[0].kind is Kind.TEXT and strangers[0] != grounded.words[-1]:
         return False
     grounded.take(missing[0], strangers[0].start, strangers[0].end)
     return True

@@ -92,7 +92,7 @@ async def _nearest(binding: Binding, parameter: Parameter, text: str, listed: Va
         few = len(listed.values) <= _FEW
         binding.options[parameter.name] = listed.values if few else tuple(v for v, _ in nearest)
         raise UnknownNameError(parameter, text)
-    binding.inexact = True
+    binding.inexact = binding.inexact or squash(text) != squash(nearest[0][0])
     return nearest[0][0]
 
 

@@ -154,9 +154,19 @@ def _take_whole(grounded: Grounded, parameter: Parameter) -> None:
                 start = word.start
         if word.start < end < word.end and message[end] == "=":
             end = word.end
+    is_introduced = is_prose(parameter) and message[:start].rstrip().endswith(":")
+    if is_introduced and grounded.is_free(start, len(message), besides=parameter):
+        said = [word for word in grounded.words if word.start >= end]
+        if not any(next(member_names(p).mentions(message, said), None) for p in _wanted(grounded)):
+            end = len(message)
     start, end = _balanced(message, start, end)
     if grounded.is_free(start, end, besides=parameter):
         grounded.take(parameter, start, end)
+
+
+def _wanted(grounded: Grounded) -> list[Parameter]:
+    """The parameters for which a member was chosen, and has yet to be found."""
+    return [p for p in grounded.action.parameters if p.members and p.name in grounded.typed]
 
 
 def _balanced(message: str, start: int, end: int) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The words of a request that no value accounts for, and that may matter."""
 
 import re
+from collections.abc import Iterator
 
 from routing.actions.model import Effect
 from routing.actions.parameters import Kind, Parameter
@@ -42,7 +43,7 @@ class Leftovers:
     def stretches(self) -> tuple[str, ...]:
         """The words that matter and all that a limiting word governs. Neighbours are joined."""
         found = {n for n in range(len(self._words)) if self._matters(n)}
-        found.update(limiting.limited(self._text))
+        found.update(limiting.limited(self._text), self._further_requests())
         stretches: list[str] = []
         start = 0
         for index in sorted(found):
@@ -55,6 +56,18 @@ class Leftovers:
             uncut = self._uncut(word)
             stretches.append(uncut if is_number and unit_of(uncut) else word.text)
         return tuple(dict.fromkeys(stretches))
+
+    def _further_requests(self) -> Iterator[int]:
+        """All that follows "and" or "then" after the last value, if it is about something else."""
+        last = max((n for n, owner in enumerate(self._owners) if owner), default=0)
+        after = range(last + 1, len(self._words))
+        joiner = next((n for n in after if self._text.lower(n) in ("and", "then")), None)
+        if joiner is None or self._words[joiner].clause in self._text.stories:
+            return
+        rest = [n for n in after if n > joiner and self._text.is_in_clause(n, joiner)]
+        said = [n for n in rest if self._text.lower(n) not in GRAMMAR]
+        if said and not any(self._declared.has(self._words[n].bare) for n in said[-1:]):
+            yield from range(said[0], said[-1] + 1)
 
     def strangers(self) -> list[Word]:
         """Unknown words that stand alone where a name could."""

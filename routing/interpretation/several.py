@@ -1,7 +1,7 @@
 """A message that asks for several calls: a list of values, or one request after another."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import product
@@ -96,7 +96,7 @@ class SeveralReader:
         for items in reversed(lists):
             reduced = reduced[: items[0].end] + reduced[items[-1].end :]
         first = await self._reader.read(reduced, now, None, earlier)
-        if first.action is None or first.then or first.later:
+        if first.action is None or first.then:
             return []
         action = self._catalog[first.action]
         choices: dict[str, list[Typed]] = {}
@@ -113,7 +113,7 @@ class SeveralReader:
             return []
         rows = zip(*choices.values(), strict=True) if counts else product(*choices.values())
         each = (dict(zip(choices, values, strict=True)) for values in rows)
-        return [replace(first, typed={**first.typed, **values}) for values in each]
+        return [_with_values(first, values) for values in each]
 
     async def _in_turn(
         self, text: str, now: datetime, earlier: Sequence[EarlierCall], whole: Reading
@@ -149,8 +149,12 @@ class SeveralReader:
             # In "close 7 and notify the requester", the second part only adds to the first.
             required = {p.name for p in action.parameters if p.required}
             return not stated.isdisjoint(before[-1].typed.keys() & required)
-        is_sure = reading.action_confidence >= SURE and bool(reading.typed)
-        return is_sure or reading.by_example or not declared(action).verbs.isdisjoint(stems(part))
+        is_sure = reading.action_confidence >= SURE and reading.typed and not self._missing(reading)
+        return (
+            bool(is_sure)
+            or reading.by_example
+            or not declared(action).verbs.isdisjoint(stems(part))
+        )
 
     def _adds(self, part: str, reading: Reading, whole: Reading) -> bool:
         """Whether a part asks for something that the message, read as one call, leaves out."""
@@ -191,6 +195,13 @@ class SeveralReader:
         return [replace(reading, when=first.when) for reading in readings]
 
 
+def _with_values(reading: Reading, values: Mapping[str, Typed]) -> Reading:
+    later = reading.later and _with_values(reading.later, values)
+    return replace(reading, typed={**reading.typed, **values}, later=later)
+
+
 def _joined(readings: Sequence[Reading]) -> Reading:
-    first, *then = readings
-    return replace(first, then=tuple(then))
+    """The first reading stands for all, so an unclear time is asked about once."""
+    first, *others = readings
+    later = first.later and _joined([each.later or each for each in readings])
+    return replace(first, then=tuple(replace(each, later=None) for each in others), later=later)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
@@ -10,7 +10,7 @@ from routing.interpretation import prose
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, is_id, is_prose, is_wording
+from routing.interpretation.vocabulary import GRAMMAR, LIMITS, PLACES, is_id, is_prose, is_wording
 from routing.interpretation.words import Word, split_words
 from routing.text import QUOTED, unquote
 
@@ -46,10 +46,10 @@ def lists_in(text: str) -> list[list[Word]]:
     """Each run such as "a, b and c" or "@a @b"."""
     words = [word for word in split_words(text) if word.lower not in ("and", "&", "+", "also")]
     runs: list[list[Word]] = []
-    for before, word in pairwise(words):
+    for (before, word), after in zip_longest(pairwise(words), words[2:]):
         between = text[before.end : word.start]
         is_mentions = not between.strip() and before.text[0] == word.text[0] in "@#"
-        is_next = is_mentions or (_BETWEEN_ITEMS.fullmatch(between) and _may_be_item(word))
+        is_next = is_mentions or (_BETWEEN_ITEMS.fullmatch(between) and _may_be_item(word, after))
         if is_next and runs and runs[-1][-1] == before:
             runs[-1].append(word)
         elif is_next and before.lower not in GRAMMAR:
@@ -103,9 +103,15 @@ def takes_one(parameter: Parameter) -> bool:
     return parameter.kind not in (Kind.SET, Kind.LIST, Kind.FLAG)
 
 
-def _may_be_item(word: Word) -> bool:
-    is_word = word.text.islower() and is_wording(word.bare)
-    return not (is_word or word.lower in GRAMMAR | LIMITS or "=" in word.text)
+def _may_be_item(word: Word, after: Word | None) -> bool:
+    """A common word with an object after it is the verb of another request."""
+    has_object = after is not None and after.clause == word.clause and after.lower not in PLACES
+    is_verb = _is_common(word.text) and has_object
+    return not (is_verb or word.lower in GRAMMAR | LIMITS or "=" in word.text)
+
+
+def _is_common(text: str) -> bool:
+    return text.islower() and is_wording(text)
 
 
 def _are_alike(items: Sequence[Word]) -> bool:
@@ -118,4 +124,6 @@ def _fits(parameter: Parameter, action: Action, item: str) -> bool:
         return True
     if any(member_names(other).named(item) for other in action.parameters):
         return False
+    if _is_common(item):  # "and wait" is no name, unless a live list has it.
+        return parameter.live is not None
     return bool(parameter.members) or could_be(parameter, item)

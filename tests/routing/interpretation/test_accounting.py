@@ -208,6 +208,12 @@ async def test_free_text_stays_whole_and_is_for_now(head, text):
     assert (report["arguments"], report["next_run"]) == ({"ticket_id": 6, "text": text}, None)
 
 
+async def test_text_after_a_colon_runs_to_the_end_whatever_span_was_chosen():
+    sure = Sure("add-comment", ticket_id="6", text="rolled back")
+    report = await plan(SHOP, "note for 6: rolled back, see the runbook", sure)
+    assert report["arguments"]["text"] == "rolled back, see the runbook"
+
+
 async def test_a_span_is_widened_to_balance_its_brackets():
     sure = Sure("run-query", query="max(queue depth")
     report = await plan(SERVICES, "evaluate max(queue depth by env)", sure)

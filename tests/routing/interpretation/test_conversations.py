@@ -176,6 +176,7 @@ async def test_a_follow_up_may_be_for_later():
             "scale api and worker to 3 and 5",
             [("scale-service", "3", "api"), ("scale-service", "5", "worker")],
         ),
+        ("bounce checkout and search", [("bounce-site", "checkout"), ("bounce-site", "search")]),
         ("restart api and redis", [("restart-service", "api"), ("restart-service", "redis")]),
         (
             "file a ticket: restart api and worker then close 4",
@@ -186,6 +187,16 @@ async def test_a_follow_up_may_be_for_later():
 )
 async def test_a_message_may_ask_for_several_calls(text, meant):
     assert calls(await read(text)) == meant
+
+
+async def test_a_part_that_no_action_serves_is_named():
+    reading = await read("restart api and then make the coffee")
+    assert (calls(reading), reading.unused) == ([("restart-service", "api")], ("make the coffee",))
+
+
+async def test_an_unclear_time_is_asked_about_once_for_a_list():
+    reading = await read("restart api and worker tomorrow at 9")
+    assert calls(reading.later) == [("restart-service", "api"), ("restart-service", "worker")]
 
 
 async def test_a_list_is_for_one_time():
