@@ -190,8 +190,8 @@ async def test_a_message_may_ask_for_several_calls(text, meant):
 
 
 async def test_a_part_that_no_action_serves_is_named():
-    reading = await read("restart api and then make the coffee")
-    assert (calls(reading), reading.unused) == ([("restart-service", "api")], ("make the coffee",))
+    reading = await read("restart api and then brew some coffee")
+    assert (calls(reading), reading.unused) == ([("restart-service", "api")], ("brew some coffee",))
 
 
 async def test_an_unclear_time_is_asked_about_once_for_a_list():
