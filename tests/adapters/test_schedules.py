@@ -228,6 +228,7 @@ async def test_a_format_1_schedule_survives_rewording_once_upgraded(chat, bot):
     call = (await owned(bot))[0].call
     await bot.schedules.replace_call(call, replace(call, run_fingerprint=""))
     reworded = chat(changed(bot, description="Shut it."))
-    assert (await bot.scheduler.would_stop(), len(await reworded.scheduler.would_stop())) == ([], 1)
+    [warning] = await reworded.scheduler.would_stop()
+    assert (await bot.scheduler.would_stop(), "put the old one back" in warning) == ([], True)
     await bot.scheduler.upgrade()
     assert await reworded.scheduler.would_stop() == []
