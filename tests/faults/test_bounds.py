@@ -19,6 +19,7 @@ LIFETIMES = {
     **{"work": 7 * DAY, "leases": 7 * DAY, "metrics": 30 * DAY},
     **dict.fromkeys(("held", "held-due", "held-of"), 25 * 3600 + 300),
     **dict.fromkeys(("draft", "latest", "taken", "edit", "form"), 900),
+    **dict.fromkeys(("thread", "thread-result"), DAY),
 }
 KEPT = {
     "audit",
