@@ -8,13 +8,15 @@ from functools import cached_property
 
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
+from routing.actions.parameters import Kind
 from routing.earlier import EarlierCall
 from routing.interpretation.borrowing import borrow, newest_first
 from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.timing import TimedReader, scheduled
-from routing.interpretation.variations import ECHOES, Variation, opens_correction, vary
+from routing.interpretation.values import TEMPORAL
+from routing.interpretation.variations import CORRECTIONS, ECHOES, Variation, opens_correction, vary
 from routing.interpretation.vocabulary import GRAMMAR, declared
 from routing.interpretation.words import split_words, stem, stems
 from routing.times.phrases import find_time
@@ -79,11 +81,23 @@ class FollowUpReader:
         latest = [call for call in next(newest_first(earlier)) if call.action in self._offered]
         readings = self._vary_each(text, latest)
         phrase = find_time(text, now)
-        if phrase and not any(phrase.words in str(r.typed) for r in readings):
-            readings = [scheduled(r, phrase) for r in self._vary_each(phrase.rest, latest)]
+        if phrase and not any(self._takes_time(reading, phrase.words) for reading in readings):
+            # "no, at 6pm" and "also tomorrow at 9" change nothing but the time.
+            rest = phrase.rest
+            if any(word.lower in ECHOES | CORRECTIONS for word in split_words(rest)):
+                rest = rest if self._vary_each(rest, latest) else f"{rest} again"
+            readings = [scheduled(r, phrase) for r in self._vary_each(rest, latest)]
         if not readings:
             return None
         return replace(readings[0], then=tuple(readings[1:]))
+
+    def _takes_time(self, reading: Reading, words: str) -> bool:
+        parameters = self._offered[reading.action or ""].parameters
+        timed = (p for p in parameters if p.kind in (*TEMPORAL, Kind.DURATION))
+        if any(words.endswith(str(reading.typed.get(p.name))) for p in timed):
+            return True
+        # Many actions take a date as text, but "6pm" is nobody's name.
+        return bool(re.search(r"\d{4}-\d\d", words)) and words in reading.typed.values()
 
     def _vary_each(self, text: str, calls: Sequence[EarlierCall]) -> list[Reading]:
         readings: list[Reading] = []

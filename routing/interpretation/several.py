@@ -9,6 +9,7 @@ from math import prod
 
 from routing.actions.catalog import MAX_PARAMETERS, Catalog
 from routing.earlier import EarlierCall
+from routing.interpretation.accounting import account
 from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import named_action, read_exact
 from routing.interpretation.followups import FollowUpReader
@@ -70,11 +71,11 @@ class SeveralReader:
         parts = parts_of(text)
         if not 1 < len(parts) <= _FEW_PARTS:
             return None
-        readings = [await self._reader.read(part, now, None, ()) for part in parts]
+        readings = [await self._reader.read(part, now, None, earlier) for part in parts]
         asked = [r for r in readings if r.action and r.action_confidence >= SURE]
-        if len(asked) != 1:
+        if len(asked) != 1 or asked[0].borrowed or asked[0].then:
             return None
-        reading = await self._reader.read(text, now, self._catalog[asked[0].action or ""], earlier)
+        reading = account(text, self._catalog[asked[0].action or ""], asked[0])
         return replace(reading, confidence=min(reading.confidence, _PLAUSIBLE))
 
     def _has_list_as_name(self, text: str, reading: Reading) -> bool:

@@ -151,6 +151,13 @@ async def test_only_a_correction_replaces_an_open_card(text, is_open, corrects):
     assert (reading.typed["service"], reading.corrects) == ("worker", corrects)
 
 
+@pytest.mark.parametrize("text", ["no, at 6pm", "make that 6pm"])
+async def test_a_correction_may_change_only_the_time(text):
+    reading = await read(text, before("restart-service", service="api", is_open=True))
+    assert (calls(reading), reading.corrects) == ([("restart-service", "api")], True)
+    assert reading.when.first[11:16] == "18:00"
+
+
 async def test_a_follow_up_may_be_for_later():
     reading = await read("again in 10 minutes", RESTARTED)
     assert reading.when.first == "2131-01-02T09:10:00+00:00"
