@@ -225,7 +225,8 @@ def _signs(grounded: Grounded, index: int, parameter: Parameter, before: Earlier
 
 
 def _shape(value: str) -> str:
-    """`web-3` and `db-12` are both `a-0`."""
+    """`web-3` and `db-12` are both `a-0`, and a version is the same with or without its v."""
+    value = re.sub(r"^v(?=\d)", "", value)
     letters = re.sub(r"[A-Z]+", "A", re.sub(r"[a-z]+", "a", value))
     return re.sub(r"\d+", "0", letters) or " "
 
