@@ -10,7 +10,7 @@ import platformdirs
 from dotenv.parser import Binding, parse_stream
 from dotenv.variables import Variable, parse_variables
 
-from bot import state
+from bot.embedded import state
 from bot.settings import Settings
 from bot.settings_file import read_settings
 from bot.settings_file import read_text as read_text

@@ -30,7 +30,7 @@ Seconds = Annotated[float, Field(strict=True, gt=0, le=7 * 86_400)]
 Port = Annotated[int, Field(strict=True, ge=0, le=65_535)]
 
 
-class Routing(Section):
+class RoutingSettings(Section):
     actions: Names = ()
     allowed_actions: Names = ()
     confirm_actions: Names = ()
@@ -52,17 +52,17 @@ class ActionSettings(ActionSpec):
     exceptions: Annotated[tuple[ExceptionSettings, ...], Field(alias="except")] = ()
 
 
-class Access(Section):
+class AccessSettings(Section):
     allow: Names = ()
     requests_per_minute: Annotated[int, Field(strict=True, ge=1)] = 600
 
 
-class Classifier(Section):
+class ClassifierSettings(Section):
     provider: Literal["local", "typesafe"] = "local"
     model_folder: str | None = None
 
 
-class TypeSafe(Section):
+class TypeSafeSettings(Section):
     """What is left out takes the classifier's own default."""
 
     model: str | None = None
@@ -74,75 +74,75 @@ class TypeSafe(Section):
     max_questions: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
-class Cache(Section):
+class CacheSettings(Section):
     provider: Literal["memory", "redis", "none"] = "memory"
     ttl: Seconds = 3600
 
 
-class Confirmation(Section):
+class ConfirmationSettings(Section):
     timeout_seconds: Seconds = 300
     approval_timeout_seconds: Seconds = 3600
     approval_channel: Names = ()
     service: str | None = None
 
 
-class Principal(Section):
+class PrincipalSettings(Section):
     resolver: str | None = None
 
 
-class Audit(Section):
+class AuditSettings(Section):
     arguments: bool = True
     retention_days: Annotated[float, Field(strict=True, gt=0, le=3650)] = 90
 
 
-class Logging(Section):
+class LoggingSettings(Section):
     level: Literal["debug", "info", "warning", "error"] | None = None
     log_arguments: bool = False
 
 
-class Redis(Section):
+class RedisSettings(Section):
     namespace: Annotated[str, AfterValidator(_namespace)] = "sayso"
     require_append_only: Annotated[bool, Field(strict=True)] = True
     min_replicas: Annotated[int, Field(strict=True, ge=0)] = 0
 
 
-class Serve(Section):
+class ServeSettings(Section):
     grace_seconds: Annotated[float, Field(strict=True, ge=0)] = 25
 
 
-class Slack(Section):
+class SlackSettings(Section):
     host: str = "127.0.0.1"
     port: Port = 3000
 
 
-class Monitoring(Section):
+class MonitoringSettings(Section):
     host: str = "127.0.0.1"
     port: Port = 9464
 
 
-class Webhooks(Section):
+class WebhooksSettings(Section):
     host: str = "127.0.0.1"
     port: Port = 9465
 
 
 class Settings(Section):
-    routing: Routing = Routing()
+    routing: RoutingSettings = RoutingSettings()
     actions: dict[str, ActionSettings] = Field(default_factory=dict)
     mcp: dict[str, McpSpec] = Field(default_factory=dict)
     services: dict[str, ServiceSpec] = Field(default_factory=dict)
     parameters: dict[str, ParameterSpec] = Field(default_factory=dict)
     logins: dict[str, dict[str, str]] = Field(default_factory=dict)
     alerts: dict[SourceName, AlertSettings] = Field(default_factory=dict)
-    access: Access = Access()
-    classifier: Classifier = Classifier()
-    typesafe: TypeSafe = TypeSafe()
-    cache: Cache = Cache()
-    confirmation: Confirmation = Confirmation()
-    principal: Principal = Principal()
-    audit: Audit = Audit()
-    logging: Logging = Logging()
-    redis: Redis = Redis()
-    serve: Serve = Serve()
-    slack: Slack = Slack()
-    monitoring: Monitoring = Monitoring()
-    webhooks: Webhooks = Webhooks()
+    access: AccessSettings = AccessSettings()
+    classifier: ClassifierSettings = ClassifierSettings()
+    typesafe: TypeSafeSettings = TypeSafeSettings()
+    cache: CacheSettings = CacheSettings()
+    confirmation: ConfirmationSettings = ConfirmationSettings()
+    principal: PrincipalSettings = PrincipalSettings()
+    audit: AuditSettings = AuditSettings()
+    logging: LoggingSettings = LoggingSettings()
+    redis: RedisSettings = RedisSettings()
+    serve: ServeSettings = ServeSettings()
+    slack: SlackSettings = SlackSettings()
+    monitoring: MonitoringSettings = MonitoringSettings()
+    webhooks: WebhooksSettings = WebhooksSettings()

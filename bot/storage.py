@@ -73,7 +73,7 @@ async def _open_embedded(config: Config) -> AsyncIterator[Store]:
     settings = config.settings.redis
     if settings.min_replicas:
         raise SetupError("redis.min-replicas needs REDIS_URL: the embedded server has no replicas.")
-    from bot.embedded import EmbeddedServer
+    from bot.embedded.server import EmbeddedServer
 
     with closing(EmbeddedServer(config.state)) as server:
         sealer = Sealer([*([] if config.is_demo else secret_keys()), server.key])

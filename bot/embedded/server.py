@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from bot import repair, state
+from bot.embedded import repair, state
 from routing.errors import SetupError, StoreError
 from routing.store.sealing import MIN_KEY_CHARACTERS
 
