@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice, product
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import Field, PlainValidator
 
 from routing.actions.arguments import valid_values
 from routing.actions.catalog import Catalog
@@ -15,9 +15,8 @@ from routing.actions.parameters import Kind, Parameter
 from routing.errors import InvalidValueError, SetupError, did_you_mean
 from routing.policy.conditions import Between, Condition, OneOf, Value
 from routing.policy.rules import Policy, Rules
-from routing.sources.settings import Section
+from routing.sources.settings import Names, Section
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Table = TypeVar("Table", bound=Section)
 _NUMBERS = (Kind.INTEGER, Kind.NUMBER)
 

@@ -9,6 +9,7 @@ from itertools import chain, count
 
 import structlog
 
+from adapters.common.backoff import back_off
 from adapters.platform import Connection, DeliveryError
 from bot import ownership
 from bot.alerts import receiving, sources_of
@@ -61,11 +62,11 @@ async def _check(platform: Connection) -> list[str]:
 
 async def _identify(bot: Bot, platform: Connection) -> None:
     """Wait for a platform that was away at start-up to say whose new token this is."""
-    for failures in count():
+    for failures in count(1):
         with suppress(StoreError):
             if platform.name not in await ownership.claim(bot.config, bot.store, [platform]):
                 return
-        await asyncio.sleep(min(2**failures, 60))
+        await back_off(failures)
 
 
 async def _listen(bot: Bot, platforms: Sequence[Connection], unidentified: set[str]) -> None:

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from adapters.webhooks.settings import AlertSettings, SourceName
-from bot.rules import ExceptionSettings, Names
-from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, Section, ServiceSpec
+from bot.rules import ExceptionSettings
+from routing.sources.settings import ActionSpec, McpSpec, Names, ParameterSpec, Section, ServiceSpec
 
 
 def _zone(name: str) -> str:

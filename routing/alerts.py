@@ -44,7 +44,7 @@ class Destination:
 
 
 @dataclass(frozen=True, repr=False)
-class Note:
+class CallNote:
     """A call that someone made about an alert."""
 
     account: str
@@ -62,7 +62,7 @@ class AlertCard:
     alerts: Sequence[Alert]
     """One, unless the card is a storm's."""
     is_storm: bool = False
-    notes: Sequence[Note] = ()
+    notes: Sequence[CallNote] = ()
     address: str = ""
     """Empty until it has been posted."""
     version: int = 0

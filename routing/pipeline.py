@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import structlog
 
 from routing import asking, limits, proposing, sentences
-from routing.actions.model import Action, Effect
+from routing.actions.model import Action
 from routing.calls import Call, Request
 from routing.confirmation.drafts import Draft
 from routing.confirmation.parts import Part, asking_about, split
@@ -22,7 +22,7 @@ from routing.interpretation.reading import Reading
 from routing.interpretation.values import TEMPORAL, Situation
 from routing.interpretation.words import speaks_of_past
 from routing.outcomes import Held, NeedsInput, Outcome, Planned, Refused
-from routing.policy.clicks import is_unsure, needs_click, needs_own_card
+from routing.policy.clicks import needs_click, needs_own_card, press_confirms
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
 from routing.runner import Runner
@@ -209,31 +209,28 @@ class DispatchPipeline:
         return call
 
     def _needs_click(self, request: Request, call: Call, parts: Sequence[Part]) -> bool:
-        policy = self._gate.policy
-        for each, part in zip(call.each, parts, strict=True):
-            is_doubtful = is_unsure(policy, part.action, part.reading)
-            if call.then and (is_doubtful or each.effect is not Effect.READ):
-                return True
-            if needs_click(
-                policy,
+        return any(
+            needs_click(
+                self._gate.policy,
                 part.action,
                 each,
                 part.reading,
+                among_several=bool(call.then),
                 inexact=part.binding.inexact,
                 age=time.time() - request.sent_at,
                 default_auto=self._classifier.auto_confidence,
-            ):
-                return True
-        return False
+            )
+            for each, part in zip(call.each, parts, strict=True)
+        )
 
     def _was_confirmed(self, request: Request, call: Call, shown: Draft) -> bool:
-        """Whether pressing a draft's card was as good as pressing this call's Confirm."""
-        policy = self._gate.policy
-        if call.then or shown.problems or needs_own_card(policy, call):
-            return False
         # A live list or the clock may have made other values of the same words since.
-        if call.public_arguments != shown.arguments:
+        if shown.problems or call.public_arguments != shown.arguments:
             return False
-        if policy.always_confirms(self._gate.catalog[call.action], policy.rules_for(call)):
-            return time.time() - shown.asked_at <= policy.confirm_seconds
-        return time.time() - request.sent_at <= limits.LATE_SECONDS
+        return press_confirms(
+            self._gate.policy,
+            self._gate.catalog[call.action],
+            call,
+            card_age=time.time() - shown.asked_at,
+            press_age=time.time() - request.sent_at,
+        )

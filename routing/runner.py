@@ -21,7 +21,7 @@ from routing.recorder import Recorder
 from routing.results import bounded
 from routing.store.audit import Entry
 from routing.store.runs import Runs
-from routing.times.moments import show_duration
+from routing.times.durations import show_duration
 
 log = structlog.get_logger()
 

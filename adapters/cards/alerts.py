@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 from adapters.cards.model import Button, Card, Code, Line, Link, Moment, Who
-from routing.alerts import Alert, AlertCard, Note, Value
+from routing.alerts import Alert, AlertCard, CallNote, Value
 from routing.text import clip
 
 GONE = "I no longer have this alert, so its buttons do nothing. Ask me for the action instead."
@@ -92,7 +92,7 @@ def _storm_lines(card: AlertCard) -> Iterator[Line]:
         yield (f"{name} of the first: ", Link(url))
 
 
-def _notes(notes: Sequence[Note]) -> Iterator[Line]:
+def _notes(notes: Sequence[CallNote]) -> Iterator[Line]:
     if len(notes) > _NOTES:
         yield (f"The last {_NOTES} of {len(notes)} calls:",)
     for note in notes[-_NOTES:]:

@@ -53,11 +53,15 @@ def help_card(actions: Sequence[Action], page: int) -> Card:
 def usage(action: Action) -> str:
     """The exact command. A one-word action takes its values by name, to tell it from prose."""
     by_name = "-" not in action.name
-    values = (
-        f"[{p.name}=…]" if not p.required else f"{p.name}=…" if by_name else f"<{p.name}>"
-        for p in action.parameters
-    )
-    return " ".join([action.name, *values])
+    words = [action.name]
+    for parameter in action.parameters:
+        if not parameter.required:
+            words.append(f"[{parameter.name}=…]")
+        elif by_name:
+            words.append(f"{parameter.name}=…")
+        else:
+            words.append(f"<{parameter.name}>")
+    return " ".join(words)
 
 
 def _explain(parameter: Parameter) -> str:

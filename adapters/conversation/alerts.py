@@ -11,7 +11,7 @@ from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
 from adapters.platform import Click, Platform
 from routing.actions.model import Action, Effect
-from routing.alerts import Alert, AlertCard, Destination, Note
+from routing.alerts import Alert, AlertCard, CallNote, Destination
 from routing.calls import Call, Request
 from routing.errors import Cause, RefusedError, StoreError, UnreadableRecordError
 from routing.interpretation.reading import Reading, Typed
@@ -100,7 +100,7 @@ class Alerts:
         if id and (card := await self._alerts.get(id)):
             action = self._gate.catalog.get(call.action)
             values = retype_all(action, call.arguments) if action else {}
-            note = Note(call.origin.account, call.action, values, outcome, time.time())
+            note = CallNote(call.origin.account, call.action, values, outcome, time.time())
             await self._alerts.note(card, call.id, note)
             await self.cards.changed(card.destination.queue)
 

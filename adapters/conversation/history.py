@@ -11,7 +11,7 @@ from routing.actions.model import Effect
 from routing.calls import Request, new_id
 from routing.errors import ClassifierError, InvalidValueError
 from routing.history.periods import Period, read_period
-from routing.history.questions import Question, read_question
+from routing.history.questions import HistoryQuestion, read_question
 from routing.history.search import History, Search
 from routing.interpretation.classifying import SURE
 from routing.people import Origin
@@ -58,7 +58,7 @@ class HistoryAnswers:
             return False
         return self.gate.catalog[reading.action].effect is Effect.READ
 
-    async def _search(self, request: Request, question: Question) -> Search:
+    async def _search(self, request: Request, question: HistoryQuestion) -> Search:
         period = Period()
         if question.time_words:
             now = datetime.fromtimestamp(request.sent_at, await self.gate.zone(request.origin))

@@ -43,7 +43,7 @@ class Pending:
         else:
             raise RefusedError(Cause.WRONG_PERSON, team.NOT_YOURS)
         card = views.held_card(held)
-        controls = {f"{each}:{id}": f"settle:{id}:{_DECISIONS.index(each)}" for each in theirs}
+        controls = {f"{each}:{id}": f"decide:{id}:{_DECISIONS.index(each)}" for each in theirs}
         buttons = (
             replace(button, control=controls[button.control])
             for button in card.buttons
@@ -51,7 +51,7 @@ class Pending:
         )
         return replace(card, buttons=tuple(buttons))
 
-    async def settle(self, turn: Turn, id: str, index: int) -> Card:
+    async def decide(self, turn: Turn, id: str, index: int) -> Card:
         """Take a decision made on such a copy. The call's own cards show what follows."""
         if index >= len(_DECISIONS):
             raise RefusedError(Cause.INVALID, notices.UNKNOWN_BUTTON)

@@ -13,7 +13,7 @@ from adapters.platform import Click
 from routing.calls import Request
 from routing.people import Origin
 
-TEAM_BUTTONS = ("pending", "schedules", "review", "settle", "older", "postin")
+TEAM_BUTTONS = ("pending", "schedules", "review", "decide", "older", "postin")
 _LIST_REQUEST = re.compile(r"(pending|schedules)(?: +(\d{1,4}))?")
 
 
@@ -37,8 +37,8 @@ class TeamView:
                 return
             case "review":
                 card = await self.pending.review(id, turn.origin)
-            case "settle":
-                card = await self.pending.settle(turn, id, index)
+            case "decide":
+                card = await self.pending.decide(turn, id, index)
             case "older":
                 card = await self.history.older(id, turn.origin)
             case _:

@@ -13,7 +13,7 @@ from adapters.slack.address import Address
 from adapters.slack.api import Api
 from adapters.slack.delivery import Delivery
 from adapters.slack.directory import SlackDirectory
-from adapters.slack.endpoint import Endpoint
+from adapters.slack.endpoint import EventEndpoint
 from adapters.slack.intake import Intake
 from adapters.slack.sockets import Sockets
 from routing.errors import SetupError
@@ -48,11 +48,11 @@ class Slack:
         self._api = Api(bot_token, api_url)
         self._directory = SlackDirectory(self._api)
         self._delivery = Delivery(self._api, self._directory, store)
-        self._transport: Sockets | Endpoint | None = None
+        self._transport: Sockets | EventEndpoint | None = None
         if app_token:
             self._transport = Sockets(self._api, app_token)
         elif signing_secret and signing_secret.strip():
-            self._transport = Endpoint(signing_secret, host, port)
+            self._transport = EventEndpoint(signing_secret, host, port)
 
     @property
     def ready(self) -> bool:
@@ -112,7 +112,7 @@ class Slack:
     async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
         return await self._directory.can_see(origin, approvers, needed)
 
-    def _checked_transport(self) -> Sockets | Endpoint:
+    def _checked_transport(self) -> Sockets | EventEndpoint:
         checks.check_kinds(self._bot_token, self._app_token)
         if self._transport is None:
             raise SetupError(

@@ -14,7 +14,7 @@ from routing.limits import HTTP_BODY_BYTES
 PATH = "/slack/events"
 
 
-class Endpoint:
+class EventEndpoint:
     def __init__(self, signing_secret: str, host: str, port: int) -> None:
         self._verifier = SignatureVerifier(signing_secret)
         self._host = host

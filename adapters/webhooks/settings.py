@@ -1,16 +1,12 @@
 """The shape of `[alerts.NAME]`. `docs/alerts.md` describes every key."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from routing.alerts import Destination
-from routing.sources.settings import JsonPath, Section
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+from routing.sources.settings import JsonPath, JsonPaths, Names, Section
 
 
 def _source_name(name: str) -> str:
@@ -20,8 +16,6 @@ def _source_name(name: str) -> str:
 
 
 SourceName = Annotated[str, AfterValidator(_source_name)]
-Paths = Annotated[tuple[JsonPath, ...], BeforeValidator(_listed)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 _RESOLVED = ("resolved", "ok", "closed", "success")
 
 
@@ -30,12 +24,12 @@ class AlertSettings(Section):
     secret: Annotated[str, Field(repr=False)]
     channel: str
     values: Annotated[dict[str, JsonPath], Field(default_factory=dict, max_length=10)]
-    buttons: Annotated[Words, Field(max_length=9)] = ()
-    title: Paths = ()
-    key: Paths = ()
+    buttons: Annotated[Names, Field(max_length=9)] = ()
+    title: JsonPaths = ()
+    key: JsonPaths = ()
     state: JsonPath | None = None
-    firing: Words = ()
-    resolved: Words = _RESOLVED
+    firing: Names = ()
+    resolved: Names = _RESOLVED
     summary: JsonPath | None = None
     since: JsonPath | None = None
     link: JsonPath | None = None

@@ -196,9 +196,9 @@ def audit(
         "request": request,
         "channel": channel,
     }
-    query = trail.Query(
-        equal, since, until, (0 if json else 50) if limit is None else limit, arguments
-    )
+    if limit is None:
+        limit = 0 if json else 50
+    query = trail.Query(equal, since, until, limit, arguments)
     return run_command(lambda s: trail.show(s, query), config, as_json=json)
 
 

@@ -15,7 +15,7 @@ from adapters.webhooks.settings import AlertSettings
 from bot.alerts import button_faults
 from bot.app import Bot, open_bot
 from bot.cli.session import Session
-from bot.config import read_text
+from bot.settings_file import read_text
 from routing.actions.model import Action, Effect
 from routing.alerts import Alert, AlertCard
 from routing.calls import Request

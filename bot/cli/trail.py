@@ -17,7 +17,7 @@ from routing.errors import (
     did_you_mean,
 )
 from routing.store.audit import OUTCOMES, Audit, Entry
-from routing.times.moments import parse_duration
+from routing.times.durations import parse_duration
 
 _COLUMNS = (
     "time",

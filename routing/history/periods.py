@@ -7,7 +7,8 @@ from datetime import date, datetime, time, timedelta
 
 from routing.errors import InvalidValueError
 from routing.times.clocks import PART
-from routing.times.moments import parse_date, parse_datetime, parse_duration, shifted
+from routing.times.durations import parse_duration
+from routing.times.moments import parse_date, parse_datetime, shifted
 
 _HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 33)}
 """From the start of a day. They are generous, since a row too many misleads nobody."""

@@ -53,7 +53,7 @@ _FILLERS = GRAMMAR | word_set(
 
 
 @dataclass(frozen=True)
-class Question:
+class HistoryQuestion:
     actions: tuple[str, ...] = ()
     """Empty for any."""
     words: tuple[str, ...] = ()
@@ -67,7 +67,7 @@ class Question:
     """Whether a read action might be what it asks for, which only a classifier can tell."""
 
 
-def read_question(text: str, actions: Sequence[Action]) -> Question | None:
+def read_question(text: str, actions: Sequence[Action]) -> HistoryQuestion | None:
     """`actions` are all that are allowed. A question that one of them serves is left to it."""
     if len(text) > _LONGEST:
         return None
@@ -83,7 +83,7 @@ def read_question(text: str, actions: Sequence[Action]) -> Question | None:
     return None
 
 
-def _command(rest: str, actions: Sequence[Action]) -> Question | None:
+def _command(rest: str, actions: Sequence[Action]) -> HistoryQuestion | None:
     names = [action.name for action in actions]
     if HISTORY in names:
         return None
@@ -115,7 +115,7 @@ def _is_history_of(wording: str, asked: set[str]) -> bool:
     return stem(HISTORY) in said and (bool(asked) or said == [stem(HISTORY)])
 
 
-def _plain(match: re.Match[str], actions: Sequence[Action]) -> Question | None:
+def _plain(match: re.Match[str], actions: Sequence[Action]) -> HistoryQuestion | None:
     parts = match.groupdict("")
     word, doer = parts["verb"], parts.get("doer", "")
     if not (word in _IRREGULAR or word.endswith("ed") or "infinitive" in parts):
@@ -138,7 +138,9 @@ def _plain(match: re.Match[str], actions: Sequence[Action]) -> Question | None:
     )
 
 
-def _about(verb: str, word: str, others: list[str], actions: Sequence[Action]) -> Question | None:
+def _about(
+    verb: str, word: str, others: list[str], actions: Sequence[Action]
+) -> HistoryQuestion | None:
     # "Rolled api back" asks about `rollback`.
     forms = {verb, *(stem(word.removesuffix("ed") + other) for other in others if other in GRAMMAR)}
     if verb not in _ANYTHING and (named := _with_verb(forms, actions)):
@@ -152,7 +154,7 @@ def _about(verb: str, word: str, others: list[str], actions: Sequence[Action]) -
     led = _led_by(set(map(_root, question.words)), actions)
     if exact or (led and verb != stem("happen")):
         words = [w for w in question.words if w not in exact and not _led_by({_root(w)}, actions)]
-        return Question(tuple(exact or led), tuple(words))
+        return HistoryQuestion(tuple(exact or led), tuple(words))
     return question
 
 
@@ -161,11 +163,13 @@ def _with_verb(forms: set[str], actions: Sequence[Action]) -> list[str]:
     return [action.name for action in writes if not forms.isdisjoint(declared(action).verbs)]
 
 
-def _question(actions: Sequence[str], words: Sequence[str], time_words: str) -> Question | None:
+def _question(
+    actions: Sequence[str], words: Sequence[str], time_words: str
+) -> HistoryQuestion | None:
     wanted = tuple(word for word in words if word not in _FILLERS)
     if len(wanted) > _MOST_WORDS or not LIMITS.isdisjoint(wanted):
         return None
-    return Question(tuple(actions), wanted, time_words)
+    return HistoryQuestion(tuple(actions), wanted, time_words)
 
 
 def _root(word: str) -> str:

@@ -14,7 +14,7 @@ def needs_own_card(policy: Policy, call: Call) -> bool:
     return call.effect is Effect.DESTRUCTIVE or needs_approval or call.when is not None
 
 
-def is_unsure(policy: Policy, action: Action, reading: Reading) -> bool:
+def _is_unsure(policy: Policy, action: Action, reading: Reading) -> bool:
     known = reading.picked or reading.by_example
     return not known and reading.confidence < policy.rules(action.name).min_confidence
 
@@ -25,6 +25,7 @@ def needs_click(
     call: Call,
     reading: Reading,
     *,
+    among_several: bool,
     inexact: bool,
     age: float,
     default_auto: float,
@@ -32,6 +33,8 @@ def needs_click(
     """`inexact`: a live value was matched by likeness. `age`: seconds since the request."""
     rules = policy.rules_for(call)
     if policy.always_confirms(action, rules) or call.when:
+        return True
+    if among_several and (call.effect is not Effect.READ or _is_unsure(policy, action, reading)):
         return True
     if inexact or age > limits.LATE_SECONDS:
         return True
@@ -53,3 +56,14 @@ def needs_click(
         return False
     auto = default_auto if policy.auto_confidence is None else policy.auto_confidence
     return reading.picked or reading.confidence < auto
+
+
+def press_confirms(
+    policy: Policy, action: Action, call: Call, *, card_age: float, press_age: float
+) -> bool:
+    """Whether pressing another card that showed the whole call is as good as pressing Confirm."""
+    if call.then or needs_own_card(policy, call):
+        return False
+    if policy.always_confirms(action, policy.rules_for(call)):
+        return card_age <= policy.confirm_seconds
+    return press_age <= limits.LATE_SECONDS

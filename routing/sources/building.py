@@ -47,7 +47,7 @@ class Sourced:
         )
 
 
-class Operation(Protocol):
+class Runnable(Protocol):
     """A command or a request."""
 
     label: str
@@ -63,7 +63,7 @@ class Operation(Protocol):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class BuiltParameters:
     """What an action's tables of parameters come to."""
 
     parameters: tuple[Parameter, ...]
@@ -164,7 +164,7 @@ class ActionBuilder:
             requester_logins=scope.requester_logins,
         )
 
-    def inputs(self, specs: Mapping[str, ParameterSpec]) -> Inputs:
+    def inputs(self, specs: Mapping[str, ParameterSpec]) -> BuiltParameters:
         """For a source that sends its arguments by name, with no templates of its own."""
         scope = self.scope(specs)
         for name, spec in specs.items():
@@ -172,7 +172,7 @@ class ActionBuilder:
                 scope.define_fixed(name)
         return self._inputs(scope, build=lambda values: None)
 
-    def _inputs(self, scope: Scope, build: Callable[[Values], object]) -> Inputs:
+    def _inputs(self, scope: Scope, build: Callable[[Values], object]) -> BuiltParameters:
         def check(name: str, value: Any) -> None:
             """Try a value in its place beside harmless ones, to refuse it before any card."""
             build(scope.trial(name, value))
@@ -185,7 +185,7 @@ class ActionBuilder:
         hidden: dict[str, JsonValue] = {
             name: spec.definition() for name, spec in scope.declared.items() if spec.definition()
         }
-        return Inputs(_in_order(parameters), scope.used, [hidden] if hidden else [], scope)
+        return BuiltParameters(_in_order(parameters), scope.used, [hidden] if hidden else [], scope)
 
     def _live(self, name: str, parameter: ParameterSpec, outer: Scope) -> LiveValues | None:
         spec = parameter.choices
@@ -213,7 +213,7 @@ class ActionBuilder:
             self.stack.push_async_callback(self._lists[key].close)
         return self._lists[key]
 
-    def _operation(self, spec: SourceSpec, scope: Scope) -> Operation:
+    def _operation(self, spec: SourceSpec, scope: Scope) -> Runnable:
         if spec.http is None:
             from routing.sources.command.process import Program
 
@@ -260,7 +260,7 @@ def _in_order(parameters: Mapping[str, Parameter]) -> tuple[Parameter, ...]:
 async def _look_up(
     parameter: ParameterSpec,
     spec: ChoicesSpec,
-    operation: Operation,
+    operation: Runnable,
     scope: Scope,
     given: Mapping[str, Any],
 ) -> Sequence[str | Labelled]:

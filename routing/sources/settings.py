@@ -68,7 +68,13 @@ def _conditions(value: Any, within: str = "") -> dict[str, list[Any]]:
     return conditions
 
 
+def _one_or_several(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
 JsonPath = Annotated[str, AfterValidator(_path)]
+JsonPaths = Annotated[tuple[JsonPath, ...], BeforeValidator(_one_or_several)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_several)]
 Pairs = dict[str, str | bool | int | float]
 Environment = Annotated[dict[str, str], BeforeValidator(_passed_on)]
 """A table of templates, or a list of the names to pass on."""
@@ -154,9 +160,7 @@ class SourceSpec(ProgramSpec):
 
 class ChoicesSpec(SourceSpec):
     cache_seconds: float = Field(default=30, ge=0)
-    label: Annotated[
-        tuple[JsonPath, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
-    ] = ()
+    label: JsonPaths = ()
     value: JsonPath = ""
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from routing import limits
-from routing.alerts import Alert, AlertCard, Destination, Note
+from routing.alerts import Alert, AlertCard, CallNote, Destination
 from routing.calls import new_id
 from routing.errors import UnreadableRecordError
 from routing.store.connection import Argument, Store
@@ -33,71 +33,71 @@ _STORM = "storm"
 _BATCH = 25
 """Alerts stored at a time, in all: people's requests share the connection, and wait for them."""
 
-_PLACE = f"""
+_PLACE = """
 local card, state, since, heard =
   unpack(redis.call('HMGET', keys.alert, 'card', 'state', 'since', 'heard'))
 local function keep(state, since, seconds)
   redis.call('HSET', keys.alert, 'card', card, 'state', state, 'since', since, 'heard', now())
   redis.call('EXPIRE', keys.alert, seconds)
-  return {{card, since}}
+  return {card, since}
 end
 local function over(counter, limit)
   local count = redis.call('INCR', counter)
   if count == 1 then redis.call('EXPIRE', counter, 60) end
-  return count > limit
+  return count > tonumber(limit)
 end
 local function storm()
   local count = redis.call('HINCRBY', keys.storm, 'count', 1)
-  if count == 1 or count > {STORM_ALERTS} then
-    redis.call('HSET', keys.storm, 'card', '{_STORM}' .. args.new, 'count', 1)
-    redis.call('EXPIRE', keys.storm, {STORM_SECONDS})
+  if count == 1 or count > tonumber(args.storm_alerts) then
+    redis.call('HSET', keys.storm, 'card', args.new_storm, 'count', 1)
+    redis.call('EXPIRE', keys.storm, args.storm_seconds)
   end
   return redis.call('HGET', keys.storm, 'card')
 end
 
 if args.resolved then
   if not card or (args.ended and tonumber(args.ended) < tonumber(since)) then return false end
-  return keep('resolved', since, {LATE_SECONDS})
+  return keep('resolved', since, args.late_seconds)
 end
 if state == 'resolved' and args.since == since then return false end
 -- One that began after the last news of its key is a new one, whose end we were never told.
 local began_again = card and args.since and args.since ~= since
   and tonumber(args.since) > tonumber(heard)
-if state == 'firing' and not began_again then return keep('firing', since, {KEPT_SECONDS}) end
+if state == 'firing' and not began_again then return keep('firing', since, args.kept_seconds) end
 card = args.new
-if over(keys.alike, {ALIKE_PER_MINUTE}) or over(keys.channel, {CARDS_PER_MINUTE}) then
+if over(keys.alike, args.alike_per_minute) or over(keys.channel, args.cards_per_minute) then
   card = storm()
 end
-return keep('firing', args.since or args.arrived, {KEPT_SECONDS})
+return keep('firing', args.since or args.arrived, args.kept_seconds)
 """
-_ADD = f"""
+_ADD = """
 redis.call('HSET', keys.card, args.part, args.sealed, 'destination', args.destination)
 redis.call('HINCRBY', keys.card, 'version', 1)
-redis.call('EXPIRE', keys.card, {KEPT_SECONDS})
+redis.call('EXPIRE', keys.card, args.kept_seconds)
 local address, rests_until = unpack(redis.call('HMGET', keys.card, 'address', 'rests_until'))
 -- A card that nobody has seen goes before every edit.
-local due = address and math.max(now(), rests_until) or now() - {KEPT_SECONDS}
+local due = address and math.max(now(), rests_until) or now() - args.kept_seconds
 redis.call('ZADD', keys.queue, 'NX', due, args.id)
-redis.call('EXPIRE', keys.queue, {KEPT_SECONDS})
+redis.call('EXPIRE', keys.queue, args.kept_seconds)
 """
-_TAKE = f"""
+_TAKE = """
 local holder = redis.call('GET', keys.turn)
-if holder and holder ~= args.token then return {{'', redis.call('PTTL', keys.turn)}} end
+if holder and holder ~= args.token then return {'', redis.call('PTTL', keys.turn)} end
 local id = redis.call('ZRANGEBYSCORE', keys.queue, '-inf', now(), 'LIMIT', 0, 1)[1]
-if not id then return {{'', 0}} end
-redis.call('SET', keys.turn, args.token, 'EX', {limits.LEASE_SECONDS})
-return {{id, 0}}
+if not id then return {'', 0} end
+redis.call('SET', keys.turn, args.token, 'EX', args.seconds)
+return {id, 0}
 """
 _KEEP_TURN = """
 if redis.call('GET', keys.turn) == args.token then
   redis.call('PEXPIRE', keys.turn, args.milliseconds)
 end
 """
-_SHOWN = f"""
+_SHOWN = """
 local rests_until = now() + args.rest
 redis.call('HSET', keys.card, 'address', args.address, 'digest', args.digest)
 redis.call('HSET', keys.card, 'rests_until', rests_until)
-redis.call('EXPIRE', keys.card, {KEPT_SECONDS})
+redis.call('EXPIRE', keys.card, args.kept_seconds)
 if redis.call('HGET', keys.card, 'version') == args.version then
   redis.call('ZREM', keys.queue, args.id)
 else
@@ -114,7 +114,7 @@ end
 _READ = "return redis.call('HGETALL', keys.card)"
 
 _ALERT = TypeAdapter(Alert)
-_NOTE = TypeAdapter(Note)
+_NOTE = TypeAdapter(CallNote)
 _DESTINATION = TypeAdapter(Destination)
 _ADDRESS = TypeAdapter(str)
 
@@ -136,7 +136,7 @@ class AlertStore:
             ids += await asyncio.gather(*map(add_one, alerts[start : start + _BATCH]))
         return [id for id in ids if id]
 
-    async def note(self, card: AlertCard, call: str, note: Note) -> None:
+    async def note(self, card: AlertCard, call: str, note: CallNote) -> None:
         await self._add_part(card.id, card.destination, f"note:{call}", _NOTE.dump_json(note))
 
     async def get(self, id: str) -> AlertCard | None:
@@ -150,7 +150,8 @@ class AlertStore:
     async def take_turn(self, queue: str, token: str) -> tuple[str, float]:
         """A card that only this caller may now show; or none, and how long another's turn lasts."""
         keys = {"turn": f"alert-turn:{queue}", "queue": _queue_name(queue)}
-        id, milliseconds = await self._store.lua(_TAKE, keys, {"token": token})
+        args: dict[str, Argument] = {"token": token, "seconds": limits.LEASE_SECONDS}
+        id, milliseconds = await self._store.lua(_TAKE, keys, args)
         return id.decode(), milliseconds / 1000
 
     async def keep_turn(self, queue: str, token: str, seconds: float) -> None:
@@ -167,6 +168,7 @@ class AlertStore:
             "digest": card.digest,
             "version": card.version,
             "rest": rest_seconds,
+            "kept_seconds": KEPT_SECONDS,
         }
         await self._store.lua(_SHOWN, keys, args, durable=True)
 
@@ -186,7 +188,18 @@ class AlertStore:
         }
         arrived = time.time()
         given = {"since": alert.since, "ended": alert.ended, "resolved": int(not alert.firing)}
-        args: dict[str, Argument] = {"new": new_id(), "arrived": arrived}
+        new = new_id()
+        args: dict[str, Argument] = {
+            "new": new,
+            "new_storm": _STORM + new,
+            "arrived": arrived,
+            "alike_per_minute": ALIKE_PER_MINUTE,
+            "cards_per_minute": CARDS_PER_MINUTE,
+            "storm_alerts": STORM_ALERTS,
+            "storm_seconds": STORM_SECONDS,
+            "late_seconds": LATE_SECONDS,
+            "kept_seconds": KEPT_SECONDS,
+        }
         args |= {option: value for option, value in given.items() if value}
         placed = await self._store.lua(_PLACE, keys, args, durable=True)
         if not placed:
@@ -204,6 +217,7 @@ class AlertStore:
             "part": part,
             "sealed": self._seal(id, part, plain),
             "destination": self._seal(id, "destination", _DESTINATION.dump_json(destination)),
+            "kept_seconds": KEPT_SECONDS,
         }
         await self._store.lua(_ADD, keys, args, durable=True)
 

@@ -20,7 +20,7 @@ from adapters.conversation.outbox import Outgoing
 from adapters.platform import Submission
 from adapters.testing import CHANNEL, USER, Board, Driver
 from routing import ChatUser, action
-from routing.alerts import Alert, Destination, Note
+from routing.alerts import Alert, CallNote, Destination
 from routing.earlier import EarlierCall
 from routing.people import Origin
 from routing.policy.rules import Rules
@@ -38,7 +38,7 @@ DANA, ANN, BOB = ChatUser("slack:UDANA", "dana"), "slack:UANN", "slack:UBOB"
 CAROL, INCIDENT = "slack:UCAROL", "slack:CINCIDENT"
 FULL = Alert("1", "Disk full", since=1e9, values={"rack": "8"})
 ALERTS = Destination("prometheus", "slack:CALERTS", ("find-disk",), ("rack",))
-NOTE = Note(CAROL, "find-disk", {"rack": "8"}, "finished", 1e9)
+NOTE = CallNote(CAROL, "find-disk", {"rack": "8"}, "finished", 1e9)
 ALL_VALUES = "7 @dana high on=2131-03-04 lasting=90m tags=a,b"
 ALL_LOADED = (7, DANA, "high", date(2131, 3, 4), timedelta(minutes=90), {"a", "b"}, False)
 

@@ -23,7 +23,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 
 
 @dataclass(frozen=True)
-class Arguments:
+class ToolArguments:
     specs: dict[str, ParameterSpec]
     inputs: dict[str, Input]
     objects: list[Path]
@@ -53,7 +53,7 @@ class Arguments:
 
 def read_arguments(
     schema: Schema, notes: Mapping[str, str], given: Mapping[str, ParameterSpec]
-) -> Arguments:
+) -> ToolArguments:
     """`notes` describe the parameters whose schema doesn't, and `given` are the settings' own."""
     reader = SchemaReader(schema)
     form = next(iter(reader.forms(schema)), {})
@@ -84,7 +84,7 @@ def read_arguments(
             )
     for name, spec in given.items():
         specs[name] = _overridden(name, specs[name], spec) if name in specs else spec
-    return Arguments(specs, chosen.inputs, found.objects)
+    return ToolArguments(specs, chosen.inputs, found.objects)
 
 
 def _needs_own_schema(reader: SchemaReader, schema: Any, spec: ParameterSpec) -> bool:

@@ -34,7 +34,7 @@ def transport(spec: McpSpec, scope: Scope) -> Transport:
     )
 
 
-class Link:
+class ServerLink:
     """The SDK's client must be entered and left by one task, so each has a task of its own."""
 
     def __init__(self, transport: Transport, errors: Output, start_seconds: float) -> None:

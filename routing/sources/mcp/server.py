@@ -11,7 +11,7 @@ from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 from routing.actions.model import Context
 from routing.errors import ActionError
 from routing.sources.mcp.answers import ANSWER_BYTES, TOO_LONG, is_too_long, shown
-from routing.sources.mcp.link import Link, transport
+from routing.sources.mcp.link import ServerLink, transport
 from routing.sources.output import Output
 from routing.sources.scope import Scope
 from routing.sources.settings import McpSpec
@@ -32,7 +32,7 @@ class Server:
         """As they were when the bot first reached it."""
         self._secrets = scope.secrets
         self._transport = transport(spec, scope)
-        self._links: list[Link] = []
+        self._links: list[ServerLink] = []
         address = scope.fixed(spec.url or "", "url").partition("?")[0]
         self._is_sse = address.strip().rstrip("/").endswith("/sse")
 
@@ -88,11 +88,11 @@ class Server:
                 return shown(await self._send(client, tool, arguments, context))
         raise ActionError(f"The server {self.name} couldn't be reached. Nothing ran.")
 
-    def _link(self) -> Link:
+    def _link(self) -> ServerLink:
         if not self._links or self._links[-1].retired:
             errors = Output(self._secrets, _ERROR_BYTES)
             self._links = [link for link in self._links if not link.task.done()]
-            self._links.append(Link(self._transport, errors, self.spec.start_seconds))
+            self._links.append(ServerLink(self._transport, errors, self.spec.start_seconds))
         return self._links[-1]
 
     async def _list(self, client: Client) -> list[Tool]:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from routing.actions.model import Action, Effect
-from routing.history.questions import Question, read_question
+from routing.history.questions import HistoryQuestion, read_question
 
 
 def made(name, effect="write", *examples, description="Does its job."):
@@ -23,28 +23,28 @@ RESTART = ("restart-service",)
 @pytest.mark.parametrize(
     ("text", "question"),
     [
-        ("history", Question()),
-        ("History deploy", Question(("deploy",))),
-        ("history restart api yesterday", Question(RESTART, ("api",), "yesterday")),
-        ("history of deployments", Question(("deploy",))),
-        ("history payments", Question((), ("payments",))),
-        ("history @lee", Question(doers=("@lee",))),
-        ("history for the last 2 hours", Question(time_words="the last 2 hours")),
-        ("who restarted payments?", Question(RESTART, ("payments",))),
-        ("hey, who just bounced the api in prod", Question(RESTART, ("api", "prod"))),
-        ("who rolled web back today?", Question(("rollback",), ("web",), "today")),
-        ("who sent invoice 12", Question(("send-invoice",), ("invoice", "12"))),
-        ("who deployed last?", Question(("deploy",))),
-        ("who approved the deploy?", Question(("deploy",))),
-        ("what happened in the last hour?", Question(time_words="in the last hour")),
-        ("what's been going on today", Question(time_words="today")),
-        ("what was deployed since 9am", Question(("deploy",), time_words="since 9am")),
-        ("what did @lee do yesterday", Question(time_words="yesterday", doers=("@lee",))),
-        ("what have I run", Question(own=True)),
-        ("did anyone restart api?", Question(RESTART, ("api",), is_vague=True)),
-        ("when was api last restarted", Question(RESTART, ("api",), is_vague=True)),
-        ("has api been restarted", Question(RESTART, ("api",), is_vague=True)),
-        ("what happened to api", Question((), ("api",), is_vague=True)),
+        ("history", HistoryQuestion()),
+        ("History deploy", HistoryQuestion(("deploy",))),
+        ("history restart api yesterday", HistoryQuestion(RESTART, ("api",), "yesterday")),
+        ("history of deployments", HistoryQuestion(("deploy",))),
+        ("history payments", HistoryQuestion((), ("payments",))),
+        ("history @lee", HistoryQuestion(doers=("@lee",))),
+        ("history for the last 2 hours", HistoryQuestion(time_words="the last 2 hours")),
+        ("who restarted payments?", HistoryQuestion(RESTART, ("payments",))),
+        ("hey, who just bounced the api in prod", HistoryQuestion(RESTART, ("api", "prod"))),
+        ("who rolled web back today?", HistoryQuestion(("rollback",), ("web",), "today")),
+        ("who sent invoice 12", HistoryQuestion(("send-invoice",), ("invoice", "12"))),
+        ("who deployed last?", HistoryQuestion(("deploy",))),
+        ("who approved the deploy?", HistoryQuestion(("deploy",))),
+        ("what happened in the last hour?", HistoryQuestion(time_words="in the last hour")),
+        ("what's been going on today", HistoryQuestion(time_words="today")),
+        ("what was deployed since 9am", HistoryQuestion(("deploy",), time_words="since 9am")),
+        ("what did @lee do yesterday", HistoryQuestion(time_words="yesterday", doers=("@lee",))),
+        ("what have I run", HistoryQuestion(own=True)),
+        ("did anyone restart api?", HistoryQuestion(RESTART, ("api",), is_vague=True)),
+        ("when was api last restarted", HistoryQuestion(RESTART, ("api",), is_vague=True)),
+        ("has api been restarted", HistoryQuestion(RESTART, ("api",), is_vague=True)),
+        ("what happened to api", HistoryQuestion((), ("api",), is_vague=True)),
     ],
 )
 def test_a_question_about_the_past_is_read_in_the_catalog_s_words(text, question):
@@ -96,5 +96,5 @@ WORDS = "history who what when did was has been i @lee restarted deploy last hou
 
 @given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_size=8))
 def test_a_question_names_only_actions_of_the_catalog(words):
-    question = read_question(" ".join(words), ACTIONS) or Question()
+    question = read_question(" ".join(words), ACTIONS) or HistoryQuestion()
     assert set(question.actions) <= {action.name for action in ACTIONS}
