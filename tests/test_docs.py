@@ -13,30 +13,43 @@ from bot.cli import app
 from bot.secrets import own_variables
 from bot.settings import ActionSettings, Settings
 from routing.sources.settings import ActionSpec
+from tests.fakes.alerts import SECRET, post
+from tests.fakes.processes import Serve, until
+from tests.fakes.slack import FakeSlack
+from tests.fakes.slack_workspace import LEE, OPS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PROMPT = "you › "
 
 
 def page(name):
     return (ROOT / name).read_text()
 
 
+def save_samples(text, folder):
+    """Write each block marked `file=NAME` to that file, or with `append` to its end."""
+    for name, append, body in re.findall(r"```\w+ file=(\S+)( append)?\n(.*?)```", text, re.DOTALL):
+        with (folder / name).open("a" if append else "w") as file:
+            file.write(body)
+
+
+def run_module(folder, *command, typed=""):
+    environment = {key: value for key, value in os.environ.items() if key not in own_variables()}
+    environment["SAYSO_STATE_DIR"] = str(folder / "state")
+    arguments = [sys.executable, "-m", *command]
+    return subprocess.run(
+        arguments, cwd=folder, env=environment, input=typed, text=True, capture_output=True
+    )
+
+
 @pytest.fixture
 def samples(tmp_path):
-    """Write a page's samples to the files that they name, and run a module beside them."""
+    """Save a page's samples, and run a module beside them."""
 
     def run(name, *command):
-        for file, body in re.findall(r"```\w+ file=(\S+)\n(.*?)```", page(name), re.DOTALL):
-            (tmp_path / file).write_text(body)
-        environment = {
-            key: value for key, value in os.environ.items() if key not in own_variables()
-        }
-        environment["SAYSO_STATE_DIR"] = str(tmp_path / "state")
-        arguments = [sys.executable, "-m", *command]
-        return subprocess.run(
-            arguments, cwd=tmp_path, env=environment, text=True, capture_output=True
-        )
+        save_samples(page(name), tmp_path)
+        return run_module(tmp_path, *command)
 
     return run
 
@@ -49,7 +62,8 @@ def test_sample_tests_pass(samples, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/settings.md", "docs/extending.md", "docs/security.md"]
+    "name",
+    ["README.md", "docs/settings.md", "docs/extending.md", "docs/security.md", "docs/alerts.md"],
 )
 def test_sample_settings_are_accepted(samples, name):
     done = samples(name, "bot", "schedules" if "extending" in name else "actions")
@@ -71,6 +85,49 @@ def test_sample_actions_run(samples, tmp_path):
         ]
         == 0
     )
+
+
+def test_the_tutorials_chats_go_as_printed(tmp_path):
+    run_module(tmp_path, "bot", "init")
+    *steps, _ = re.split(r"```chat\n(.*?)```", page("docs/tutorial.md"), flags=re.DOTALL)
+    assert steps
+    for text, chat in zip(steps[::2], steps[1::2], strict=True):
+        save_samples(text, tmp_path)
+        turns = [turn.splitlines() for turn in chat.split(PROMPT)[1:]]
+        done = run_module(tmp_path, "bot", "chat", typed="".join(f"{t[0]}\n" for t in turns))
+        for turn, answer in zip(turns, done.stdout.split(PROMPT)[1:], strict=True):
+            assert [line for line in turn if line not in answer] == [], answer
+
+
+async def test_the_tutorials_alert_ends_in_an_approved_restart_in_slack(tmp_path):
+    run_module(tmp_path, "bot", "init")
+    save_samples(page("docs/tutorial.md"), tmp_path)
+    config = tmp_path / "sayso.toml"
+    config.write_text(config.read_text() + "[monitoring]\nport = 0\n[webhooks]\nport = 0\n")
+    alert = (tmp_path / "alert.json").read_bytes()
+    async with (
+        FakeSlack() as slack,
+        Serve(config, slack.environment | {"ALERT_TOKEN": SECRET}) as bot,
+    ):
+        await bot.ready()
+        port = bot.events("webhooks.listening")[0]["port"]
+        await post(port, alert)
+        [card] = await until(lambda: slack.threads[OPS, ""])
+        await slack.click(card, "restart-service")
+        [held] = await until(lambda: slack.threads[OPS, card.ts])
+        await slack.click(held, "Confirm")
+        [asking] = await until(
+            lambda: [c for c in slack.threads[OPS, card.ts] if "Approve" in c.buttons]
+        )
+        await slack.click(asking, "Approve", user=LEE)
+        await slack.card(card, "@dana ran restart-service")
+        await post(port, alert.replace(b"firing", b"resolved"))
+        await slack.card(card, "Resolved: HighErrorRate")
+        await slack.card(slack.mention("bounce web in staging"), "Restarted web in staging.")
+
+
+def test_the_readme_lists_every_page():
+    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in page("README.md")] == []
 
 
 def test_every_setting_is_documented_with_its_default():
@@ -97,7 +154,7 @@ def test_every_command_and_secret_is_documented():
         assert name in page(".env.example")
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "code", path.read_text(), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
