@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+from adapters.conversation.alert_cards import AlertCards
 from adapters.conversation.alerts import Alerts
 from adapters.conversation.answers import Answers
 from adapters.conversation.confirmations import Confirmations
-from adapters.conversation.context import Context
+from adapters.conversation.context import ThreadContext
 from adapters.conversation.corrections import Corrections
 from adapters.conversation.events import Conversation
 from adapters.conversation.forms import Forms
@@ -33,6 +34,7 @@ from routing.policy.gate import Gate
 from routing.recorder import Recorder
 from routing.runner import Runner
 from routing.scheduler import Scheduler
+from routing.store.alerts import AlertStore
 from routing.store.audit import Audit
 from routing.store.claims import Claims
 from routing.store.connection import Store
@@ -94,7 +96,7 @@ class Wiring:
         outbox = Outbox(platforms, self.claims)
         drafts = DraftStore(self.store)
         self.held_cards = HeldCards(self.confirmations, self.store, outbox)
-        self.context = Context(
+        self.context = ThreadContext(
             gate=self.gate, threads=self.threads, drafts=drafts, held=self.confirmations
         )
         presenter = Presenter(
@@ -164,14 +166,22 @@ class Wiring:
             context=self.context,
             recorder=self.recorder,
         )
+        alert_store = AlertStore(self.store)
+        self.alert_cards = AlertCards(
+            alerts=alert_store,
+            store=self.store,
+            threads=self.threads,
+            outbox=outbox,
+            platforms=platforms,
+        )
         self.alerts = Alerts(
             gate=self.gate,
             store=self.store,
+            alert_store=alert_store,
+            cards=self.alert_cards,
             threads=self.threads,
             pipeline=self.pipeline,
             presenter=presenter,
-            outbox=outbox,
-            platforms=platforms,
         )
         handlers = Handlers(
             alerts=self.alerts,

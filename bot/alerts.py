@@ -103,7 +103,7 @@ async def receiving(bot: Bot, sources: Mapping[str, Source]) -> AsyncIterator[No
     if not sources:
         yield
         return
-    settings, cards = bot.config.settings.webhooks, bot.alerts.cards
+    settings, cards = bot.config.settings.webhooks, bot.alert_cards
     webhooks = Webhooks(sources, bot.alerts.accept, bot.actions.masker, bot.metrics)
     bot.alerts.start_noting()
     queues = {source.settings.destination(name).queue for name, source in sources.items()}

@@ -11,6 +11,7 @@ from routing.errors import Cause
 from routing.interpretation.binding import MISSING, Binding
 from routing.interpretation.reading import Reading
 from routing.outcomes import NeedsInput, Refused
+from routing.policy.clicks import may_confirm
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy
 from routing.proposing import bare_draft, draft_of
@@ -75,12 +76,6 @@ def choice_runs(policy: Policy, action: Action, draft: Draft) -> bool:
     is_sure = is_sure or reading.action_confidence >= rules.min_confidence
     is_last = draft.asking == "values" and len(draft.problems) == 1 and not draft.page
     return is_sure and is_last and not (reading.when or may_confirm(policy, action))
-
-
-def may_confirm(policy: Policy, action: Action) -> bool:
-    """Whether any call of the action always gets a Confirm card."""
-    own = policy.rules(action.name)
-    return any(policy.always_confirms(action, rules) for rules in (own, *own.exceptions))
 
 
 def _in_a_sentence(name: str, problem: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
-from adapters.cards import lists
+from adapters.cards import help
+from adapters.cards.calls import not_used, timetable
 from adapters.cards.model import Button, Card, Code, Line, Select
-from adapters.cards.views import not_used, timetable
 from routing import sentences
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
@@ -33,7 +33,7 @@ def remark_card(draft: Draft, reason: str, catalog: Catalog, policy: Policy) -> 
     if draft.reading.why == "chatter":
         return Card(reason)
     if draft.reading.why == "howto":
-        return lists.action_card(catalog[draft.options[0]], policy)
+        return help.action_card(catalog[draft.options[0]], policy)
     return None
 
 

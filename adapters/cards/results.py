@@ -51,3 +51,9 @@ def _columns(rows: Sequence[Sequence[str]]) -> str:
     # One long cell runs past its column rather than pad every row to its length.
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def within_bytes(text: str, limit: int) -> tuple[str, bool]:
+    """As much of a text as fits, and whether there was more."""
+    encoded = text[: limit + 1].encode(errors="replace")
+    return encoded[:limit].decode(errors="ignore"), len(encoded) > limit

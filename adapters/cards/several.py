@@ -1,11 +1,11 @@
-"""What a card shows of several calls. `subject` and `fields` serve a lone call too."""
+"""The card for each state of several calls. Pure functions."""
 
 from collections.abc import Collection, Sequence
 
 from adapters.cards.model import Button, Card, Line, Tone, Who
-from adapters.cards.results import lay_out
+from adapters.cards.parts import approvals, fields, people, subject
+from adapters.cards.results import lay_out, within_bytes
 from routing import limits
-from routing.actions.model import Effect
 from routing.calls import Call
 from routing.confirmation.held import HeldCall
 from routing.outcomes import Ending, Executed, Failed, Interrupted, Refused, Several
@@ -18,36 +18,12 @@ _STOPPED = "The bot stopped while handling this. It won't run any of these calls
 _MAY_HAVE_RUN = "Call {number} may have taken effect. Check before you ask again."
 
 
-def subject(call: Call) -> str:
-    """What a title calls it."""
-    calls = call.each
-    if len(calls) == 1:
-        return call.action
-    if all(each.action == call.action for each in calls):
-        return f"{call.action}, {len(calls)} calls"
-    return f"{len(calls)} calls"
-
-
-def fields(call: Call, states: Sequence[str] = ()) -> tuple[tuple[str, str], ...]:
-    """A lone call's arguments; or each of several calls whole, with its state if it has one."""
-    if not call.then:
-        return call.shown
-    rows = []
-    for index, each in enumerate(call.each):
-        marks = ["destructive"] if each.effect is Effect.DESTRUCTIVE else []
-        marks += states[index : index + 1]
-        name = f"{index + 1}. {each.action}" + (f" ({', '.join(marks)})" if marks else "")
-        rows.append((name, each.in_one_line or "-"))
-    return tuple(rows)
-
-
 def approval_lines(held: HeldCall) -> tuple[Line, ...]:
     """Which calls still need approval, and how much."""
     lines = []
     for number, each in enumerate(held.call.each, 1):
         if count := each.quorum - len(each.approvers):
-            needs = "1 approval" if count == 1 else f"{count} approvals"
-            lines.append((f"Call {number} ({clip(each.action, 60)}) needs {needs}.",))
+            lines.append((f"Call {number} ({clip(each.action, 60)}) needs {approvals(count)}.",))
     return (*lines, ("None runs until all are approved.",)) if lines else ()
 
 
@@ -99,25 +75,16 @@ def _card(
     output: str = "",
     buttons: tuple[Button, ...] = (),
 ) -> Card:
+    byline = (people(call),) if call.confirmed or call.origin.unseen else ()
     return Card(
         title=f"{title}: {subject(call)}",
         tone=tone,
         fields=fields(call, states),
-        lines=(*_byline(call), *lines),
+        lines=(*byline, *lines),
         output=output,
         monospace="\n" in output,
         buttons=buttons,
     )
-
-
-def _byline(call: Call) -> tuple[Line, ...]:
-    if not (call.confirmed or call.origin.unseen):
-        return ()
-    asked = "Asked and confirmed by " if call.confirmed else "Asked by "
-    line: Line = (asked, Who(call.origin.account))
-    for index, approver in enumerate(call.approved_by):
-        line += (", " if index else "; approved by ", Who(approver.account))
-    return (line,)
 
 
 def _state(ending: Ending) -> str:
@@ -132,6 +99,6 @@ def _output(ending: Ending, room: int) -> str:
         text, cut = ending.reason, False
     else:
         return ""
-    encoded = text[: room + 1].encode(errors="replace")
-    kept = encoded[:room].decode(errors="ignore").rstrip()
-    return f"{kept}\n(The rest is too long to show.)" if cut or len(encoded) > room else kept
+    kept, is_over = within_bytes(text, room)
+    kept = kept.rstrip()
+    return f"{kept}\n(The rest is too long to show.)" if cut or is_over else kept

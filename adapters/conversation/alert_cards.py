@@ -37,9 +37,15 @@ REFUSED_RETRY_SECONDS = 300.0
 
 class AlertCards:
     def __init__(
-        self, store: Store, threads: Threads, outbox: Outbox, platforms: Mapping[str, Platform]
+        self,
+        *,
+        alerts: AlertStore,
+        store: Store,
+        threads: Threads,
+        outbox: Outbox,
+        platforms: Mapping[str, Platform],
     ) -> None:
-        self._alerts = AlertStore(store)
+        self._alerts = alerts
         self._store = store
         self._threads = threads
         self._outbox = outbox

@@ -1,15 +1,15 @@
 """Alerts in the conversation: taking them in, their buttons, and noting who did what."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from adapters.cards import alerts, notices
 from adapters.conversation.alert_cards import AlertCards
-from adapters.conversation.outbox import Outbox
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
-from adapters.platform import Click, Platform
+from adapters.platform import Click
 from routing.actions.model import Action, Effect
 from routing.alerts import Alert, AlertCard, CallNote, Destination
 from routing.calls import Call, Request
@@ -28,29 +28,19 @@ _ENDINGS = {Executed: "finished", Failed: "failed", Interrupted: "interrupted"}
 _OFFERED = 25
 
 
+@dataclass(frozen=True, kw_only=True)
 class Alerts:
-    def __init__(
-        self,
-        *,
-        gate: Gate,
-        store: Store,
-        threads: Threads,
-        pipeline: DispatchPipeline,
-        presenter: Presenter,
-        outbox: Outbox,
-        platforms: Mapping[str, Platform],
-    ) -> None:
-        self.cards = AlertCards(store, threads, outbox, platforms)
-        self._gate = gate
-        self._store = store
-        self._alerts = AlertStore(store)
-        self._threads = threads
-        self._pipeline = pipeline
-        self._presenter = presenter
+    gate: Gate
+    store: Store
+    alert_store: AlertStore
+    cards: AlertCards
+    threads: Threads
+    pipeline: DispatchPipeline
+    presenter: Presenter
 
     def start_noting(self) -> None:
         """A bot without alert sources never calls this, and is spared a look-up for each call."""
-        self._presenter.watchers.append(self._watch)
+        self.presenter.watchers.append(self._watch)
 
     async def accept(
         self, destination: Destination, received: Sequence[Alert], thread: str = ""
@@ -59,15 +49,15 @@ class Alerts:
 
         `thread` is for the terminal, whose cards have no threads of their own.
         """
-        ids = await self._alerts.add(destination, received)
-        if thread and ids and (card := await self._alerts.get(ids[-1])):
+        ids = await self.alert_store.add(destination, received)
+        if thread and ids and (card := await self.alert_store.get(ids[-1])):
             await self.cards.pin(thread, card)
         await self.cards.changed(destination.queue)
         return len(ids)
 
     async def press(self, turn: Turn, click: Click, id: str, number: int) -> None:
         """The presser's own request, answered beside the card, which stays as it is."""
-        card = await self._alerts.get(id)
+        card = await self.alert_store.get(id)
         if card is None:
             raise RefusedError(Cause.INVALID, alerts.GONE)
         if number == alerts.LIST:
@@ -76,9 +66,9 @@ class Alerts:
         names = [name for name in card.destination.buttons if alerts.button_number(name) == number]
         if not names:
             raise RefusedError(Cause.INVALID, notices.UNKNOWN_BUTTON)
-        action = await self._gate.permit(turn.origin, names[0])
-        outcome = await self._pipeline.dispatch(turn.request, button_reading(card, action))
-        await self._presenter.show(turn, outcome)
+        action = await self.gate.permit(turn.origin, names[0])
+        outcome = await self.pipeline.dispatch(turn.request, button_reading(card, action))
+        await self.presenter.show(turn, outcome)
 
     async def _watch(self, request: Request, outcome: Outcome) -> None:
         # The audit trail is the record; a note that Redis misses is only missing from the card.
@@ -88,7 +78,7 @@ class Alerts:
                     # Its last click may come from an approvers' channel, far from the alert.
                     if id := await self._card_of(request, held.call):
                         for call in held.call.each:
-                            await self._store.put(_call_name(call), id.encode(), KEPT_SECONDS)
+                            await self.store.put(_call_name(call), id.encode(), KEPT_SECONDS)
                 case Scheduled(schedule):
                     for call in schedule.call.each:
                         await self._note(request, call, "scheduled")
@@ -97,23 +87,23 @@ class Alerts:
 
     async def _note(self, request: Request, call: Call, outcome: str) -> None:
         id = await self._card_of(request, call)
-        if id and (card := await self._alerts.get(id)):
-            action = self._gate.catalog.get(call.action)
+        if id and (card := await self.alert_store.get(id)):
+            action = self.gate.catalog.get(call.action)
             values = retype_all(action, call.arguments) if action else {}
             note = CallNote(call.origin.account, call.action, values, outcome, time.time())
-            await self._alerts.note(card, call.id, note)
+            await self.alert_store.note(card, call.id, note)
             await self.cards.changed(card.destination.queue)
 
     async def _card_of(self, request: Request, call: Call) -> str | None:
         """The id of the card whose button made the call, or in whose thread it was asked."""
-        if call.confirmed and (id := await self._store.get(_call_name(call))):
+        if call.confirmed and (id := await self.store.get(_call_name(call))):
             return id.decode()
-        if subject := await self._threads.pinned(call.origin.address):
+        if subject := await self.threads.pinned(call.origin.address):
             return subject.request
         # Where the requester asked counts, and not where an approver happened to click.
         if call.confirmed:
             return None
-        subject = await self._threads.pinned(request.exchange or request.thread)
+        subject = await self.threads.pinned(request.exchange or request.thread)
         if subject is None:
             return None
         is_related = any(value in subject.values.values() for value in call.arguments.values())

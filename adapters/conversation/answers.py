@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adapters.cards import notices
 from adapters.cards.forms import WHEN
-from adapters.conversation.context import Context
+from adapters.conversation.context import ThreadContext
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
@@ -38,7 +38,7 @@ class Answers:
     gate: Gate
     pipeline: DispatchPipeline
     drafts: DraftStore
-    context: Context
+    context: ThreadContext
     presenter: Presenter
     outbox: Outbox
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adapters.cards import notices, several, views
+from adapters.cards import calls, notices, several
 from adapters.cards.model import Card
 from adapters.conversation.held_cards import HeldCards, with_clicked
 from adapters.conversation.outbox import Outbox, Outgoing
@@ -51,7 +51,7 @@ class Confirmations:
         if held.state is State.CONFIRMED:
             await self._carry_out(turn, held)
         elif held.state is State.DENIED:
-            await self.outbox.send(Outgoing(held.cards[0], card=views.denied_ping(held.call)))
+            await self.outbox.send(Outgoing(held.cards[0], card=calls.denied_ping(held.call)))
         elif held.state is State.AWAITING and decision is Decision.CONFIRM:
             await self._ask_approvers(held)
 
@@ -75,21 +75,21 @@ class Confirmations:
     async def _ending(self, claim: str, decision: str, call: Call) -> Card | None:
         """The card of a settled call, unless another click has carried it out."""
         if call.when and (schedule := await self.schedules.get(call.id)):
-            return views.schedule_card(schedule)
+            return calls.schedule_card(schedule)
         carrier = await self.runs.carrier(call.id)
         if carrier and carrier != claim:
             return None
         if carrier and not call.then:
-            return views.interrupted_card(call)
+            return calls.interrupted_card(call)
         if decision in (Decision.CONFIRM, Decision.APPROVE):
             await self.recorder.record("refused", call, cause=Cause.PROCESS_GONE)
-        return views.ending_card(Refused(Cause.PROCESS_GONE, notices.NOT_STARTED, call))
+        return calls.ending_card(Refused(Cause.PROCESS_GONE, notices.NOT_STARTED, call))
 
     async def _carry_out(self, turn: Turn, held: HeldCall) -> None:
         turn.reply.take_over(held.cards[0])
         # For a schedule `recover` can find out the outcome, and several calls leave their own note.
         if held.call.when is None and not held.call.then:
-            await turn.reply.otherwise(views.interrupted_card(held.call))
+            await turn.reply.otherwise(calls.interrupted_card(held.call))
         outcome = await self.held_calls.carry_out(held, turn.request)
         await asyncio.gather(self.presenter.show(turn, outcome), self._report(held, outcome))
 
@@ -98,16 +98,16 @@ class Confirmations:
         if not held.quorum:
             return
         if isinstance(outcome, Executed | Failed | Interrupted | Refused):
-            card = replace(views.ending_card(outcome), output="")
+            card = replace(calls.ending_card(outcome), output="")
         elif isinstance(outcome, Several):
             card = replace(several.ending_card(outcome), output="")
         elif isinstance(outcome, Scheduled):
-            card = replace(views.schedule_card(outcome.schedule), buttons=())
+            card = replace(calls.schedule_card(outcome.schedule), buttons=())
         else:
             return
         for address in held.cards[1:]:
             await self.outbox.send(Outgoing(address, edit=True, card=card))
-        await self.outbox.send(Outgoing(held.cards[0], card=views.approved_ping(held.call, card)))
+        await self.outbox.send(Outgoing(held.cards[0], card=calls.approved_ping(held.call, card)))
 
     async def _ask_approvers(self, held: HeldCall) -> None:
         """Once in each place where some of them can see it."""
@@ -126,15 +126,15 @@ class Confirmations:
 
     async def _ask_in(self, channel: str | None, held: HeldCall, people: tuple[str, ...]) -> None:
         call = held.call
-        ping = views.approvers_ping(call, people)
+        ping = calls.approvers_ping(call, people)
         if channel is None:
             await self.outbox.send(Outgoing(held.cards[0], card=ping))
             return
-        card = views.held_card(held, for_approvers=True)
+        card = calls.held_card(held, for_approvers=True)
         outgoing = Outgoing(
             self.platforms[call.origin.mode].locate(channel),
             card=replace(card, lines=card.lines + ping.lines, ping=ping.ping),
             held=call.id,
-            if_refused=Outgoing(held.cards[0], card=views.approvers_unreached_ping(call, channel)),
+            if_refused=Outgoing(held.cards[0], card=calls.approvers_unreached_ping(call, channel)),
         )
         await self.held_cards.attach(call.id, await self.outbox.send(outgoing))

@@ -26,14 +26,14 @@ from routing.outcomes import (
 )
 from routing.people import ChatUser, Origin
 from routing.policy.gate import Gate
-from routing.store.threads import Entry, Threads
+from routing.store.threads import ShownCard, Threads
 
 Asked = Mapping[str, tuple[str, Mapping[str, JsonValue]]]
 """The action and the arguments of each call, by its id."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Context:
+class ThreadContext:
     """Notes are made once a card is shown, and one that Redis misses only costs a follow-up."""
 
     gate: Gate
@@ -69,7 +69,7 @@ class Context:
             with suppress(StoreError):
                 await self.threads.keep_result(call.id, outcome.result, only_for=only_for)
 
-    async def recall(self, request: Request) -> tuple[Request, Entry | None]:
+    async def recall(self, request: Request) -> tuple[Request, ShownCard | None]:
         """The request with its thread's calls; and the last card, if theirs and open."""
         thread = request.exchange or request.thread
         if not thread:
@@ -92,12 +92,12 @@ class Context:
         recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
         return recalled, opened[-1] if opened and opened[-1] is entries[-1] else None
 
-    async def _open_among(self, entries: Sequence[Entry], reader: Origin) -> list[Entry]:
+    async def _open_among(self, entries: Sequence[ShownCard], reader: Origin) -> list[ShownCard]:
         own = [e for e in entries if e.waits_as and e.principal == reader.principal]
         are_open = await asyncio.gather(*(self._is_open(entry, reader) for entry in own))
         return [entry for entry, is_open in zip(own, are_open, strict=True) if is_open]
 
-    async def _is_open(self, entry: Entry, reader: Origin) -> bool:
+    async def _is_open(self, entry: ShownCard, reader: Origin) -> bool:
         try:
             if entry.waits_as == "held":
                 await self.held.get(entry.id)
@@ -125,7 +125,7 @@ class Context:
             for value in map(arguments.get, values):
                 if isinstance(value, dict):
                     people.append(ChatUser(str(value["account"]), str(value["name"])))
-        entry = Entry(
+        entry = ShownCard(
             id=request.id,
             principal=request.origin.principal,
             calls=calls,

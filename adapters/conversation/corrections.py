@@ -10,7 +10,7 @@ from routing.confirmation.draft_store import DraftStore
 from routing.errors import ConfirmationError
 from routing.held_calls import HeldCalls
 from routing.interpretation.reading import Reading
-from routing.store.threads import Entry
+from routing.store.threads import ShownCard
 from routing.times.when import When
 
 
@@ -21,7 +21,7 @@ class Corrections:
     drafts: DraftStore
     answers: Answers
 
-    async def withdraw(self, turn: Turn, wrong: Entry, correction: Reading) -> Reading:
+    async def withdraw(self, turn: Turn, wrong: ShownCard, correction: Reading) -> Reading:
         """End what is corrected before its correction is handled, so that both can't run."""
         with suppress(ConfirmationError):  # It was settled meanwhile.
             if wrong.waits_as == "held":

@@ -14,7 +14,6 @@ from adapters.conversation.reply import Turn
 from adapters.platform import Click, Platform, Submission
 from routing import sentences
 from routing.actions.model import Action
-from routing.asking import may_confirm
 from routing.calls import Request
 from routing.confirmation import edits
 from routing.confirmation.draft_store import DRAFT_SECONDS, DraftStore
@@ -24,6 +23,7 @@ from routing.held_calls import HeldCalls
 from routing.interpretation.reading import Reading, Typed
 from routing.outcomes import NeedsInput
 from routing.pipeline import DispatchPipeline
+from routing.policy.clicks import may_confirm
 from routing.policy.gate import Gate
 from routing.proposing import draft_of
 from routing.store.connection import Store

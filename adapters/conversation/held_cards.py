@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-from adapters.cards import views
+from adapters.cards import calls
 from adapters.conversation.outbox import Outbox, Outgoing, card_at
 from routing.confirmation.held import HeldCall, State
 from routing.confirmation.service import ConfirmationService, RedisConfirmationService
@@ -25,14 +25,14 @@ class HeldCards:
     async def update(self, held: HeldCall) -> None:
         id = held.call.id if held.is_open else ""
         for address in held.cards:
-            card = views.held_card(held, for_approvers=address in held.cards[1:])
+            card = calls.held_card(held, for_approvers=address in held.cards[1:])
             await self._outbox.send(Outgoing(address, edit=True, card=card, held=id))
 
     async def note_overdue(self) -> None:
         """Before calls are expired, so that a crash just after can't leave their buttons."""
         if isinstance(self._service, RedisConfirmationService):
             for held in await self._service.overdue():
-                card = views.held_card(held.ended(State.EXPIRED, ""))
+                card = calls.held_card(held.ended(State.EXPIRED, ""))
                 for address in held.cards:
                     await self._outbox.note(Outgoing(address, edit=True, card=card))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.cards import lists
+from adapters.cards import help
 from adapters.cards.model import Card
 from adapters.cards.paging import ROWS
 from routing.interpretation.exact import canonical
@@ -30,11 +30,11 @@ class Help:
         return await self._about(origin, canonical(subject))
 
     async def page(self, origin: Origin, page: int) -> Card:
-        return lists.help_card(await self._gate.permitted(origin), page)
+        return help.help_card(await self._gate.permitted(origin), page)
 
     async def _about(self, origin: Origin, subject: str) -> Card:
         if found := await self._gate.permitted(origin, [subject]):
-            return lists.action_card(found[0], self._gate.policy)
+            return help.action_card(found[0], self._gate.policy)
         permitted = await self._gate.permitted(origin)
         alike = [action for action in permitted if subject in action.name]
-        return lists.help_card(alike[:ROWS] or permitted, 1)
+        return help.help_card(alike[:ROWS] or permitted, 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.cards import notices
 from adapters.cards.model import Card
 from adapters.conversation.answers import Answers
-from adapters.conversation.context import Context
+from adapters.conversation.context import ThreadContext
 from adapters.conversation.corrections import Corrections
 from adapters.conversation.help import Help
 from adapters.conversation.presenter import Presenter
@@ -20,7 +20,7 @@ from routing.interpretation.reading import Reading
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.recorder import Recorder
-from routing.store.threads import Entry
+from routing.store.threads import ShownCard
 from routing.text import normalise, unquote
 
 
@@ -34,7 +34,7 @@ class Messages:
     team_view: TeamView
     answers: Answers
     corrections: Corrections
-    context: Context
+    context: ThreadContext
 
     async def handle(self, turn: Turn, message: Message) -> None:
         words = unquote(normalise(message.text[:200])).lower().rstrip("?.! ")
@@ -59,7 +59,7 @@ class Messages:
         reading = await self._read_beside(turn, open_card) if open_card else None
         await self.presenter.show(turn, await self.pipeline.dispatch(request, reading))
 
-    async def _read_beside(self, turn: Turn, open_card: Entry) -> Reading | None:
+    async def _read_beside(self, turn: Turn, open_card: ShownCard) -> Reading | None:
         """Read a message ahead of the pipeline, since it may correct its sender's open card."""
         reading = None
         with suppress(ClassifierError, RefusedError):  # The pipeline then says what is wrong.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from adapters.cards import notices, team, views
+from adapters.cards import calls, notices, team
 from adapters.cards.model import Card
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.reply import Turn
@@ -42,7 +42,7 @@ class Pending:
             theirs = (Decision.APPROVE, Decision.DENY)
         else:
             raise RefusedError(Cause.WRONG_PERSON, team.NOT_YOURS)
-        card = views.held_card(held)
+        card = calls.held_card(held)
         controls = {f"{each}:{id}": f"decide:{id}:{_DECISIONS.index(each)}" for each in theirs}
         buttons = (
             replace(button, control=controls[button.control])

@@ -8,9 +8,9 @@ from typing import assert_never
 
 from pydantic import TypeAdapter
 
-from adapters.cards import notices, questions, several, views
+from adapters.cards import calls, notices, questions, several
 from adapters.cards.model import Card
-from adapters.conversation.context import Context
+from adapters.conversation.context import ThreadContext
 from adapters.conversation.held_cards import HeldCards
 from adapters.conversation.reply import Reply, Turn
 from adapters.platform import DeliveryError, Platform
@@ -48,7 +48,7 @@ class Presenter:
         store: Store,
         drafts: DraftStore,
         held_cards: HeldCards,
-        context: Context,
+        context: ThreadContext,
         platforms: Mapping[str, Platform],
     ) -> None:
         self._gate = gate
@@ -103,13 +103,13 @@ class Presenter:
                     return await turn.reply.show(card)
                 return await self._ask(turn, NeedsInput(draft, reason))
             case Scheduled(schedule):
-                return await turn.reply.show(views.schedule_card(schedule))
+                return await turn.reply.show(calls.schedule_card(schedule))
             case Executed() | Failed():
                 return await self._result(turn, outcome)
             case Several():
                 return await self._results(turn, outcome)
             case Interrupted() | Refused():
-                return await turn.reply.show(views.ending_card(outcome))
+                return await turn.reply.show(calls.ending_card(outcome))
             case Planned():
                 raise ValueError("A dry run has no card.")
             case _:
@@ -141,7 +141,7 @@ class Presenter:
 
     async def _hold(self, turn: Turn, held: HeldCall) -> str | None:
         id = held.call.id
-        address = await turn.reply.show(views.held_card(held), held=id)
+        address = await turn.reply.show(calls.held_card(held), held=id)
         await self._held_cards.attach(id, address)
         with suppress(StoreError):
             await self._drafts.move_on(turn.origin, turn.request.thread)
@@ -158,11 +158,11 @@ class Presenter:
         call = outcome.call
         if isinstance(outcome, Executed) and isinstance(outcome.result, list | dict):
             # The longest table takes a fifth of a second, and acknowledgements can't wait.
-            card = await asyncio.to_thread(views.ending_card, outcome)
+            card = await asyncio.to_thread(calls.ending_card, outcome)
         else:
-            card = views.ending_card(outcome)
+            card = calls.ending_card(outcome)
         if card.output and self._is_private(call, turn.request):
-            return await self._show_privately(turn, call, card, views.hidden_card(card, call))
+            return await self._show_privately(turn, call, card, calls.hidden_card(card, call))
         return await turn.reply.show(card)
 
     async def _results(self, turn: Turn, ran: Several) -> str | None:

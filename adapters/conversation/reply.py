@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adapters.cards import several, views
+from adapters.cards import calls, several
 from adapters.cards.model import Card
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.platform import DeliveryError
@@ -109,12 +109,12 @@ class Reply:
         if self._several:
             card = several.running_card(self._several, call, progress)
         else:
-            card = views.running_card(call, progress)
+            card = calls.running_card(call, progress)
         self.take_over(await self._outbox.attempt(self._place.address, card, edit=self._place.edit))
         if self._several:
             await self.running_several(self._several)
         else:
-            await self.otherwise(views.interrupted_card(call))
+            await self.otherwise(calls.interrupted_card(call))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from adapters.cards import team, views
+from adapters.cards import calls, team
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Reply
@@ -30,10 +30,10 @@ class ScheduleCards:
 
     async def cancel(self, id: str, by: Origin, outcome: str = "cancelled") -> Schedule:
         schedule = await self.scheduler.cancel(id, by, outcome)
-        card = views.unscheduled_card(schedule, by.account)
+        card = calls.unscheduled_card(schedule, by.account)
         await self.outbox.send(Outgoing(schedule.card, edit=True, card=card))
         if by.principal != schedule.call.origin.principal:  # An edit notifies nobody.
-            ping = views.unscheduled_ping(schedule.call, by.account)
+            ping = calls.unscheduled_ping(schedule.call, by.account)
             await self.outbox.send(Outgoing(schedule.card, card=ping))
         return schedule
 
@@ -56,7 +56,7 @@ class ScheduleCards:
             schedule = await self.schedules.set_in_channel(id, in_channel)
         if schedule is None:
             raise ConfirmationConflictError(sentences.NO_SUCH_SCHEDULE)
-        card = views.schedule_card(schedule)
+        card = calls.schedule_card(schedule)
         await self.outbox.send(Outgoing(schedule.card, edit=True, card=card))
 
     async def fire(self, claim: Claim, stored: Stored[Schedule]) -> None:
@@ -75,12 +75,12 @@ class ScheduleCards:
                 return
             is_over = isinstance(outcome, Refused) and await self._is_over(schedule)
             if isinstance(outcome, Refused) and is_over:
-                await reply.show(views.stopped_card(schedule.call, outcome))
+                await reply.show(calls.stopped_card(schedule.call, outcome))
             else:
                 await self.presenter.show(turn, outcome)
             if is_over or await self._is_over(schedule):
                 await self.outbox.send(
-                    Outgoing(schedule.card, edit=True, card=views.over_card(schedule))
+                    Outgoing(schedule.card, edit=True, card=calls.over_card(schedule))
                 )
         finally:
             await reply.stop_progress()

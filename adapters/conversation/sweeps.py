@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from adapters.cards import notices, several, views
+from adapters.cards import calls, notices, several
 from adapters.cards.model import Card
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.events import Conversation
@@ -134,7 +134,7 @@ class Sweeps:
     async def _claim_firing(self, stored: Stored[Schedule]) -> None:
         schedule, firing = stored.record, stored.record.firing
         call = schedule.call
-        card = several.crash_card(call, {}) if call.then else views.interrupted_card(call)
+        card = several.crash_card(call, {}) if call.then else calls.interrupted_card(call)
         note = Outgoing(schedule.card, card=card).dump()
         owner = f"{schedule.call.origin.account}:schedules"
         try:

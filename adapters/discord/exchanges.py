@@ -13,7 +13,7 @@ from routing.store.connection import Store
 _SECONDS = 86_400
 
 
-class Link(NamedTuple):
+class Exchange(NamedTuple):
     first: int
     """The message or command that began the exchange."""
     asker: int = 0
@@ -26,15 +26,16 @@ class Exchanges:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def find(self, message: int) -> Link:
+    async def find(self, message: int) -> Exchange:
         with suppress(StoreError, UnreadableRecordError):
             if noted := await self._store.get(_name(message)):
-                return Link(*map(int, noted.split()))
-        return Link(message)
+                return Exchange(*map(int, noted.split()))
+        return Exchange(message)
 
-    async def note(self, message: int, link: Link) -> None:
+    async def note(self, message: int, exchange: Exchange) -> None:
         with suppress(StoreError):
-            await self._store.put(_name(message), f"{link.first} {link.asker}".encode(), _SECONDS)
+            noted = f"{exchange.first} {exchange.asker}".encode()
+            await self._store.put(_name(message), noted, _SECONDS)
 
 
 def _name(message: int) -> str:

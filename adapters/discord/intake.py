@@ -15,7 +15,7 @@ from adapters.discord import markup
 from adapters.discord.address import Address
 from adapters.discord.api import Api
 from adapters.discord.delivery import Delivery
-from adapters.discord.exchanges import Exchanges, Link
+from adapters.discord.exchanges import Exchange, Exchanges
 from adapters.discord.install import COMMAND
 from adapters.discord.responder import Responder
 from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
@@ -63,7 +63,7 @@ class Intake:
             first = message.id
             if replied_to := _replied_to(message):
                 first = (await self._exchanges.find(replied_to)).first
-            await self._exchanges.note(message.id, Link(first, message.author.id))
+            await self._exchanges.note(message.id, Exchange(first, message.author.id))
             return Message(
                 origin=placed,
                 text=text,
@@ -104,7 +104,9 @@ class Intake:
             await Responder(self._api, interaction).defer()
             names = await self._usernames(words, _people(data))
             text, people = markup.as_typed(words, names, interaction.guild, markdown=False)
-            await self._exchanges.note(interaction.id, Link(interaction.id, interaction.user.id))
+            await self._exchanges.note(
+                interaction.id, Exchange(interaction.id, interaction.user.id)
+            )
             return Message(
                 origin=origin,
                 text=text,

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from adapters.cards.lists import exceptions
+from adapters.cards.help import exceptions
 from adapters.terminal.drawing import moment
 from bot import platforms
 from bot.actions import open_actions

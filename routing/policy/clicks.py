@@ -8,6 +8,12 @@ from routing.interpretation.reading import Edit, Reading
 from routing.policy.rules import Policy
 
 
+def may_confirm(policy: Policy, action: Action) -> bool:
+    """Whether any call of the action always gets a Confirm card."""
+    own = policy.rules(action.name)
+    return any(policy.always_confirms(action, rules) for rules in (own, *own.exceptions))
+
+
 def needs_own_card(policy: Policy, call: Call) -> bool:
     """Whether only a Confirm card will do, though another card has shown the whole call."""
     needs_approval = policy.rules_for(call).approvals > 0

@@ -31,7 +31,7 @@ _READ = "return redis.call('ZRANGEBYSCORE', keys.thread, now() - args.seconds, '
 
 
 @dataclass(frozen=True, repr=False)
-class Entry:
+class ShownCard:
     """One card of a thread. Stored, so its fields are a lasting format."""
 
     id: str
@@ -53,7 +53,7 @@ class _Result:
     only_for: str = ""
 
 
-_ENTRY = TypeAdapter(Entry)
+_ENTRY = TypeAdapter(ShownCard)
 _RESULT = TypeAdapter(_Result)
 _PINNED = TypeAdapter(EarlierCall)
 
@@ -64,7 +64,7 @@ class Threads:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def add(self, thread: str, entry: Entry) -> None:
+    async def add(self, thread: str, entry: ShownCard) -> None:
         name = self._name("thread", thread)
         sealed = self._store.sealer.seal(name, _ENTRY.dump_json(entry))
         args: dict[str, Argument] = {
@@ -74,7 +74,7 @@ class Threads:
         }
         await self._store.lua(_ADD, {"thread": name}, args)
 
-    async def entries(self, thread: str) -> list[Entry]:
+    async def entries(self, thread: str) -> list[ShownCard]:
         """Oldest first."""
         name = self._name("thread", thread)
         entries = []
@@ -89,7 +89,7 @@ class Threads:
         """Set what a thread is about, such as an alert. No number of calls pushes it out."""
         before = await self.pinned(thread)
         if before is None or before.request != subject.request:  # It takes its place in time.
-            await self.add(thread, Entry(subject.request, "", {subject.request: subject}))
+            await self.add(thread, ShownCard(subject.request, "", {subject.request: subject}))
         name = self._name("thread-subject", thread)
         await self._store.put(name, _PINNED.dump_json(subject), seconds)
 

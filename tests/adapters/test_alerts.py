@@ -65,7 +65,7 @@ def start(chat, ran):
 
 async def shown(bot):
     """The alerts' cards by address, once they are up to date."""
-    await bot.alerts.cards.show_due("slack")
+    await bot.alert_cards.show_due("slack")
     return {at: card for at, card in bot.board.cards.items() if "status" in card.controls}
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pytest
 
-from adapters.cards import several, views
+from adapters.cards import calls, several
 from adapters.testing import USER
 from routing import action, limits
 from routing.calls import Request
@@ -345,7 +345,7 @@ async def test_the_longest_calls_allowed_keep_to_what_every_platform_shows_whole
         longest = outcome.call or longest
     assert outcome.call is None
     unknown = dict.fromkeys((call.id for call in longest.each), "")
-    for card in (views.held_card(HeldCall(longest, 0)), several.crash_card(longest, unknown)):
+    for card in (calls.held_card(HeldCall(longest, 0)), several.crash_card(longest, unknown)):
         assert len(card.fields) == 10
         assert sum(len(name + value) for name, value in card.fields) <= limits.CALL_CHARACTERS
 

@@ -145,7 +145,7 @@ async def fill_format_2(bot):
     alerts = AlertStore(bot.store)
     (id,) = await alerts.add(ALERTS, [FULL])
     await alerts.note(await alerts.get(id), "call", NOTE)
-    await bot.alerts.cards.show_due("slack")
+    await bot.alert_cards.show_due("slack")
 
     (held,) = await bot.confirmations.pending(CAROL)
     running, claim = held.call.numbered("running"), Claim("running", "slack")

@@ -31,7 +31,7 @@ async def send(world, *alerts):
     async with webhooks.listening("127.0.0.1", 0) as port:
         assert (await post(port, body(*alerts)))[0] == 200
     with world.env.time_context():
-        await world.bot.alerts.cards.show_due("discord")
+        await world.bot.alert_cards.show_due("discord")
 
 
 async def test_an_alert_fires_repeats_and_resolves_with_one_card_and_one_run(world, office):

@@ -4,11 +4,11 @@ import pytest
 
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.store import threads
-from routing.store.threads import Entry, Threads, named_fields
+from routing.store.threads import ShownCard, Threads, named_fields
 
 
 def entry(id):
-    return Entry(id, "slack:UME", {id: EarlierCall(id, "restart", {"service": "payroll"})})
+    return ShownCard(id, "slack:UME", {id: EarlierCall(id, "restart", {"service": "payroll"})})
 
 
 async def test_a_thread_keeps_its_latest_entries_and_its_subject(store):

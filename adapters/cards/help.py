@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from adapters.cards.model import Card, Code, Line
 from adapters.cards.paging import Row, paged
-from adapters.cards.views import approvals
+from adapters.cards.parts import approvals
 from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.values import show

@@ -1,13 +1,13 @@
-"""The card for each state of a call or a draft. Pure functions."""
+"""The card for each state of a call or a schedule. Pure functions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from adapters.cards import several
+from adapters.cards import parts, several
 from adapters.cards.model import Button, Card, Code, Line, Moment, Style, Tone, Who
 from adapters.cards.notices import OUTCOME_UNKNOWN, notice
-from adapters.cards.results import lay_out
+from adapters.cards.results import lay_out, within_bytes
 from adapters.cards.team import with_posting
 from routing import limits, sentences
 from routing.actions.model import Effect
@@ -27,16 +27,6 @@ _ENDINGS = {
 }
 
 
-def _people(call: Call) -> Line:
-    line: Line = (
-        "Asked and confirmed by " if call.confirmed else "Asked by ",
-        Who(call.origin.account),
-    )
-    for index, approver in enumerate(call.approved_by):
-        line += (", " if index else "; approved by ", Who(approver.account))
-    return line
-
-
 def not_used(stretches: Sequence[str]) -> tuple[Line, ...]:
     """The line, if any, that opens a card whose request said more than its call does."""
     if not stretches:
@@ -51,13 +41,15 @@ def not_used(stretches: Sequence[str]) -> tuple[Line, ...]:
 
 def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
     # A call that ran at once is a reply to the message above it, so it needs no byline.
-    byline = (_people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
+    byline = (
+        (parts.people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
+    )
     if call.exception:
         lines = ((f"The rules for when {clip(call.exception, 200)} apply.",), *lines)
     return Card(
-        f"{title}: {several.subject(call)}",
+        f"{title}: {parts.subject(call)}",
         tone,
-        several.fields(call),
+        parts.fields(call),
         (*not_used(call.unused), *byline, *lines),
     )
 
@@ -108,13 +100,13 @@ def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
     if held.state in _ENDINGS:
         ending = (_ENDINGS[held.state], Who(held.settled_by), ". Nothing ran.")
     # "Asked by Dana. Rejected by Dana." would say her name twice.
-    byline = () if held.settled_by == call.origin.account else (_people(call),)
+    byline = () if held.settled_by == call.origin.account else (parts.people(call),)
     lines = (*not_used(call.unused), *byline, ending)
     title = "Replaced" if held.state is State.SUPERSEDED else held.state.capitalize()
     return Card(
-        f"{title}: {several.subject(call)}",
+        f"{title}: {parts.subject(call)}",
         "failure",
-        several.fields(call),
+        parts.fields(call),
         lines,
     )
 
@@ -122,16 +114,12 @@ def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
 def _approvals_needed(held: HeldCall, opening: str) -> tuple[Line, ...]:
     if held.call.then:
         return several.approval_lines(held)
-    return ((f"{opening} {approvals(held.missing)}.",),) if held.missing else ()
-
-
-def approvals(count: int) -> str:
-    return "1 approval" if count == 1 else f"{count} approvals"
+    return ((f"{opening} {parts.approvals(held.missing)}.",),) if held.missing else ()
 
 
 def _ping(title: str, call: Call, people: tuple[str, ...], *words: str | Who | Code) -> Card:
     names = tuple(part for who in people for part in (Who(who), " "))
-    return Card(f"{title}: {several.subject(call)}", lines=((*names, *words),), ping=people)
+    return Card(f"{title}: {parts.subject(call)}", lines=((*names, *words),), ping=people)
 
 
 def approvers_ping(call: Call, people: tuple[str, ...]) -> Card:
@@ -216,10 +204,9 @@ def ending_card(outcome: Executed | Failed | Interrupted | Refused) -> Card:
 
 
 def _with_output(card: Card, output: str, monospace: bool, *, cut: bool = False) -> Card:
-    encoded = output[: limits.OUTPUT_BYTES + 1].encode(errors="replace")
-    if cut or len(encoded) > limits.OUTPUT_BYTES:
+    kept, is_over = within_bytes(output, limits.OUTPUT_BYTES)
+    if cut or is_over:
         card = replace(card, lines=(*card.lines, ("The output is too long; this is its start.",)))
-    kept = encoded[: limits.OUTPUT_BYTES].decode(errors="ignore")
     return replace(card, output=kept, monospace=monospace)
 
 
