@@ -16,6 +16,7 @@ from bot.policy import policy_from
 from bot.secrets import hide_embedded_key
 from bot.storage import open_store
 from bot.totals import Totals
+from bot.warm_up import WarmingClassifier
 from routing import limits
 from routing.actions.workers import Workers
 from routing.confirmation.service import ConfirmationService
@@ -42,13 +43,14 @@ class Bot(Wiring):
         self.config = config
         self.actions = actions
         self.classifier = classifier
+        self.warming = WarmingClassifier(classifier)
         self.totals = Totals(store, metrics)
         self.platforms: dict[str, Platform] = {}
         """Empty until a command adds those that it connects to."""
         resolver = _plugin(config, settings.principal.resolver, PrincipalResolver)
         super().__init__(
             Gate(actions.catalog, policy, self.platforms, resolver),
-            with_cache(config, classifier, store, metrics),
+            with_cache(config, self.warming, store, metrics),
             store,
             self.platforms,
             strategy=settings.routing.strategy,

@@ -5,24 +5,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 
-import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import Bot
 from bot.stand_ins import keep_trying
-from routing.errors import ClassifierError, StoreError
-
-log = structlog.get_logger()
+from routing.errors import StoreError
 
 
 @asynccontextmanager
-async def running(bot: Bot) -> AsyncIterator[None]:
+async def running(bot: Bot, *, wait_for_classifier: bool = False) -> AsyncIterator[None]:
     """Get ready and sweep; on the way out, let actions finish and report those that didn't."""
     await bot.actions.workers.start()
-    try:
-        await bot.classifier.warm(bot.gate.allowed)
-    except ClassifierError as error:
-        log.error("classifier.unavailable", reason=str(error))
+    warming = bot.warming.start(bot.gate.allowed)
+    if wait_for_classifier:
+        await warming
 
     sweeping = asyncio.Lock()
 
@@ -60,3 +56,4 @@ async def running(bot: Bot) -> AsyncIterator[None]:
             with suppress(StoreError):
                 await bot.sweeps.recover()
             await bot.conversation.drain(2)
+        warming.cancel()

@@ -38,7 +38,7 @@ async def chat(session: Session) -> None:
     from bot.cli.alerting import chat_commands
     from bot.jobs import running
 
-    async with open_bot(session.config) as bot, running(bot):
+    async with open_bot(session.config) as bot, running(bot, wait_for_classifier=True):
         bot.platforms["cli"] = terminal = Terminal()
         session.say("Say what you want, or help. Press a button by typing it; /quit leaves.\n")
         await terminal.chat(bot.conversation.receive, chat_commands(bot, terminal))
