@@ -6,21 +6,26 @@ import gc
 import os
 import platform
 import re
+import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from benchmarks.bots import Bench
 from benchmarks.measuring import HEADER
-from benchmarks.rows import cards, commands, discord, language, terminal
+from benchmarks.rows import alerts, cards, commands, discord, language, starting, terminal
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+FAILED = "**The row failed to run.**"
 ROWS = {
     "language": language.language,
+    "enum": language.enum,
     "system-one": language.system_one,
     "commands": commands.commands,
     "confirm": cards.confirm,
     "acks": language.acks,
+    "alerts": alerts.alerts,
     "cli": terminal.cli,
     "memory": language.memory,
     "discord": discord.discord,
@@ -28,7 +33,8 @@ ROWS = {
     "help": cards.help,
     "audit": terminal.audit,
     "eval": terminal.evaluation,
-    "start": terminal.start,
+    "import": starting.importing,
+    "start": starting.start,
 }
 
 
@@ -43,9 +49,13 @@ async def measure(names):
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         for name in names:
             gc.collect()
-            async with Bench(Path(scratch)) as bench:
-                async for figure in ROWS[name](bench):
-                    say(figure.line(name))
+            try:
+                async with Bench(Path(scratch)) as bench:
+                    async for figure in ROWS[name](bench):
+                        say(figure.line(name))
+            except Exception:  # The other rows are still worth their minutes.
+                traceback.print_exc()
+                say(f"| `{name}` | {FAILED} | | | | |")
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     run = f"load average {load:.1f} at the start; {time.monotonic() - began:.0f} s in all"
     say("", f"{machine}, Python {platform.python_version()}; {run}.")
@@ -67,6 +77,7 @@ def main():
     if options.write:
         between = r"(?s)(?<=<!-- figures -->\n).*(?=\n<!-- end -->)"
         PAGE.write_text(re.sub(between, lambda _: table, PAGE.read_text("utf-8")), "utf-8")
+    sys.exit(FAILED in table)
 
 
 main()

@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -49,6 +50,13 @@ class Bot:
         await self.process.start()
         await until(lambda: self.slack.sockets or not self.process.running, timeout=300)
         assert self.process.running, self.process.output
+
+    async def warmed(self):
+        """Wait until it understands plain language."""
+        failed = partial(self.process.events, "classifier.unavailable")
+        ready = partial(self.process.events, "classifier.ready")
+        await until(lambda: ready() or failed() or not self.process.running, timeout=300)
+        assert ready(), self.process.output[-2000:]
 
     async def stop(self):
         """Wait for its embedded server too, which would otherwise slow what comes next."""
@@ -103,12 +111,22 @@ class Bench(AsyncExitStack):
     def folder(self):
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
-    def config(self, size=22, *, source="async def", strategy="auto", system_one=None):
+    def config(
+        self,
+        size=22,
+        *,
+        actions=None,
+        source="async def",
+        strategy="auto",
+        system_one=None,
+        more="",
+        also_allowed=(),
+    ):
         """Write a bot whose actions are defined by `async def`, `def` or `toml`."""
-        folder, actions = self.folder(), catalogs.catalog(size)
-        names = json.dumps([catalogs.name_of(action["name"]) for action in actions])
+        folder, actions = self.folder(), actions or catalogs.catalog(size)
+        names = json.dumps([*(catalogs.name_of(a["name"]) for a in actions), *also_allowed])
         files = [] if source == "toml" else ["actions.py"]
-        settings = _SETTINGS.format(files=files, names=names, strategy=strategy)
+        settings = _SETTINGS.format(files=files, names=names, strategy=strategy) + more
         if system_one:
             settings += '[classifier]\nprovider = "typesafe"\n'
             settings += f'[typesafe]\nendpoint = "{system_one.url}"\n'
@@ -127,7 +145,9 @@ class Bench(AsyncExitStack):
     async def sayso(self, config=None, **environment):
         slack = await self.enter_async_context(FakeSlack())
         serve = self.command(config or self.config(), "serve", **slack.environment, **environment)
-        return await self._start(Bot(slack, serve))
+        bot = await self._start(Bot(slack, serve))
+        await bot.warmed()
+        return bot
 
     async def baseline(self, python, script, slack):
         await self.enter_async_context(slack)

@@ -5,13 +5,14 @@ import keyword
 import random
 import re
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from training import corpus
 
 RESORT, CASES = corpus.read(Path(__file__).with_name("resort.txt"))
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
-_BACKGROUND = (
+CHATTER = (
     "Sorry for the long message, the radio has been patchy all over the east side.",
     "We had three coaches arrive together and the ticket hall is completely full.",
     "Marta is covering for Jonas, who is stuck behind the plough on the pass road.",
@@ -51,9 +52,33 @@ def _suits_python(action):
     return plain and "_" in action["name"]
 
 
+def cabins(count):
+    """A shorter list is the start of a longer one."""
+    places = "upper lower east west north south old new little great inner outer far near high"
+    trees = "pine larch birch alder spruce cedar aspen rowan willow maple juniper hazel"
+    houses = "lodge hut chalet cabin barn loft house cottage den refuge"
+    names = ["-".join(words) for words in product(places.split(), trees.split(), houses.split())]
+    random.Random(0).shuffle(names)
+    assert len(names) >= count
+    return names[:count]
+
+
+def with_enum(members):
+    """The resort's actions, and one that takes a cabin out of that many."""
+    cabin = {"name": "cabin", "description": "Which cabin.", "required": True}
+    clean = {
+        "name": "clean_cabin",
+        "description": "Send housekeeping to clean a cabin.",
+        "effect": "write",
+        "examples": [],
+        "parameters": [cabin | {"type": "enum", "choices": cabins(members)}],
+    }
+    return [*RESORT, clean]
+
+
 def lengthened(text, times):
     """The request, after enough chatter to make it that many times as long."""
-    chatter = " ".join(random.Random(text).sample(_BACKGROUND, len(_BACKGROUND)))
+    chatter = " ".join(random.Random(text).sample(CHATTER, len(CHATTER)))
     return f"{chatter[: len(text) * (times - 1)].rpartition(' ')[0]}. {text}"
 
 

@@ -73,6 +73,10 @@ def medians(results):
     return {name: statistics.median(taken[1:]) for name, taken in results.items()}
 
 
+def p99(taken):
+    return statistics.quantiles(taken, n=100, method="inclusive")[-1]
+
+
 async def median_seconds(inputs, contenders):
     timed = {name: partial(seconds, work) for name, work in contenders.items()}
     return medians(await in_turns(inputs, timed))

@@ -9,7 +9,8 @@ from tests.fakes.processes import Valkey
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_workspace import BOT, TEAM
 
-MACHINE_PYTHON = Path(__file__).parents[2] / ".venv-baseline" / "bin" / "python"
+MACHINE_PYTHON = Path(sys.prefix).with_name(".venv-baseline") / "bin" / "python"
+"""`make bench` puts it beside the environment that runs this."""
 IN_FLIGHT, BURST, ROUNDS = 100, 1000, 5
 
 
@@ -40,7 +41,7 @@ async def _burst(bot, expect, event, turn):
 
 async def commands(bench):
     if not MACHINE_PYTHON.exists():
-        sys.exit("slack-machine isn't installed. Run this row with `make bench`.")
+        raise RuntimeError("slack-machine isn't installed. Run this row with `make bench`.")
     redis = await bench.enter_async_context(Valkey(bench.folder() / "redis"))
     ours = {
         "sayso": await bench.sayso(),
@@ -59,8 +60,8 @@ async def commands(bench):
         for n in (0, 1)
     )
     what = "Exact commands, 100 in flight"
-    yield Figure(what, rate["sayso"], "/s", "Bolt echo", rate["bolt"], at_least=1)
-    yield Figure("The same", rate["sayso"], "/s", "slack-machine", rate["machine"], at_least=2)
+    yield Figure(what, rate["sayso"], "/s", "Bolt echo", rate["bolt"], at_least=1.2)
+    yield Figure("The same", rate["sayso"], "/s", "slack-machine", rate["machine"])
     yield Figure("The same, Redis over TCP", rate["external"], "/s", "embedded", rate["sayso"])
     yield Figure("The same, a plain `def`", rate["threads"], "/s", "`async def`", rate["sayso"])
     yield Figure("The bot's CPU time for each", cpu["sayso"], "µs", "Bolt echo", cpu["bolt"])

@@ -5,10 +5,11 @@ from functools import partial
 
 from benchmarks.bots import PEOPLE, finish, python
 from benchmarks.catalogs import CASES, RESORT, name_of
-from benchmarks.measuring import Figure, in_turns, median_seconds, medians, seconds
+from benchmarks.measuring import Figure, median_seconds, seconds
 from routing.store.audit import AUDIT_FUNCTION, ENTRY, STREAM, Audit, Entry
 
-_RARE = "slack:U0ONCE"
+ENTRIES = 1_000_000
+_RARE, _RARE_ACTION = "slack:U0ONCE", "retire-snowcat"
 _APPEND = AUDIT_FUNCTION + "for entry in string.gmatch(args.entries, '[^\\n]+') do audit(entry) end"
 
 
@@ -32,36 +33,15 @@ async def cli(bench):
     yield Figure("`sayso ask`", took["ask"], "ms", *beside)
 
 
-async def start(bench):
-    async def restart(bot, _):
-        took = await seconds(bot.start)
-        await bot.stop()
-        return took
-
-    bots = {
-        "small": await bench.sayso(),
-        "Python": await bench.sayso(bench.config(1000)),
-        "TOML": await bench.sayso(bench.config(1000, source="toml")),
-    }
-    for bot in bots.values():
-        await bot.stop()
-    took = medians(await in_turns(range(4), {n: partial(restart, b) for n, b in bots.items()}))
-    for source in ("Python", "TOML"):
-        what = f"`serve` until connected, 1,000 {source} actions"
-        yield Figure(what, took[source], "s", "22", took["small"])
-    for encoded in bench.cache.glob("*/*.action"):
-        encoded.unlink()
-    what = "The same, the first time that the model sees them"
-    yield Figure(what, await restart(bots["Python"], None), "s", "later", took["Python"])
-
-
 async def _fill_trail(store, count):
+    common = sorted({name_of(action["name"]) for action in RESORT} - {_RARE_ACTION})
+
     def entry(number):
-        person, action = PEOPLE[number % len(PEOPLE)], RESORT[number % len(RESORT)]
+        person, action = PEOPLE[number % len(PEOPLE)], common[number % len(common)]
         if number == 0:
-            person = _RARE
+            person, action = _RARE, _RARE_ACTION
         place = {"channel": "slack:C0OPS", "link": f"https://acme.slack.example/p{number}"}
-        return Entry("finished", f"{number:020x}", person, name_of(action["name"]), **place)
+        return Entry("finished", f"{number:020x}", person, action, **place)
 
     for first in range(0, count, 1000):
         entries = (ENTRY.dump_json(entry(number)) for number in range(first, first + 1000))
@@ -71,13 +51,20 @@ async def _fill_trail(store, count):
 
 async def audit(bench):
     short, long = bench.config(), bench.config()
-    for config, count in ((short, 1000), (long, 1_000_000)):
-        bot = await bench.sayso(config)
+    bots = {}
+    for config, count in ((short, 1000), (long, ENTRIES)):
+        bots[config] = await bench.sayso(config)
         await _fill_trail(bench.store(config), count)
+    for text, wanted in (("history", "find-pass"), (f"history {_RARE_ACTION}", _RARE_ACTION)):
+        asks = {config: partial(bot.ask, expect=wanted) for config, bot in bots.items()}
+        took = await median_seconds([text] * 20, asks)
+        what = f"`{text}` in Slack, a million entries"
+        yield Figure(what, took[long], "ms", "1,000 entries", took[short], at_most=2)
     searches = {
         "newest 50": (),
         "the oldest request": ("--request", f"{0:020x}"),
         "a person with one old entry": ("--principal", _RARE),
+        "an action with one old entry": ("--action", _RARE_ACTION),
     }
     for what, words in searches.items():
         runs = {"short": short, "long": long}
@@ -88,7 +75,7 @@ async def audit(bench):
         yield Figure(what, took["long"], "s", "1,000 entries", took["short"], at_most=2)
     export = bench.command(long, "audit", "--json")
     yield Figure("The same: all as JSON", await seconds(finish, export), "s")
-    await bot.stop()
+    await bots[long].stop()
     took = await seconds(finish, bench.command(long, "audit"))
     yield Figure("The same: newest 50, with no bot running", took, "s")
 
