@@ -11,7 +11,6 @@ from routing.confirmation.held import HeldCall
 from routing.outcomes import Ending, Executed, Failed, Interrupted, Refused, Several
 from routing.text import clip
 
-__all__ = ["fields", "subject"]
 _DONE, _RUNNING, _WAITING = "done", "running", "waiting"
 _FAILED, _UNKNOWN, _NOT_RUN = "failed", "outcome unknown", "not started"
 _RECORDED = {"finished": _DONE, "failed": _FAILED, "refused": _NOT_RUN, None: _NOT_RUN}

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from adapters.cards import lists, questions, several, views
+from adapters.cards import calls, help, parts, questions, several
 from adapters.cards.model import Card, Code
 from adapters.conversation.outbox import Outgoing
 from adapters.terminal.drawing import draw
@@ -106,20 +106,18 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
         case Planned(call, needs_confirmation):
             title = "Would ask to confirm" if needs_confirmation else "Would run"
             when = f"; runs {call.when.describe()}" if call.when else ""
-            lines = (*views.not_used(call.unused), (f"Confidence {call.confidence:.2f}{when}.",))
-            return Card(
-                f"{title}: {several.subject(call)}", fields=several.fields(call), lines=lines
-            )
+            lines = (*calls.not_used(call.unused), (f"Confidence {call.confidence:.2f}{when}.",))
+            return Card(f"{title}: {parts.subject(call)}", fields=parts.fields(call), lines=lines)
         case Several():
             return several.ending_card(outcome)
         case Held(held) if not held.is_open:
-            return views.held_card(held)
+            return calls.held_card(held)
         case Held(held):
-            card, id = views.held_card(held), held.call.id
+            card, id = calls.held_card(held), held.call.id
             steps = (Code(f"sayso confirm {id}"), " or ", Code(f"sayso reject {id}"))
             return replace(card, lines=(*card.lines, steps))
         case Scheduled(schedule):
-            card = views.schedule_card(schedule)
+            card = calls.schedule_card(schedule)
             return replace(
                 card, lines=(*card.lines, ("It needs ", Code("sayso serve"), " running."))
             )
@@ -128,7 +126,7 @@ def _card(bot: Bot, outcome: Outcome) -> Card:
         case Refused(Cause.NO_ACTION, reason):
             return Card("Nothing ran", lines=((reason, " See ", Code("sayso actions"), "."),))
         case _:
-            return views.ending_card(outcome)
+            return calls.ending_card(outcome)
 
 
 def _question(bot: Bot, draft: Draft, reason: str) -> Card:
@@ -137,7 +135,7 @@ def _question(bot: Bot, draft: Draft, reason: str) -> Card:
         return remark
     card = questions.question_card(draft, reason, catalog)
     names = draft.options if draft.asking == "action" else (draft.reading.action or "",)
-    usages = [(Code(f"sayso run {lists.usage(catalog[name])}"),) for name in names]
+    usages = [(Code(f"sayso run {help.usage(catalog[name])}"),) for name in names]
     values = ", ".join(draft.options) if draft.asking == "values" else ""
     offer = [(f"For {next(iter(draft.problems))}, try: {values}",)] if values else []
     return replace(card, lines=(*card.lines, *offer, *usages))
