@@ -120,9 +120,15 @@ def as_toml(actions):
     return "\n".join(lines)
 
 
+@cache
+def _case_of(message):
+    """The bot may ask about a part of a message, too."""
+    return max(CASES, key=lambda case: (message in case["text"], -len(case["text"])))
+
+
 def by_label(message, key, question):
     """How a System One that is always right answers about the resort's cases."""
-    case = next(case for case in CASES if case["text"] == message)
+    case = _case_of(message)
     action, _, rest = key.partition("#")[0].partition(".")
     parameter, _, member = rest.partition(".")
     wanted = {"__tool__": name_of(case["action"]), "__why__": "request"}.get(action)

@@ -10,6 +10,8 @@ from routing.store.audit import AUDIT_FUNCTION, ENTRY, STREAM, Audit, Entry
 
 ENTRIES = 1_000_000
 _RARE, _RARE_ACTION = "slack:U0ONCE", "retire-snowcat"
+_NEWEST, _OLDEST = "999|", "/p0|"
+"""How the links of those entries end, on a card."""
 _APPEND = AUDIT_FUNCTION + "for entry in string.gmatch(args.entries, '[^\\n]+') do audit(entry) end"
 
 
@@ -40,7 +42,8 @@ async def _fill_trail(store, count):
         person, action = PEOPLE[number % len(PEOPLE)], common[number % len(common)]
         if number == 0:
             person, action = _RARE, _RARE_ACTION
-        place = {"channel": "slack:C0OPS", "link": f"https://acme.slack.example/p{number}"}
+        link = f"https://acme.slack.example/p{number}"
+        place = {"channel": "slack:C0OPS", "readers": "slack:C0OPS", "link": link}
         return Entry("finished", f"{number:020x}", person, action, **place)
 
     for first in range(0, count, 1000):
@@ -55,7 +58,7 @@ async def audit(bench):
     for config, count in ((short, 1000), (long, ENTRIES)):
         bots[config] = await bench.sayso(config)
         await _fill_trail(bench.store(config), count)
-    for text, wanted in (("history", "find-pass"), (f"history {_RARE_ACTION}", _RARE_ACTION)):
+    for text, wanted in (("history", _NEWEST), (f"history {_RARE_ACTION}", _OLDEST)):
         asks = {config: partial(bot.ask, expect=wanted) for config, bot in bots.items()}
         took = await median_seconds([text] * 20, asks)
         what = f"`{text}` in Slack, a million entries"
