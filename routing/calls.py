@@ -53,6 +53,8 @@ class Call:
     """The further calls on its card, in order. They share its origin, time and confirmation."""
     quorum: int = 0
     """Among several calls, the approvals that this one needed when it was held."""
+    entries: Mapping[str, JsonValue] = field(default_factory=dict, repr=False)
+    """By argument, what a live choice's label stood for when the call was held."""
 
     @staticmethod
     def joined(calls: "Sequence[Call]") -> "Call":
@@ -100,7 +102,9 @@ class Call:
 
     def without_arguments(self) -> "Call":
         then = tuple(call.without_arguments() for call in self.then)
-        return replace(self, arguments={}, shown=(), unused=(), secret=(), exception="", then=then)
+        return replace(
+            self, arguments={}, shown=(), unused=(), secret=(), exception="", entries={}, then=then
+        )
 
 
 def _unmistakable(text: str) -> str:

@@ -5,11 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 
+from pydantic import JsonValue
+
 from routing import sentences
+from routing.actions.arguments import entries_behind
+from routing.actions.model import Effect
 from routing.calls import Call, Request
 from routing.confirmation.held import Approver, HeldCall, State
 from routing.confirmation.service import ConfirmationService
-from routing.errors import ConfirmationConflictError, ConfirmationError, RefusedError, StoreError
+from routing.errors import (
+    Cause,
+    ConfirmationConflictError,
+    ConfirmationError,
+    InvalidValueError,
+    RefusedError,
+    StoreError,
+)
 from routing.outcomes import Held, Outcome
 from routing.people import TERMINAL, Origin
 from routing.policy.gate import Gate
@@ -54,14 +65,22 @@ class HeldCalls:
             if rules.approvals:
                 await self._gate.approval_channel(each)
                 waits.append(rules.approval_seconds)
-            calls.append(replace(each, quorum=rules.approvals))
+            calls.append(replace(each, quorum=rules.approvals, entries=await self._entries(each)))
         quorum = max(each.quorum for each in calls)
-        if call.then:
-            call = Call.joined(calls)
+        call = Call.joined(calls) if call.then else replace(call, entries=calls[0].entries)
         approval_seconds = min(waits, default=policy.rules_for(call).approval_seconds)
         held = await self._service.open(call, policy.confirm_seconds, quorum, approval_seconds)
         await self._recorder.record("held", call)
         return held
+
+    async def _entries(self, call: Call) -> dict[str, JsonValue]:
+        """A change is agreed for what its labels name now, while a repeat follows the label."""
+        if call.effect is Effect.READ or (call.when and call.when.recurring):
+            return {}
+        try:
+            return await entries_behind(self._gate.catalog[call.action], call.arguments)
+        except InvalidValueError as error:
+            raise RefusedError(Cause.INVALID, str(error)).about(call.action) from None
 
     async def own(self, id: str, origin: Origin) -> HeldCall:
         held = await self._service.get(id)

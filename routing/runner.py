@@ -162,6 +162,10 @@ class Runner:
 async def _load(action: Action, call: Call) -> dict[str, Any]:
     fresh = call.confirmed or action.effect is not Effect.READ
     try:
-        return await load_arguments(action, call.arguments, fresh=fresh)
+        values = await load_arguments(action, call.arguments, fresh=fresh)
     except InvalidValueError as error:
         raise RefusedError(Cause.INVALID, str(error)) from None
+    for name, entry in call.entries.items():
+        if values[name] != entry:
+            raise RefusedError(Cause.INVALID, sentences.ENTRY_REPLACED.format(name=name))
+    return values

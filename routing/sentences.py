@@ -95,3 +95,6 @@ MISSED = "The scheduled run was missed by {minutes:.0f} minutes, so it wasn't ru
 LAPSED = "Its approval lapsed after {days} days. Ask again to renew it."
 STOPPED = "The schedule has been stopped. {reason}"
 WOULD_STOP = "Schedule {id} ({action}, for {principal}) will stop at its next run: {reason}"
+ENTRY_REPLACED = (
+    "The {name} of that name has been replaced since this was asked. Ask again for the new one."
+)

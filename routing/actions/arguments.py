@@ -28,6 +28,22 @@ async def load_arguments(
     return loaded
 
 
+async def entries_behind(action: Action, stored: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+    """What each argument that is a live choice's label stands for at present."""
+    entries = {}
+    for parameter in action.parameters:
+        value = stored.get(parameter.name)
+        if value is None or _is_own_default(parameter, value):
+            continue
+        try:
+            listed = await valid_values(action, parameter, stored)
+            if listed and listed.labelled:
+                entries[parameter.name] = _behind(parameter, value, listed)
+        except InvalidValueError as error:
+            raise InvalidValueError(f"{parameter.name}: {error}.") from None
+    return entries
+
+
 async def valid_values(
     action: Action, parameter: Parameter, stored: Mapping[str, JsonValue]
 ) -> ValueList | None:

@@ -110,3 +110,29 @@ async def test_a_function_can_ask_for_the_requesters_login():
     assert await made.run({}, Context("cli:ada", "id")) == "lovelace"
     with pytest.raises(ActionError, match=r"\[logins.git\]"):
         await made.run({}, Context("cli:eve", "id"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "now", "dropped"),
+    [
+        ("drop volume=tmp", 1, [1]),
+        ("drop volume=tmp", 2, []),
+        ("drop volume=logs and then drop volume=tmp", 2, [7]),
+    ],
+)
+async def test_a_held_call_never_acts_on_an_entry_that_took_over_its_label(
+    chat, asked, now, dropped
+):
+    volumes, ran = [Labelled("logs", 7), Labelled("tmp", 1)], []
+
+    @action(effect="destructive", examples=["drop {volume}"])
+    def drop(volume: Annotated[str, Described, Choices(lambda: volumes)]):
+        """Drop a volume."""
+        ran.append(volume)
+
+    bot = chat(drop)
+    await bot.say(asked)
+    volumes[1] = Labelled("tmp", now)
+    card = await bot.click("Confirm")
+    assert ran == dropped
+    assert ("has been replaced" in f"{card.lines} {card.output}") == (now != 1)
