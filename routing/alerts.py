@@ -24,6 +24,8 @@ class Alert:
     """What each is, and its address."""
     values: Mapping[str, Value] = field(default_factory=dict)
     """By parameter. One that the alert lacks is left out."""
+    fired_again: bool = False
+    """Whether it is over only in that it began anew, on another card."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class CallNote:
     """Never a secret."""
     outcome: str
     at: float
+    is_read: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
-from adapters.cards.model import Button, Card, Code, Line, Link, Moment, Who
+from adapters.cards.model import Button, Card, Code, Line, Link, Moment, Tone, Who
 from routing.alerts import Alert, AlertCard, CallNote, Value
 from routing.text import clip
 
@@ -38,7 +38,7 @@ def alert_card(card: AlertCard) -> Card:
         title, lines = _title(card.alerts[0]), _lines(card.alerts[0])
     return Card(
         title,
-        "failure" if card.firing else "success",
+        _tone(card),
         fields=tuple((name, clip(_written(value), 100)) for name, value in card.values.items()),
         lines=(*lines, *_notes(card.notes)),
         buttons=tuple(buttons),
@@ -53,7 +53,15 @@ def storm_list(card: AlertCard) -> Card:
     return Card(_storm_title(card), output="\n".join(rows), monospace=True)
 
 
+def _tone(card: AlertCard) -> Tone:
+    if card.firing:
+        return "failure"
+    return "info" if any(alert.fired_again for alert in card.alerts) else "success"
+
+
 def _title(alert: Alert) -> str:
+    if alert.fired_again:
+        return f"Fired again: {alert.title}"
     return f"{'Firing' if alert.firing else 'Resolved'}: {alert.title}"
 
 
@@ -65,6 +73,8 @@ def _lines(alert: Alert) -> Iterator[Line]:
         yield ("From ", Moment(alert.since), " until ", Moment(alert.ended))
     elif alert.since:
         yield ("Since ", Moment(alert.since))
+    if alert.fired_again:
+        yield ("I never heard that this one ended. It began anew, and has a newer card.",)
     if alert.labels:
         yield ("Labels: ", Code(clip(_pairs(alert.labels), 400)))
     for name, url in alert.links:
@@ -75,7 +85,8 @@ def _storm_title(card: AlertCard) -> str:
     count, firing = len(card.alerts), len(card.firing)
     alerts = f"{count:,} more alert{'s' * (count > 1)} from {card.destination.source}"
     if not firing:
-        return f"Resolved: {alerts}"
+        fired_again = any(alert.fired_again for alert in card.alerts)
+        return f"{'Resolved or fired again' if fired_again else 'Resolved'}: {alerts}"
     return f"Firing: {alerts}" if firing == count else f"Firing: {firing:,} of {alerts}"
 
 
@@ -93,9 +104,11 @@ def _storm_lines(card: AlertCard) -> Iterator[Line]:
 
 
 def _notes(notes: Sequence[CallNote]) -> Iterator[Line]:
+    """Reads give way first, so that looking at the logs never hides who restarted what."""
+    kept = sorted(notes, key=lambda note: (not note.is_read, note.at))[-_NOTES:]
     if len(notes) > _NOTES:
-        yield (f"The last {_NOTES} of {len(notes)} calls:",)
-    for note in notes[-_NOTES:]:
+        yield (f"{_NOTES} of {len(notes)} calls:",)
+    for note in sorted(kept, key=lambda note: note.at):
         did = _OUTCOMES[note.outcome].format(action=note.action)
         values = (" ", Code(clip(_pairs([*note.values.items()]), 100))) if note.values else ()
         yield (Who(note.account), did, *values, " · ", Moment(note.at))

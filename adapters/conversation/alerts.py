@@ -90,7 +90,11 @@ class Alerts:
         if id and (card := await self.alert_store.get(id)):
             action = self.gate.catalog.get(call.action)
             values = retype_all(action, call.arguments) if action else {}
-            note = CallNote(call.origin.account, call.action, values, outcome, time.time())
+            for name, value in call.arguments.items():
+                if name in values and isinstance(value, dict):  # A person.
+                    values[name] = f"@{value['name']}"
+            is_read = call.effect is Effect.READ
+            note = CallNote(call.origin.account, call.action, values, outcome, time.time(), is_read)
             await self.alert_store.note(card, call.id, note)
             await self.cards.changed(card.destination.queue)
 

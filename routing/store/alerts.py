@@ -34,12 +34,12 @@ _BATCH = 25
 """Alerts stored at a time, in all: people's requests share the connection, and wait for them."""
 
 _PLACE = """
-local card, state, since, heard =
-  unpack(redis.call('HMGET', keys.alert, 'card', 'state', 'since', 'heard'))
+local card, state, since, heard, former =
+  unpack(redis.call('HMGET', keys.alert, 'card', 'state', 'since', 'heard', 'former'))
 local function keep(state, since, seconds)
   redis.call('HSET', keys.alert, 'card', card, 'state', state, 'since', since, 'heard', now())
   redis.call('EXPIRE', keys.alert, seconds)
-  return {card, since}
+  return {card, since, former or ''}
 end
 local function over(counter, limit)
   local count = redis.call('INCR', counter)
@@ -64,6 +64,9 @@ if state == 'resolved' and args.since == since then return false end
 local began_again = card and args.since and args.since ~= since
   and tonumber(args.since) > tonumber(heard)
 if state == 'firing' and not began_again then return keep('firing', since, args.kept_seconds) end
+-- Kept with the alert, so that the sender's retry still ends the card that is left behind.
+former = state == 'firing' and card or ''
+redis.call('HSET', keys.alert, 'former', former)
 card = args.new
 if over(keys.alike, args.alike_per_minute) or over(keys.channel, args.cards_per_minute) then
   card = storm()
@@ -111,6 +114,7 @@ else
   redis.call('ZREM', keys.queue, args.id)
 end
 """
+_READ_PART = "return redis.call('HGET', keys.card, args.part)"
 _READ = "return redis.call('HGETALL', keys.card)"
 
 _ALERT = TypeAdapter(Alert)
@@ -208,7 +212,20 @@ class AlertStore:
         ended = None if alert.firing else alert.ended or arrived
         dated = replace(alert, since=float(placed[1]), ended=ended)
         await self._add_part(id, destination, f"alert:{name}", _ALERT.dump_json(dated))
+        former = placed[2].decode()
+        if former and former != id:
+            await self._end_former(former, destination, f"alert:{name}")
         return id
+
+    async def _end_former(self, id: str, destination: Destination, part: str) -> None:
+        sealed = await self._store.lua(_READ_PART, {"card": _card_name(id)}, {"part": part})
+        if not sealed:
+            return
+        with suppress(UnreadableRecordError):
+            alert = decode(_ALERT, self._store.sealer.open(f"{_card_name(id)}:{part}", sealed))
+            if alert.firing:
+                over = replace(alert, firing=False, fired_again=True)
+                await self._add_part(id, destination, part, _ALERT.dump_json(over))
 
     async def _add_part(self, id: str, destination: Destination, part: str, plain: bytes) -> None:
         keys = {"card": _card_name(id), "queue": _queue_name(destination.queue)}

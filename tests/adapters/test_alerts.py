@@ -110,7 +110,22 @@ async def test_an_alert_that_began_after_its_last_news_gets_a_new_card(start):
     bot = start()
     assert len(await fire(bot, SLOW, replace(SLOW, since=1e9 + 5))) == 1
     again = replace(SLOW, since=time.time() + 5)
-    assert len(await fire(bot, again, again)) == 2
+    cards = await fire(bot, again, again)
+    assert {card.title for card in cards.values()} == {"Fired again: Slow", "Firing: Slow"}
+    cards = await fire(bot, replace(again, firing=False))
+    assert {card.title for card in cards.values()} == {"Fired again: Slow", "Resolved: Slow"}
+
+
+async def test_reads_never_push_a_change_off_the_card(start):
+    bot = start()
+    [address] = await fire(bot, SLOW)
+    await bot.click("restart")
+    await bot.click("Confirm")
+    for _ in range(7):
+        await bot.click("status")
+    said = words((await shown(bot))[address])
+    assert (said.count("ran restart"), said.count("ran status")) == (1, 5)
+    assert "6 of 8 calls" in said
 
 
 async def test_a_read_runs_and_a_write_gets_its_card_and_both_are_noted(start, ran):
