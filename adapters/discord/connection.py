@@ -15,7 +15,7 @@ from adapters.discord.address import Address, parse_entry
 from adapters.discord.api import Api, DiscordError
 from adapters.discord.delivery import Delivery
 from adapters.discord.directory import DiscordDirectory, fetch_servers
-from adapters.discord.exchanges import Exchanges
+from adapters.discord.exchanges import Exchange, Exchanges
 from adapters.discord.gateway import Gateway
 from adapters.discord.install import COMMAND
 from adapters.discord.intake import Intake
@@ -96,6 +96,9 @@ class Discord:
         posted = await self._delivery.post(address, card)
         if answered := address.message or address.interaction:
             await self._exchanges.note(posted.message, await self._exchanges.find(answered))
+        else:
+            own = Exchange(posted.message, channel=posted.channel)
+            await self._exchanges.note(posted.message, own)
         return str(posted)
 
     async def edit(self, address: str, card: Card) -> None:

@@ -11,6 +11,8 @@ from routing.errors import StoreError, UnreadableRecordError
 from routing.store.connection import Store
 
 _SECONDS = 86_400
+_UNASKED_SECONDS = 30 * 86_400
+"""As long as an alert's buttons work."""
 
 
 class Exchange(NamedTuple):
@@ -18,6 +20,8 @@ class Exchange(NamedTuple):
     """The message or command that began the exchange."""
     asker: int = 0
     """Who sent this request, or the one that this card answers."""
+    channel: int = 0
+    """Where `first` is, if it is a card that answers nobody, as an alert's does."""
 
 
 class Exchanges:
@@ -33,9 +37,10 @@ class Exchanges:
         return Exchange(message)
 
     async def note(self, message: int, exchange: Exchange) -> None:
+        noted = " ".join(map(str, exchange)).encode()
+        seconds = _UNASKED_SECONDS if exchange.channel else _SECONDS
         with suppress(StoreError):
-            noted = f"{exchange.first} {exchange.asker}".encode()
-            await self._store.put(_name(message), noted, _SECONDS)
+            await self._store.put(_name(message), noted, seconds)
 
 
 def _name(message: int) -> str:

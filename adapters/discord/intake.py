@@ -60,16 +60,16 @@ class Intake:
             if server and not message.content:
                 hint = _ROLE_HINT if _own_role(message) else _REPLY_HINT
             placed = await self._placed(origin, message.channel)
-            first = message.id
+            exchange = Exchange(message.id)
             if replied_to := _replied_to(message):
-                first = (await self._exchanges.find(replied_to)).first
-            await self._exchanges.note(message.id, Exchange(first, message.author.id))
+                exchange = await self._exchanges.find(replied_to)
+            await self._exchanges.note(message.id, exchange._replace(asker=message.author.id))
             return Message(
                 origin=placed,
                 text=text,
                 sent_at=message.created_at.timestamp(),
                 thread=str(address.channel),
-                exchange=_exchange(placed, address, first),
+                exchange=_exchange(placed, address, exchange),
                 mentions=people,
                 hint=hint,
             )
@@ -112,7 +112,7 @@ class Intake:
                 text=text,
                 sent_at=interaction.created_at.timestamp(),
                 thread=str(address.channel),
-                exchange=_exchange(origin, address, interaction.id),
+                exchange=_exchange(origin, address, Exchange(interaction.id)),
                 mentions=people,
             )
 
@@ -141,8 +141,7 @@ class Intake:
             if not waits:
                 await responder.defer()
             thread = str(address.channel)
-            link = await self._exchanges.find(address.message)
-            exchange = _exchange(origin, address, link.first)
+            exchange = _exchange(origin, address, await self._exchanges.find(address.message))
             if not submitted:
                 return Click(origin, control, responder, thread=thread, exchange=exchange)
             return Submission(
@@ -234,14 +233,16 @@ def _place(channel: Any) -> str:
     return f"discord:{channel.id}"
 
 
-def _exchange(origin: Origin, address: Address, first: int) -> str:
+def _exchange(origin: Origin, address: Address, exchange: Exchange) -> str:
     """The address of the first message. Nothing in a DM, where all messages belong together."""
     if origin.channel == "dm":
         return ""
     channel = int(origin.channel.removeprefix("discord:"))
-    if channel != address.channel:  # A thread has the id of the message on which it was opened.
-        first = address.channel
-    return str(Address(channel, first))
+    # A thread that is sent many alerts has an exchange for each, as a channel would.
+    if address.channel in (channel, exchange.channel):
+        return str(Address(address.channel, exchange.first))
+    # A thread has the id of the message on which it was opened.
+    return str(Address(channel, address.channel))
 
 
 def _replied_to(message: discord.Message) -> int | None:

@@ -16,13 +16,13 @@ def unpaced(monkeypatch):
     monkeypatch.setattr(alert_cards, "EDIT_SECONDS", 0)
 
 
-async def send(world, *alerts):
+async def send(world, *alerts, channel=None):
     """Post to a new replica, which then shows what is due."""
     await world.restart()
     world.bot.alerts.start_noting()
     settings = AlertSettings(
         secret="",
-        channel=f"discord:{world.channel.id}",
+        channel=f"discord:{(channel or world.channel).id}",
         values={"service": "labels.service"},
         buttons=["restart-service"],
     )
@@ -60,3 +60,16 @@ async def test_a_reply_to_an_alert_has_its_values_as_context(world):
     )
     assert "`search" in text(world.channel.last_message)
     assert "Confirm" in labels(world.channel.last_message)
+
+
+async def test_each_alert_that_is_sent_to_a_thread_has_its_own_context(world, office):
+    thread = world.thread()
+    await send(world, ALERT, channel=thread)
+    card = thread.last_message
+    await send(world, firing(service="checkout"), channel=thread)
+    await world.alice.send(thread, f"{world.me} restart-service", reply_to=card)
+    await world.alice.click(thread.last_message, label="Confirm")
+    assert office.ran == [("restart-service", "search")]
+    await send(world, ALERT, channel=thread)
+    assert f"{world.alice.mention} ran restart-service" in text(world.now(card))
+    assert "Which service?" in text(await world.say("restart-service", channel=thread))
