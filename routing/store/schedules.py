@@ -26,7 +26,7 @@ class Schedules:
         due = call.next_run(now) or call.next_run(call.asked_at)
         lapses = now + LAPSE_DAYS * 86_400 if call.when and call.when.recurring else None
         schedule = Schedule(call, due, lapses, card)
-        if schedule.may_leave_thread and call.when and not 0 < call.when.every_seconds < 86_400:
+        if schedule.may_leave_thread and call.when and call.when.posts_in_channel:
             schedule = replace(schedule, in_channel=True)
         limit = limits.SCHEDULES_PER_PERSON
         swapped = await self._records.swap(

@@ -1,7 +1,7 @@
 """The later or recurring time that a request names, read whole and cut out of its message."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -21,6 +21,12 @@ _PLAIN_LEAD = re.compile(r"(?:(?:at|on|around|about|exactly|the|this|in the) |[@
 _REPEATS = re.compile(rf"\b(?:every|each|twice|once|times)\b|{ADVERB}")
 _LIMITED = re.compile(
     r"\b(?:until|till?|except|excluding|but not|unless|between|starting|during|from \S+ to)\b"
+)
+_PLACE = re.compile(
+    r"(?P<verb>(?:\band )?\b(?:post|send|put|report|reply)(?:ing)? "
+    r"(?:(?:it|that|them|(?:the )?(?:results?|output)) )?)?"
+    r"\b(?:in|to) (?:the|this) (?P<place>channel|thread)(?=[.!]?$)",
+    re.IGNORECASE,
 )
 _NEXT_NAME = re.compile(r" (?:in |[(\[])?((?i:new |hong |los )?[A-Za-z]{3,20})(?![\w-])")
 
@@ -67,7 +73,29 @@ def find_time(message: str, now: datetime) -> TimePhrase | None:
             when = _ended(when, ends, _without(message, _stretches(message, parts + ends)), now)
     except InvalidValueError as error:
         return _phrase(message, parts + ends, None, str(error))
-    return _phrase(message, parts + ends, when, "")
+    phrase = _phrase(message, parts + ends, when, "")
+    return _with_place(message, phrase, when) if when.recurring else phrase
+
+
+def _with_place(message: str, phrase: TimePhrase, when: When) -> TimePhrase:
+    """A repeat may end with where its results go. Elsewhere those words may be the action's."""
+    last_start, last_end = phrase.stretches[-1]
+    place = _PLACE.search(message, last_end)
+    if place is None:
+        return phrase
+    if not message[last_end : place.start()].strip(", "):
+        stretches = (*phrase.stretches[:-1], (last_start, place.end()))
+    elif place["verb"] and place["verb"].lower().startswith("and "):
+        stretches = (*phrase.stretches, place.span())
+    else:
+        return phrase
+    return replace(
+        phrase,
+        words=f"{phrase.words} {place[0]}",
+        rest=_without(message, stretches),
+        when=replace(when, in_channel=place["place"].lower() == "channel"),
+        stretches=stretches,
+    )
 
 
 def _completes(found: Mention, kinds: set[str]) -> bool:

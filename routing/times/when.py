@@ -27,10 +27,19 @@ class When:
     """`1` to `28`, or `last`."""
     until: str = ""
     """In ISO 8601 with an offset: the last moment at which a repeat may fire."""
+    in_channel: bool | None = None
+    """Whether a repeat's results go to the channel or to the thread, if the request said."""
 
     @property
     def recurring(self) -> bool:
         return bool(self.every_seconds or self.clock)
+
+    @property
+    def posts_in_channel(self) -> bool:
+        """Unless the request said, a frequent repeat stays in its thread and floods nothing."""
+        if self.in_channel is not None:
+            return self.in_channel
+        return self.recurring and not 0 < self.every_seconds < _UNITS["day"]
 
     def describe(self) -> str:
         if not self.until:

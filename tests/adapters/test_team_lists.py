@@ -125,13 +125,19 @@ async def test_every_call_of_a_card_is_listed(start):
     [
         ("every day at 9am", CHANNEL, "Reply here instead"),
         ("every 10 minutes", CHANNEL, "Post in the channel"),
+        ("every 10 minutes in the channel", CHANNEL, "Reply here instead"),
+        ("every hour and post the result to this channel", CHANNEL, "Reply here instead"),
+        ("every day at 9am, in this thread", CHANNEL, "Post in the channel"),
         ("in 2 hours", CHANNEL, "Cancel"),
         ("every day at 9am", "dm", "Cancel"),
     ],
 )
-async def test_a_daily_repeat_posts_in_its_channel_by_default(start, when, channel, button):
+async def test_a_repeat_posts_where_it_was_told_or_if_daily_in_its_channel(
+    start, when, channel, button
+):
     card = await confirmed(start(), f"restart-service search {when}", channel=channel)
     assert card.buttons[-1].label == button
+    assert "Not used" not in words(card)
 
 
 async def test_only_its_owner_moves_a_repeat_s_results(start):

@@ -83,4 +83,4 @@ def test_the_stored_format_still_loads():
     )
     when = TypeAdapter(When).validate_json(stored)
     assert (when.recurring, when.describe()) == (True, "every Monday at 09:00")
-    assert TypeAdapter(When).dump_json(when) == stored[:-1] + b',"until":""}'
+    assert TypeAdapter(When).dump_json(when) == stored[:-1] + b',"until":"","in_channel":null}'
