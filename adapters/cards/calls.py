@@ -45,7 +45,7 @@ def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
         (parts.people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
     )
     if call.exception:
-        lines = ((f"The rules for when {clip(call.exception, 200)} apply.",), *lines)
+        lines = ((f"It has rules of its own, because {clip(call.exception, 200)}.",), *lines)
     return Card(
         f"{title}: {parts.subject(call)}",
         tone,
@@ -139,11 +139,12 @@ def approvers_unreached_ping(call: Call, channel: str) -> Card:
 
 
 def approved_ping(call: Call, ending: Card) -> Card:
-    return _ping("Your request", call, (call.origin.account,), f"it was approved. {ending.title}.")
+    said = f"your request was approved. {ending.title}."
+    return _ping("Approved", call, (call.origin.account,), said)
 
 
 def denied_ping(call: Call) -> Card:
-    return _ping("Your request", call, (call.origin.account,), "it was denied.")
+    return _ping("Denied", call, (call.origin.account,), "your request was denied. Nothing ran.")
 
 
 def unscheduled_ping(call: Call, by: str) -> Card:

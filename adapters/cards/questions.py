@@ -15,8 +15,8 @@ from routing.asking import unknown_name
 from routing.confirmation.drafts import Draft
 from routing.interpretation.binding import MISSING
 from routing.interpretation.values import TEMPORAL
-from routing.interpretation.vocabulary import GRAMMAR, is_prose
-from routing.interpretation.words import words_of
+from routing.interpretation.vocabulary import ARTICLES, GRAMMAR, is_prose
+from routing.interpretation.words import split_words, words_of
 from routing.policy.rules import Policy
 from routing.text import clip
 
@@ -144,10 +144,19 @@ def _about_value(
     description = clip(parameter.description, 300)
     if description[1:2].islower() or description[1:2] == " ":  # Not an acronym.
         description = description[0].lower() + description[1:]
-    lines.append(("For ", Code(action.name), f": {description}"))
+    if _only_repeats(description, question):
+        lines.append(("For ", Code(action.name), "."))
+    else:
+        lines.append(("For ", Code(action.name), f": {description}"))
     if parameter.kind is Kind.SET:
         lines.append((f"Any of {clip(', '.join(parameter.choices.values()), 300)}.",))
     return question, lines
+
+
+def _only_repeats(description: str, question: str) -> bool:
+    """As "The service." does under "Which service?"."""
+    said = {word.lower for word in split_words(question)} | ARTICLES | {"for"}
+    return all(word.lower in said for word in split_words(description))
 
 
 def question_about(parameter: Parameter) -> str:
