@@ -70,7 +70,7 @@ class ThreadContext:
                 await self.threads.keep_result(call.id, outcome.result, only_for=only_for)
 
     async def recall(self, request: Request) -> tuple[Request, ShownCard | None]:
-        """The request with its thread's calls; and the last card, if theirs and open."""
+        """The request with its thread's calls; and the sender's latest card, if it is open."""
         thread = request.exchange or request.thread
         if not thread:
             return request, None
@@ -90,7 +90,8 @@ class ThreadContext:
         # By account, so that a name that is merely typed still means nobody.
         people = {person.account: person for entry in entries for person in entry.people}
         recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
-        return recalled, opened[-1] if opened and opened[-1] is entries[-1] else None
+        own = [entry for entry in entries if entry.principal == request.origin.principal]
+        return recalled, opened[-1] if opened and opened[-1] is own[-1] else None
 
     async def _open_among(self, entries: Sequence[ShownCard], reader: Origin) -> list[ShownCard]:
         own = [e for e in entries if e.waits_as and e.principal == reader.principal]

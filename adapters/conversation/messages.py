@@ -1,7 +1,7 @@
 """Messages: each asks for a list, answers the bot's question, corrects a card, or is a request."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapters.cards import notices
 from adapters.cards.model import Card
@@ -14,6 +14,7 @@ from adapters.conversation.reply import Turn
 from adapters.conversation.team_view import TeamView
 from adapters.platform import Message
 from routing import limits, small_talk
+from routing.calls import Request
 from routing.errors import ClassifierError, RefusedError
 from routing.interpretation.exact import read_exact
 from routing.interpretation.reading import Reading
@@ -53,7 +54,8 @@ class Messages:
         if await self.answers.answer(turn):
             return
         decides = small_talk.is_assent(words) or small_talk.is_dissent(words)
-        if decides and (open_card or not small_talk.reply_to(words)):
+        is_under_card = open_card and request.earlier[-1].is_open
+        if decides and (is_under_card or not small_talk.reply_to(words)):
             await turn.reply.show(notices.NO_TYPED_YES)
             return
         reading = await self._read_beside(turn, open_card) if open_card else None
@@ -63,13 +65,24 @@ class Messages:
         """Read a message ahead of the pipeline, since it may correct its sender's open card."""
         reading = None
         with suppress(ClassifierError, RefusedError):  # The pipeline then says what is wrong.
-            reading = await self.pipeline.read(turn.request)
+            reading = await self._correction_past_others(turn.request)
+            reading = reading or await self.pipeline.read(turn.request)
         if reading is None:
             return None
         self.recorder.message(turn.request, reading, self.gate.catalog)
         if reading.corrects:
             return await self.corrections.withdraw(turn, open_card, reading)
         return reading
+
+    async def _correction_past_others(self, request: Request) -> Reading | None:
+        """Colleagues' cards may have come between someone's card and their "no, worker"."""
+        earlier = list(request.earlier)
+        while earlier and not earlier[-1].is_open:
+            earlier.pop()
+        if len(earlier) in (0, len(request.earlier)):
+            return None
+        reading = await self.pipeline.read(replace(request, earlier=tuple(earlier)))
+        return reading if reading.corrects and reading.action == earlier[-1].action else None
 
     def _is_whole_command(self, text: str) -> bool:
         """Such a message borrows nothing, so it is spared the look-up of its thread."""

@@ -123,6 +123,26 @@ async def test_nobody_corrects_anothers_card(start):
     assert theirs in bot.board.cards.values()
 
 
+async def test_a_correction_reaches_ones_card_past_a_colleagues(start):
+    bot = start()
+    await bot.say("close-ticket 7 at 6pm")
+    theirs = await bot.say("close-ticket 9 at 7pm", user=OTHER)
+    own, _ = bot.board.cards
+    assert (await bot.say("ok")).title == "OK."
+    card = await bot.say("make that 8")
+    assert (card.title, card.fields) == ("Schedule: close-ticket", (("ticket_id", "8"),))
+    assert bot.board.cards[own].title == "Replaced: close-ticket"
+    assert theirs in bot.board.cards.values()
+
+
+async def test_a_follow_up_past_ones_open_card_follows_the_latest_call(start):
+    bot = start()
+    own = await bot.say("delete-user John")
+    await bot.say("restart-service search", user=OTHER)
+    assert (await bot.say("again")).title == "Confirm: restart-service"
+    assert own in bot.board.cards.values()
+
+
 async def test_a_correction_keeps_the_time(start):
     bot = start()
     await bot.say("close-ticket 7 every day at 9am")
