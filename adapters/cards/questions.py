@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from adapters.cards import help
 from adapters.cards.calls import not_used, timetable
-from adapters.cards.model import Button, Card, Code, Line, Select
+from adapters.cards.model import Button, Card, Code, Line, Select, Who
 from routing import sentences
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
@@ -58,6 +58,8 @@ def question_card(draft: Draft, reason: str, catalog: Catalog, calls: Sequence[D
         lines = [*lines, *timetable(draft.reading.when, draft.asked_at)]
     if calls:
         lines = [*lines, (f"This is one of {len(calls)} calls. None has run yet.",)]
+    if draft.origin.unseen:
+        lines = [*lines, ("Asked by ", Who(draft.origin.account))]
     shown = tuple(draft.shown.items())
     return Card(title, "waiting", shown, (*not_used(draft.reading.unused), *lines))
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapters.cards import alerts, notices
 from adapters.conversation.alert_cards import AlertCards
@@ -67,8 +67,10 @@ class Alerts:
         if not names:
             raise RefusedError(Cause.INVALID, notices.UNKNOWN_BUTTON)
         action = await self.gate.permit(turn.origin, names[0])
-        outcome = await self.pipeline.dispatch(turn.request, button_reading(card, action))
-        await self.presenter.show(turn, outcome)
+        # A press leaves no message, so its cards have to say whose they are.
+        request = replace(turn.request, origin=replace(turn.origin, unseen=True))
+        outcome = await self.pipeline.dispatch(request, button_reading(card, action))
+        await self.presenter.show(Turn(request, turn.reply), outcome)
 
     async def _watch(self, request: Request, outcome: Outcome) -> None:
         # The audit trail is the record; a note that Redis misses is only missing from the card.

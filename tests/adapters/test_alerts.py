@@ -116,6 +116,15 @@ async def test_an_alert_that_began_after_its_last_news_gets_a_new_card(start):
     assert {card.title for card in cards.values()} == {"Fired again: Slow", "Resolved: Slow"}
 
 
+async def test_the_cards_of_a_press_say_who_pressed(start):
+    bot = start()
+    await fire(bot, replace(SLOW, values={}))
+    assert f"Asked by {LEE}" in words(await bot.click("status", user=LEE))
+    await bot.click("web", user=LEE)
+    [done] = [card for card in bot.board.cards.values() if card.title == "Done: status"]
+    assert LEE in words(done)
+
+
 async def test_reads_never_push_a_change_off_the_card(start):
     bot = start()
     [address] = await fire(bot, SLOW)
