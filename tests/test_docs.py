@@ -123,6 +123,8 @@ async def test_the_tutorials_alert_ends_in_an_approved_restart_in_slack(tmp_path
         await slack.card(card, "@dana ran restart-service")
         await post(port, alert.replace(b"firing", b"resolved"))
         await slack.card(card, "Resolved: HighErrorRate")
+        await until(lambda: bot.events("classifier.ready"))
+        await slack.card(slack.mention("how is web doing in staging?"), "web is up in staging.")
         await slack.card(slack.mention("bounce web in staging"), "Restarted web in staging.")
 
 
