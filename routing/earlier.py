@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from routing.times.when import When
+
 KEPT_CALLS = 12
 """How many of a thread's calls are remembered."""
 
@@ -21,3 +23,4 @@ class EarlierCall:
     """The named fields of its result."""
     is_open: bool = False
     """Whether it is the reader's own, and its card or question still waits."""
+    when: When | None = None

@@ -1,1 +1,1 @@
-"""From a message to an action and its arguments, without side effects."""
+"""From a message and its thread to readings, with the words that they leave unused."""

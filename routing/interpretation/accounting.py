@@ -43,8 +43,8 @@ def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
     for parameter in [p for p in wanting if p.members]:
         strangers = Leftovers(grounded).strangers()
         near = [word for word in strangers if _is_near_name(grounded, word, parameter)]
-        is_only = len(strangers) == 1 and len(wanting) == 1
-        word = near[0] if near else strangers[0] if is_only else None
+        only = strangers if len(strangers) == len(wanting) == 1 else []
+        word = next(iter(near + only), None)
         if (
             word
             and parameter.kind is Kind.CHOICE

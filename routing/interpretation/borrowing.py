@@ -47,7 +47,7 @@ def newest_first(earlier: Sequence[EarlierCall]) -> Iterator[list[EarlierCall]]:
 def borrow(
     message: str, action: Action, reading: Reading, earlier: Sequence[EarlierCall]
 ) -> Reading:
-    """A request that has all that it requires borrows nothing."""
+    """A request that has all that it requires borrows nothing, unless it says "it" or "there"."""
     words = {word.bare for word in split_words(message)}
     typed = {
         name: value
@@ -60,7 +60,11 @@ def borrow(
             del typed[name], guessed[name]  # What the thread shows is better than a guess.
     missing = [p for p in action.parameters if p.required and p.name not in typed]
     found = {p: values for p in missing if (values := _find(action, p, typed, words, earlier))}
-    for parameter in action.parameters if found else ():
+    latest = next(newest_first(earlier), [])
+    subject = next(iter(typed.values()), None)
+    is_known = any(subject in call.values.values() for call in latest)
+    points_back = is_known and not words.isdisjoint(("it", "its", "there"))
+    for parameter in action.parameters if found or points_back else ():
         # "restart it" is about the same place as well as the same thing.
         if parameter.kind is Kind.CHOICE and not parameter.required and parameter.name not in typed:
             found[parameter] = _find(action, parameter, typed, words, earlier, only_latest=True)

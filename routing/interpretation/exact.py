@@ -55,7 +55,7 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     bare = [token for token in tokens if not _NAMED.fullmatch(token) and unquote(token) == token]
     if "-" not in action.name and not all(map(_is_plainly_a_value, bare)):
         return None
-    if any(_is_prose(token) or canonical(token) == action.name for token in bare):
+    if any(_is_of_a_sentence(token) or canonical(token) == action.name for token in bare):
         return None
     if text.endswith(",") or any(token.endswith((",", ";")) for token in tokens[:-1]):
         return None
@@ -100,7 +100,7 @@ def _is_plainly_a_value(token: str) -> bool:
     return not is_remark and any(character.isalnum() for character in token)
 
 
-def _is_prose(token: str) -> bool:
+def _is_of_a_sentence(token: str) -> bool:
     """Whether it has a sentence's punctuation or a stray quote, or is written as an option."""
     return bool(
         token.strip(".") and re.search(r"""(?:[?!,;:]|(?<![./])\.+)$|^["'`=]|^--?[A-Za-z]""", token)

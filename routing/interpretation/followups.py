@@ -16,7 +16,14 @@ from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
 from routing.interpretation.timing import TimedReader, scheduled
 from routing.interpretation.values import TEMPORAL
-from routing.interpretation.variations import CORRECTIONS, ECHOES, Variation, opens_correction, vary
+from routing.interpretation.variations import (
+    CORRECTIONS,
+    ECHOES,
+    Variation,
+    opens_correction,
+    points_back,
+    vary,
+)
 from routing.interpretation.vocabulary import GRAMMAR, declared
 from routing.interpretation.words import split_words, stem, stems
 from routing.times.phrases import find_time
@@ -39,6 +46,8 @@ class FollowUpReader:
     ) -> Reading:
         if not earlier or chosen or is_command(self._catalog, text):
             reading = await self._reader.read(text, now, chosen)
+            if not (earlier or chosen) and reading.confidence < SURE and points_back(text):
+                return Reading(None, why="alone", model=reading.model)
             # A bare `create-user` after one that ran asks for the next user, not for the same.
             is_anew = not reading.typed and bool(earlier) and earlier[-1].action == reading.action
             return self._completed(text, reading, () if is_anew and not chosen else earlier)
@@ -89,6 +98,10 @@ class FollowUpReader:
             readings = [scheduled(r, phrase) for r in self._vary_each(rest, latest)]
         if not readings:
             return None
+        when = latest[0].when
+        if when and when.next_after(now) and not phrase and "now" not in stems(text):
+            # The same as a call for later is for later too.
+            readings = [replace(reading, when=when) for reading in readings]
         return replace(readings[0], then=tuple(readings[1:]))
 
     def _takes_time(self, reading: Reading, words: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.interpretation import units
-from routing.interpretation.members import Mention, member_names, squash
+from routing.interpretation.members import NamedMember, member_names, squash
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.interpretation.vocabulary import (
@@ -35,7 +35,7 @@ class Grounded:
     places: dict[Parameter, list[tuple[int, int]]] = field(default_factory=dict)
     unnamed: list[Parameter] = field(default_factory=list)
     """Those for which a member was chosen that the message doesn't name."""
-    rivals: list[Mention] = field(default_factory=list)
+    rivals: list[NamedMember] = field(default_factory=list)
     """Members that the message names, and that weren't chosen."""
 
     def owner(self, word: Word) -> Parameter | None:
@@ -184,7 +184,7 @@ def _balanced(message: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def _mentions(grounded: Grounded, parameter: Parameter) -> list[Mention]:
+def _mentions(grounded: Grounded, parameter: Parameter) -> list[NamedMember]:
     found = member_names(parameter).mentions(grounded.message, grounded.words)
     return [mention for mention in found if grounded.is_free(mention.start, mention.end)]
 

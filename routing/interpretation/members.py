@@ -19,7 +19,7 @@ _DERIVED = re.compile(r"(?:tion|ment|ing|ance|ence|ity|ical)$")
 
 
 @dataclass(frozen=True)
-class Mention:
+class NamedMember:
     member: str
     """Its stored form."""
     start: int
@@ -70,7 +70,7 @@ class MemberNames:
             found = self.mistyped(text)
         return next(iter(found)) if len(found) == 1 else None
 
-    def mentions(self, message: str, words: Sequence[Word]) -> Iterator[Mention]:
+    def mentions(self, message: str, words: Sequence[Word]) -> Iterator[NamedMember]:
         """The members that these words name, longest names first and none overlapping."""
         index = 0
         while index < len(words):
@@ -79,7 +79,7 @@ class MemberNames:
                 start, end = words[index].start, words[index + count - 1].end
                 phrase = unquote(message[start:end])
                 if member := self.named(phrase) or self.named(phrase.removesuffix("'s")):
-                    yield Mention(member, start, end)
+                    yield NamedMember(member, start, end)
                     index += count - 1
                     break
             index += 1

@@ -9,6 +9,8 @@ from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, 
 from routing.interpretation.words import Word, split_words
 
 _HOW_TO = re.compile(r"(?:\w+,? )?how (?:(?:do|can|could|would|should) (?:i|we|you)|to) ", re.I)
+_ABOUT_ONESELF = re.compile(r"(?:\w+,? )?(?:(?:i'm|i am|we're) \w+ing|i'll|let me think)\b", re.I)
+_SURE_ASIDE = 0.8
 _CHATTER_WORDS = 4
 _PLAUSIBLE = 0.05
 _LIKELY = 0.3
@@ -31,10 +33,13 @@ def plausible(
     """The actions worth offering: the classifier leans to them, or the message has their words."""
     words = [word for word in split_words(text) if word.lower not in GRAMMAR | LIMITS]
     is_short = len(text.split()) <= _CHATTER_WORDS
-    is_small_talk = is_short and not _names_something(words)
+    is_aside = bool(_ABOUT_ONESELF.match(text))
+    is_small_talk = (is_short or is_aside) and not _names_something(words)
     kept = []
     for index, (name, probability) in enumerate(ranked):
         needs_values = any(parameter.required for parameter in offered[name].parameters)
+        if is_small_talk and is_aside and probability < _SURE_ASIDE:
+            continue
         if is_small_talk:
             is_likely = probability >= _LIKELY and not needs_values
         elif is_short and any(word.text.isdigit() for word in words):

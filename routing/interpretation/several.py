@@ -139,7 +139,7 @@ class SeveralReader:
             return []
         if len(readings) > MOST_CALLS:
             return [Reading(None, why="many", model=readings[0].model)]
-        return self._at_one_time(text, self._in_one_place(readings), now)
+        return _at_one_time(self._in_one_place(readings))
 
     def _is_a_further_call(self, part: str, reading: Reading, before: Sequence[Reading]) -> bool:
         if reading.action is None or reading.action_confidence < _PLAUSIBLE:
@@ -188,12 +188,13 @@ class SeveralReader:
             shared.append(reading)
         return shared
 
-    def _at_one_time(self, text: str, readings: list[Reading], now: datetime) -> list[Reading]:
-        """Calls on one card run together, so only the first part may say when."""
-        first, *others = readings
-        if first.later or any(r.later or r.when not in (None, first.when) for r in others):
-            return [Reading(None, why="two", model=first.model)]
-        return [replace(reading, when=first.when) for reading in readings]
+
+def _at_one_time(readings: list[Reading]) -> list[Reading]:
+    """Calls on one card run together, so only the first part may say when."""
+    first, *others = readings
+    if first.later or any(r.later or r.when not in (None, first.when) for r in others):
+        return [Reading(None, why="two", model=first.model)]
+    return [replace(reading, when=first.when) for reading in readings]
 
 
 def _with_values(reading: Reading, values: Mapping[str, Typed]) -> Reading:

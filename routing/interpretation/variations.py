@@ -40,7 +40,7 @@ ECHOES = _STRONG_ECHOES | word_set("well and now then next plus")
 _OBJECTIONS = word_set("no nope nah actually sorry oops wait meant")
 CORRECTIONS = _OBJECTIONS | word_set("mean instead rather make change")
 _ONCE_MORE = re.compile(r"one more time|once more", re.IGNORECASE)
-_LIGHT = word_set("do go try set use thing run time another only way")
+_LIGHT = word_set("do go try set use thing run time another only way last past promote bump")
 _QUESTIONS = word_set("who what which where why how who's what's where's how's")
 _STATES = (AUXILIARIES - {"do"}) | word_set("it's that's he's she's they're we're i'm i've there's")
 
@@ -56,6 +56,12 @@ class Variation:
 
 def opens_correction(message: str) -> bool:
     return any(word.lower in _OBJECTIONS for word in split_words(message)[:2])
+
+
+def points_back(message: str) -> bool:
+    """Whether it opens as only a follow-up does."""
+    words = [word.lower for word in split_words(message) if word.lower not in GRAMMAR - {"again"}]
+    return bool(words) and words[0] in ("same", "likewise", "ditto", "again")
 
 
 def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
@@ -157,15 +163,15 @@ def _take_value(grounded: Grounded, index: int, before: EarlierCall, *, is_expec
         return
     if is_plain and ("'" in word.bare or _is_small_talk(word, grounded.action)):
         return
-    signs = {
-        parameter: _signs(grounded, index, parameter, before)
+    evidence = {
+        parameter: _evidence(grounded, index, parameter, before)
         for parameter in grounded.action.parameters
         if parameter.name not in grounded.typed and _may_take(parameter, word, is_plain, before)
     }
-    if not signs:
+    if not evidence:
         return
-    parameter = max(signs, key=signs.__getitem__)
-    best = signs[parameter]
+    parameter = max(evidence, key=evidence.__getitem__)
+    best = evidence[parameter]
     # With nothing to announce it, "502" or "@maria" is a value only if it is like the one before.
     is_last = word == grounded.words[-1]
     is_announced = is_expected or best.is_labelled or best.is_led
@@ -187,7 +193,7 @@ def _may_take(parameter: Parameter, word: Word, is_plain: bool, before: EarlierC
     return parameter.kind is Kind.TEXT or (not is_plain and is_valid(parameter, word.text))
 
 
-class _Signs(NamedTuple):
+class _Evidence(NamedTuple):
     """That a word is a parameter's value, weightiest first, so that tuples compare by them."""
 
     is_labelled: bool
@@ -203,7 +209,9 @@ class _Signs(NamedTuple):
     has_its_shape: bool
 
 
-def _signs(grounded: Grounded, index: int, parameter: Parameter, before: EarlierCall) -> _Signs:
+def _evidence(
+    grounded: Grounded, index: int, parameter: Parameter, before: EarlierCall
+) -> _Evidence:
     words, action = grounded.words, grounded.action
     word = words[index]
     previous = words[index - 1].lower if index else ""
@@ -213,7 +221,7 @@ def _signs(grounded: Grounded, index: int, parameter: Parameter, before: Earlier
     old, new = _shape(earlier), _shape(word.text)
     is_named = not {stem(previous), stem(following)}.isdisjoint(stems(parameter.name))
     is_later = parameter is not action.parameters[0]
-    return _Signs(
+    return _Evidence(
         is_labelled=is_named or (is_number and units.names_unit(parameter, following)),
         is_led=previous in leads(action, parameter) - {"for"},
         is_of_its_type=parameter.kind is not Kind.CHOICE and (is_number or new != "0"),

@@ -131,7 +131,7 @@ def is_prose(parameter: Parameter) -> bool:
 
 
 @dataclass(frozen=True)
-class Declared:
+class ActionWords:
     """The stems of the words with which an author describes an action."""
 
     verbs: frozenset[str]
@@ -157,7 +157,7 @@ class Declared:
 
 
 @lru_cache(256)
-def declared(action: Action) -> Declared:
+def declared(action: Action) -> ActionWords:
     asking = " ".join([action.name, *(EXAMPLE_MARK.sub(" ", e) for e in action.examples)])
     # Later sentences of a description say what the action doesn't do.
     texts = [action.name, action.description.partition(". ")[0]]
@@ -171,7 +171,7 @@ def declared(action: Action) -> Declared:
     verbs = [
         word for word in [*words_of(action.name).split(), *opening] if word.lower() not in GRAMMAR
     ]
-    return Declared(
+    return ActionWords(
         verbs=frozenset(stems(" ".join(verbs))),
         asking=frozenset(stems(asking)),
         described=frozenset(stems(" ".join(texts))),

@@ -50,7 +50,7 @@ def read_clock(text: str, part: str = "", *, in_repeat: bool = False) -> time:
         shift, text = (minutes if direction == "past" else -minutes), text[offset.end() :]
     hour, minute, second = _numbers(text)
     if hour > 23 or minute > 59 or second > 59 or abs(shift) > 59 or (shift and minute):
-        raise InvalidValueError("there is no such time of day; write it like 5pm or 17:00")
+        raise InvalidValueError("no such time of day exists; write it like 5pm or 17:00")
     parts = {part, *re.findall(rf"\b{PART}", text)} - {""}
     hours = [h for h in _hours(hour, text) if all(h in _HOURS[name] for name in parts)]
     if not hours:

@@ -73,7 +73,7 @@ def read_day(text: str, today: date, *, past: bool = False) -> date:
     try:
         return _day(text, today, past)
     except (ValueError, OverflowError):
-        raise InvalidValueError("there is no such date; write it like 2027-04-03") from None
+        raise InvalidValueError("no such date exists; write it like 2027-04-03") from None
 
 
 def _day(text: str, today: date, past: bool) -> date:

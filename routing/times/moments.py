@@ -155,7 +155,7 @@ def _iso(text: str) -> datetime:
         return datetime.fromisoformat(text.upper())
     except ValueError:
         raise InvalidValueError(
-            "there is no such date or time; write it like 2027-04-03 17:00"
+            "no such date or time exists; write it like 2027-04-03 17:00"
         ) from None
 
 

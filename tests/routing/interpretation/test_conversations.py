@@ -1,5 +1,7 @@
 """Follow-ups and several calls in one message, read with the real model."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from routing.earlier import EarlierCall
 from routing.interpretation.borrowing import named_in
 from routing.interpretation.interpreter import Interpreter
+from routing.times.when import When
 from tests.fakes.catalogs import NOW, SERVICES, SHOP, Sure, local_classifier
 
 ACTIONS = [*SERVICES, *SHOP]
@@ -115,7 +118,7 @@ async def test_a_remark_repeats_nothing(text):
     assert reading.action != "restart-service" or reading.confidence < 0.8
 
 
-@pytest.mark.parametrize("text", ["thanks!", "ack", "more", "hi", "lgtm"])
+@pytest.mark.parametrize("text", ["thanks!", "ack", "more", "hi", "lgtm", "I'm looking into it"])
 async def test_chatter_is_offered_no_action(text):
     reading = await read(text)
     assert (reading.action, reading.why, reading.candidates) == (None, "chatter", ())
@@ -156,6 +159,23 @@ async def test_a_correction_may_change_only_the_time(text):
     reading = await read(text, before("restart-service", service="api", is_open=True))
     assert (calls(reading), reading.corrects) == ([("restart-service", "api")], True)
     assert reading.when.first[11:16] == "18:00"
+
+
+async def test_the_same_as_a_call_for_later_is_for_later():
+    tonight = When("UTC", "2131-01-02T23:00:00+00:00")
+    earlier = replace(RESTARTED, when=tonight)
+    assert (await read("same for worker", earlier)).when == tonight
+    assert (await read("same for worker now", earlier)).when is None
+
+
+async def test_a_follow_up_with_nothing_before_it_says_so():
+    reading = await read("same in prod")
+    assert (reading.action, reading.why, reading.candidates) == (None, "alone", ())
+
+
+async def test_a_pronoun_keeps_the_place_of_a_thing_that_is_named_again():
+    reading = await read("api is stuck, restart it", LOGS)
+    assert calls(reading) == [("restart-service", "production", "api")]
 
 
 async def test_a_follow_up_may_be_for_later():
