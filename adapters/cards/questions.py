@@ -119,6 +119,8 @@ def _about_values(draft: Draft, action: Action) -> tuple[str, list[Line]]:
     """It asks for the first value that is missing or wrong, and mentions the others."""
     room = max(_PROBLEM_CHARACTERS // max(len(draft.problems), 1) - 60, 30)
     problems = {name: shorten(text, room, placeholder="…") for name, text in draft.problems.items()}
+    # An alert that lacks a value gives an empty one, which is nobody's mistake.
+    problems |= {name: MISSING for name in problems if draft.reading.typed.get(name) == ""}
     name = next(iter(problems), "")
     parameter = next((p for p in action.parameters if p.name == name), None)
     title = f"There is more to fill in for {action.name}"

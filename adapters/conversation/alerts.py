@@ -68,7 +68,8 @@ class Alerts:
             raise RefusedError(Cause.INVALID, notices.UNKNOWN_BUTTON)
         action = await self.gate.permit(turn.origin, names[0])
         # A press leaves no message, so its cards have to say whose they are.
-        request = replace(turn.request, origin=replace(turn.origin, unseen=True))
+        origin = replace(turn.origin, unseen=turn.origin.mode != TERMINAL)
+        request = replace(turn.request, origin=origin)
         outcome = await self.pipeline.dispatch(request, button_reading(card, action))
         await self.presenter.show(Turn(request, turn.reply), outcome)
 

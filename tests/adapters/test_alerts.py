@@ -125,6 +125,14 @@ async def test_the_cards_of_a_press_say_who_pressed(start):
     assert LEE in words(done)
 
 
+async def test_a_value_that_the_alert_lacks_is_asked_for_without_blame(start):
+    bot = start()
+    await fire(bot, replace(SLOW, values={"service": "search"}))
+    question = await bot.click("restart")
+    assert question.title == "Which place?"
+    assert "can't use" not in words(question)
+
+
 async def test_reads_never_push_a_change_off_the_card(start):
     bot = start()
     [address] = await fire(bot, SLOW)
