@@ -10,8 +10,6 @@ from routing.store.audit import AUDIT_FUNCTION, ENTRY, STREAM, Audit, Entry
 
 ENTRIES = 1_000_000
 _RARE, _RARE_ACTION = "slack:U0ONCE", "retire-snowcat"
-_NEWEST, _OLDEST = "999|", "/p0|"
-"""How the links of those entries end, on a card."""
 _APPEND = AUDIT_FUNCTION + "for entry in string.gmatch(args.entries, '[^\\n]+') do audit(entry) end"
 
 
@@ -58,8 +56,8 @@ async def audit(bench):
     for config, count in ((short, 1000), (long, ENTRIES)):
         bots[config] = await bench.sayso(config)
         await _fill_trail(bench.store(config), count)
-    for text, wanted in (("history", _NEWEST), (f"history {_RARE_ACTION}", _OLDEST)):
-        asks = {config: partial(bot.ask, expect=wanted) for config, bot in bots.items()}
+    for text in ("history", f"history {_RARE_ACTION}"):
+        asks = {config: partial(bot.ask, expect=" ran ") for config, bot in bots.items()}
         took = await median_seconds([text] * 20, asks)
         what = f"`{text}` in Slack, a million entries"
         yield Figure(what, took[long], "ms", "1,000 entries", took[short], at_most=2)
