@@ -10,7 +10,13 @@ from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import COURTESY, GRAMMAR, LIMITS, is_id, is_prose, is_wording
+from routing.interpretation.vocabulary import (
+    COURTESY,
+    NO_NAMES,
+    is_id,
+    is_prose,
+    is_wording,
+)
 from routing.interpretation.words import stem, stems
 from routing.text import QUOTED, normalise, unquote
 
@@ -54,12 +60,12 @@ def _value(parameter: Parameter, words: str) -> Typed | None:
         if member := names.named(words) or names.named(words.removeprefix("the ")):
             return (member,) if parameter.kind is Kind.SET else member
         unknown = re.fullmatch(r"(?:the )?([\w.-]+)", words, re.IGNORECASE)
-        if unknown is None or parameter.kind is Kind.SET or unknown[1] in GRAMMAR | LIMITS:
+        if unknown is None or parameter.kind is Kind.SET or unknown[1] in NO_NAMES:
             return None
         is_name = parameter.required or not is_wording(unknown[1].lower())
         return unknown[1] if is_name else None  # To be refused by name.
     if parameter.kind in (Kind.TEXT, Kind.LIST):
-        return None if words.lower() in GRAMMAR | LIMITS else unquote(words) or None
+        return None if words.lower() in NO_NAMES else unquote(words) or None
     return words if is_valid(parameter, words) else None
 
 

@@ -20,10 +20,13 @@ _ASKS_WHETHER = frozenset(stems("check see know me ask wonder confirm verify tel
 
 
 def limited(text: Neighbours) -> Iterator[int]:
-    """Each such word, and the words that it governs."""
+    """Each such word, and the rest of its clause up to the next value."""
+    governs = False
     for index in range(len(text.words)):
-        if _limits(text, index):
-            yield from _governed(text, index)
+        goes_on = governs and text.is_in_clause(index - 1, index) and not text.is_value(index)
+        governs = goes_on or _limits(text, index)
+        if governs:
+            yield index
 
 
 def excluded(text: Neighbours) -> Iterator[Parameter]:
@@ -35,8 +38,8 @@ def excluded(text: Neighbours) -> Iterator[Parameter]:
             rules_out = text.owners[index] is None
         elif rules_out:
             rules_out = _limits(text, index)
-        after = text.next_content(index)
-        if rules_out and after is not None and (owner := text.owners[after]):
+        after = text.next_content(index) if rules_out else None
+        if after is not None and (owner := text.owners[after]):
             yield owner
 
 
@@ -78,12 +81,3 @@ def _turns_off_a_flag(text: Neighbours, index: int) -> bool:
             if is_off and stem(text.lower(after)) in vocabulary.parameter_stems(parameter):
                 return True
     return False
-
-
-def _governed(text: Neighbours, index: int) -> Iterator[int]:
-    """A limiting word and the rest of its clause, up to the next value."""
-    yield index
-    after = index + 1
-    while text.is_in_clause(after, index) and text.owners[after] is None:
-        yield after
-        after += 1

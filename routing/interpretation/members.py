@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from routing.actions.parameters import Parameter
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, is_shortening, is_slip, is_wording
+from routing.interpretation.vocabulary import (
+    NO_NAMES,
+    is_shortening,
+    is_slip,
+    is_wording,
+)
 from routing.interpretation.words import Word, stem, words_of
 from routing.text import unquote
 
@@ -37,6 +42,7 @@ class MemberNames:
         self._members: dict[str, set[str]] = defaultdict(set)
         self._by_initial: dict[str, list[str]] = defaultdict(list)
         self._most_words = 2
+        self.named = lru_cache(256)(self._named)
         for name, member in names:
             if form := squash(name):
                 self._members[form].add(member)
@@ -59,11 +65,11 @@ class MemberNames:
 
     def _alike(self, text: str) -> Sequence[str]:
         """ "prod-eu" is no form of `prod`, and "v1.4.3" no slip of `v1.4.2`."""
-        if not text.isalpha() or text.lower() in GRAMMAR | LIMITS:
+        if not text.isalpha() or text.lower() in NO_NAMES:
             return ()
         return self._by_initial.get(text[0].casefold(), ())
 
-    def named(self, text: str) -> str | None:
+    def _named(self, text: str) -> str | None:
         """The one member that the words name, if there is one."""
         found = self.spelled(text) or self.shortened(text)
         if not found and not is_wording(text.lower()):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from routing.actions.model import Action
 from routing.interpretation.members import member_names
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, declared, is_id, is_wording
+from routing.interpretation.vocabulary import NO_NAMES, declared, is_id, is_wording
 from routing.interpretation.words import Word, split_words
 
 _HOW_TO = re.compile(r"(?:\w+,? )?how (?:(?:do|can|could|would|should) (?:i|we|you)|to) ", re.I)
@@ -31,7 +31,7 @@ def plausible(
     text: str, ranked: Sequence[tuple[str, float]], offered: Mapping[str, Action]
 ) -> tuple[str, ...]:
     """The actions worth offering: the classifier leans to them, or the message has their words."""
-    words = [word for word in split_words(text) if word.lower not in GRAMMAR | LIMITS]
+    words = [word for word in split_words(text) if word.lower not in NO_NAMES]
     is_short = len(text.split()) <= _CHATTER_WORDS
     is_aside = bool(_ABOUT_ONESELF.match(text))
     is_small_talk = (is_short or is_aside) and not _names_something(words)

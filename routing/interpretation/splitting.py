@@ -10,7 +10,14 @@ from routing.interpretation import prose
 from routing.interpretation.members import member_names
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
-from routing.interpretation.vocabulary import GRAMMAR, LIMITS, PLACES, is_id, is_prose, is_wording
+from routing.interpretation.vocabulary import (
+    GRAMMAR,
+    NO_NAMES,
+    PLACES,
+    is_id,
+    is_prose,
+    is_wording,
+)
 from routing.interpretation.words import Word, split_words
 from routing.text import QUOTED, unquote
 
@@ -107,7 +114,7 @@ def _may_be_item(word: Word, after: Word | None) -> bool:
     """A common word with an object after it is the verb of another request."""
     has_object = after is not None and after.clause == word.clause and after.lower not in PLACES
     is_verb = _is_common(word.text) and has_object
-    return not (is_verb or word.lower in GRAMMAR | LIMITS or "=" in word.text)
+    return not (is_verb or word.lower in NO_NAMES or "=" in word.text)
 
 
 def _is_common(text: str) -> bool:

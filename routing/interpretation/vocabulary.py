@@ -64,6 +64,8 @@ CONDITIONS = word_set(
 DEGREES = word_set("half halve twice double triple dry simulate pretend preview partially later")
 LIMITS = NEGATIONS | EXCLUSIONS | CONDITIONS | DEGREES
 """Words that change what the rest of a request means."""
+NO_NAMES = GRAMMAR | LIMITS
+"""Words that are never taken for a value."""
 RELATIVES = word_set(
     "by more less fewer another extra additional over under above below least most up down add "
     "remove plus per first + < > <= >="
@@ -197,4 +199,4 @@ def names_a_person(parameter: Parameter) -> bool:
 def parameter_stems(parameter: Parameter) -> frozenset[str]:
     """The words of a parameter's name and description, less mere grammar."""
     words = words_of(f"{parameter.name} {parameter.description}").split()
-    return frozenset(stems(" ".join(word for word in words if word not in GRAMMAR | LIMITS)))
+    return frozenset(stems(" ".join(word for word in words if word not in NO_NAMES)))

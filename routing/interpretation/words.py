@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from routing.text import QUOTED
 
@@ -33,11 +34,11 @@ class Word:
     clause: int
     quoted: bool = False
 
-    @property
+    @cached_property
     def lower(self) -> str:
         return self.text.lower()
 
-    @property
+    @cached_property
     def bare(self) -> str:
         """In lower case, and without a possessive ending."""
         return self.lower.removesuffix("'s")
@@ -84,6 +85,7 @@ def words_of(name: str) -> str:
     return _NAME_BREAK.sub(" ", name).strip().lower()
 
 
+@lru_cache(4096)
 def stem(word: str) -> str:
     """What the forms of a word share: "scaled", "scales" and "scaling" all give "scal"."""
     cut = _ENDING.sub("", word)
