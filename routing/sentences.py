@@ -11,6 +11,7 @@ NO_ACTION = {
     "mention": "I took that as a remark, not a request.",
     "howto": "I took that as a question about how something works.",
     "chatter": "I'm not sure what you need. Say help to see what I can do.",
+    "alone": "There is nothing earlier in this thread to repeat. Say what you want in full.",
     "two": "I can't do those together. Send them one at a time.",
     "many": "That is more than ten calls. Ask for fewer at a time.",
 }

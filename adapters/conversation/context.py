@@ -27,6 +27,7 @@ from routing.outcomes import (
 from routing.people import ChatUser, Origin
 from routing.policy.gate import Gate
 from routing.store.threads import ShownCard, Threads
+from routing.times.when import When
 
 Asked = Mapping[str, tuple[str, Mapping[str, JsonValue]]]
 """The action and the arguments of each call, by its id."""
@@ -52,7 +53,7 @@ class ThreadContext:
                 }
                 await self._note(request, card, asked, "draft")
             case Held(held):
-                await self._note(request, card, _asked(held.call), "held")
+                await self._note(request, card, _asked(held.call), "held", held.call.when)
             case Executed(call) | Failed(call) | Interrupted(call) | Several(call):
                 await self._note_unless_held(request, card, call)
             case Refused(call=Call() as call):
@@ -77,11 +78,10 @@ class ThreadContext:
         entries, subject = await asyncio.gather(
             self.threads.entries(thread), self.threads.pinned(thread)
         )
-        kept = [(entry, id) for entry in entries for id in entry.calls][-KEPT_CALLS:]
-        results, opened = await asyncio.gather(
-            self.threads.results([id for _, id in kept], request.origin.principal),
-            self._open_among(entries, request.origin),
-        )
+        opened = await self._open_among(entries, request.origin)
+        standing = await self._standing(entries, opened)
+        kept = [(entry, id) for entry in standing for id in entry.calls][-KEPT_CALLS:]
+        results = await self.threads.results([id for _, id in kept], request.origin.principal)
         earlier = []
         for (entry, id), fields in zip(kept, results, strict=True):
             earlier.append(replace(entry.calls[id], results=fields, is_open=entry in opened))
@@ -92,6 +92,23 @@ class ThreadContext:
         recalled = replace(request, earlier=tuple(earlier), mentions={**request.mentions, **people})
         own = [entry for entry in entries if entry.principal == request.origin.principal]
         return recalled, opened[-1] if opened and opened[-1] is own[-1] else None
+
+    async def _standing(
+        self, entries: Sequence[ShownCard], opened: Sequence[ShownCard]
+    ) -> list[ShownCard]:
+        """What was called off, or what a colleague only proposed, counts only while it is last."""
+        doubtful = [entry for entry in entries[:-1] if entry.waits_as and entry not in opened]
+        agreed = await asyncio.gather(*map(self._is_agreed, doubtful))
+        passed = [entry for entry, is_agreed in zip(doubtful, agreed, strict=True) if not is_agreed]
+        return [entry for entry in entries if entry not in passed]
+
+    async def _is_agreed(self, entry: ShownCard) -> bool:
+        if entry.waits_as == "draft":  # If it was answered, its call has a later card.
+            return False
+        try:
+            return (await self.held.get(entry.id)).call.confirmed
+        except (ConfirmationError, UnreadableRecordError):
+            return not await self.threads.is_called_off(entry.id)
 
     async def _open_among(self, entries: Sequence[ShownCard], reader: Origin) -> list[ShownCard]:
         own = [e for e in entries if e.waits_as and e.principal == reader.principal]
@@ -114,6 +131,7 @@ class ThreadContext:
         card: str | None,
         asked: Asked,
         waits_as: Literal["", "held", "draft"],
+        when: When | None = None,
     ) -> None:
         # A request without a thread is followed up in the one that starts at its card.
         thread = request.exchange or request.thread or card
@@ -122,7 +140,7 @@ class ThreadContext:
         calls, people = {}, []
         for id, (name, arguments) in asked.items():
             values = retype_all(self.gate.catalog[name], arguments)
-            calls[id] = EarlierCall(request.id, name, values)
+            calls[id] = EarlierCall(request.id, name, values, when=when)
             for value in map(arguments.get, values):
                 if isinstance(value, dict):
                     people.append(ChatUser(str(value["account"]), str(value["name"])))

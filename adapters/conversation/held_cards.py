@@ -12,6 +12,7 @@ from routing.confirmation.service import ConfirmationService, RedisConfirmationS
 from routing.errors import ConfirmationError, StoreError
 from routing.people import Origin
 from routing.store.connection import Store
+from routing.store.threads import Threads
 
 _LOCK_SECONDS = 10
 
@@ -27,6 +28,9 @@ class HeldCards:
         for address in held.cards:
             card = calls.held_card(held, for_approvers=address in held.cards[1:])
             await self._outbox.send(Outgoing(address, edit=True, card=card, held=id))
+        if not held.is_open and held.state is not State.CONFIRMED:
+            with suppress(StoreError):
+                await Threads(self._store).call_off(held.call.id)
 
     async def note_overdue(self) -> None:
         """Before calls are expired, so that a crash just after can't leave their buttons."""

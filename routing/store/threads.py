@@ -107,6 +107,15 @@ class Threads:
         found = await asyncio.gather(*(self._get(_RESULT, f"thread-result:{id}") for id in calls))
         return [r.fields if r and r.only_for in ("", principal) else {} for r in found]
 
+    async def call_off(self, id: str) -> None:
+        """Note that a held call ended without running."""
+        await self._store.put(f"thread-called-off:{id}", b"1", CONTEXT_SECONDS)
+
+    async def is_called_off(self, id: str) -> bool:
+        with suppress(UnreadableRecordError):
+            return await self._store.get(f"thread-called-off:{id}") is not None
+        return False
+
     async def _get(self, adapter: TypeAdapter[T], name: str) -> T | None:
         with suppress(UnreadableRecordError):
             if plain := await self._store.get(name):

@@ -143,6 +143,29 @@ async def test_a_follow_up_past_ones_open_card_follows_the_latest_call(start):
     assert own in bot.board.cards.values()
 
 
+async def test_what_was_not_agreed_lends_nothing_once_the_thread_has_moved_on(start):
+    bot = start()
+    await bot.say("delete-user Ann")
+    await bot.click("Confirm")
+    await bot.say("delete-user Bob")
+    await bot.click("Reject")
+    await bot.say("delete-user Cy", user=OTHER)
+
+    async def names(user):
+        return [call.values.get("name") for call in await seen_by(bot, user)]
+
+    assert await names(USER) == ["Ann", "Cy"]
+    await bot.say("close-ticket 7")
+    assert (await names(USER), await names(OTHER)) == (["Ann", None], ["Ann", "Cy", None])
+
+
+async def test_a_follow_up_of_a_schedule_keeps_its_time(start):
+    bot = start()
+    await bot.say("close-ticket 7 every day at 9am")
+    await bot.click("Confirm")
+    assert (await bot.say("same for 8")).title == "Schedule: close-ticket"
+
+
 async def test_a_correction_keeps_the_time(start):
     bot = start()
     await bot.say("close-ticket 7 every day at 9am")
