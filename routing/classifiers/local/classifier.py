@@ -97,7 +97,7 @@ class LocalClassifier:
 
 def _answer(question: Question, arguments: Arguments) -> dict[str, float]:
     assert question.parameter
-    value = arguments.values.get(question.parameter)
+    value = arguments.values.get(question.parameter.name)
     if question.key.endswith("?") and question.member is None:
         option = NO if value is None else YES
     elif question.parameter.kind is Kind.SET:

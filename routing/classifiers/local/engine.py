@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from routing.actions.model import Action
-from routing.actions.parameters import Parameter
 from routing.classifiers.local.arguments import Value, softmax
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.doubts import may_not_be_meant
@@ -33,7 +32,8 @@ DOUBTFUL = 0.45
 
 @dataclass(frozen=True)
 class Arguments:
-    values: Mapping[Parameter, Value]
+    values: Mapping[str, Value]
+    """By each parameter's name."""
     probability: float
     """That all of them are right. They are chosen together, so they share it."""
 
@@ -58,6 +58,7 @@ class Engine:
         self._library = Library(self._network, installed)
         self._calibration = Calibration(**json.loads((weights / "calibration.json").read_bytes()))
         self._index = lru_cache(8)(self._make_index)
+        self._speller = lru_cache(8)(partial(Speller, self._network.reader))
 
     def _make_index(self, actions: tuple[Action, ...]) -> _Index:
         speller = Speller(self._network.reader, actions)
@@ -79,14 +80,14 @@ class Engine:
     def _candidates(
         self, message: EncodedMessage, shortlist: Sequence[Action]
     ) -> Iterator[Candidate]:
-        declared = [self._library.declared(action) for action in shortlist]
+        seen, declared = zip(*(self._library.declared(a, message) for a in shortlist), strict=True)
         judged = self._network.judge(message, declared)
         ranks = [judgement.rank for judgement in judged]
         direction = message.direction
         likenesses = [float(own.centre @ direction) for own in declared]
         examples = [len(action.examples) for action in shortlist]
         ranking = ranking_features(message, declared, ranks, likenesses, examples)
-        each = zip(shortlist, declared, judged, likenesses, ranking, strict=True)
+        each = zip(seen, declared, judged, likenesses, ranking, strict=True)
         for action, own, judgement, likeness, features in each:
             closest = float((own.directions @ direction).max())
             score = self._calibration.score(features)
@@ -112,20 +113,19 @@ class Engine:
                 shares[candidate.action.name] = min(share, 0.99 * first)
         kinds = softmax(assessment.candidates[0].judgement.kind).tolist()
         why = dict(zip(WHY_QUESTION.options or (), kinds, strict=True))
-        return Routed(shares, why, assessment.action, self._arguments(assessment))
+        best = next(action for action in actions if action.name == assessment.action.name)
+        return Routed(shares, why, best, self._arguments(assessment))
 
     def read(self, text: str, action: Action) -> Arguments:
         """The arguments, were the message a request for this action."""
-        speller = Speller(self._network.reader, (action,))
+        speller = self._speller((action,))
         return self._arguments(self._assess(self._network.message(text, speller), [action]))
 
     def _arguments(self, assessment: Assessment) -> Arguments:
         probability = self._calibration.arguments(
             assessment.argument_features, assessment.action.effect
         )
-        values = {
-            parameter: option.value for parameter, option in assessment.decoded.options.items()
-        }
+        values = {p.name: option.value for p, option in assessment.decoded.options.items()}
         return Arguments(
             values, min(probability, DOUBTFUL) if _is_cut_short(assessment) else probability
         )

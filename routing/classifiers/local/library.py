@@ -12,8 +12,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from routing.actions.model import Action
+from routing.classifiers.local.crowds import Crowd, is_crowded
 from routing.classifiers.local.inputs import Array, items_of
-from routing.classifiers.local.network import Declared, Network
+from routing.classifiers.local.network import Declared, EncodedMessage, Network
 
 IN_MEMORY = 64
 UNUSED_SECONDS = 30 * 24 * 3600
@@ -24,7 +25,14 @@ class Library:
         self._network = network
         self._folder = folder
         self._centres: WeakKeyDictionary[Action, Array] = WeakKeyDictionary()
-        self.declared = lru_cache(IN_MEMORY)(self._declared)
+        self._loaded = lru_cache(IN_MEMORY)(self._declared)
+        self._crowd = lru_cache(IN_MEMORY)(lambda action: Crowd(action, self._loaded(action)))
+
+    def declared(self, action: Action, message: EncodedMessage) -> tuple[Action, Declared]:
+        """The action as the head is to see it for this message, and its encoded texts."""
+        if is_crowded(action):
+            return self._crowd(action).thinned(message)
+        return action, self._loaded(action)
 
     def centres(self, actions: Sequence[Action]) -> Array:
         for action in actions:

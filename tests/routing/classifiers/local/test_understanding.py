@@ -266,3 +266,19 @@ async def test_a_write_that_is_a_word_from_a_request_needs_a_click(read, classif
     assert (await read("splosh north-3")).confidence >= classifier.auto_confidence
     reading = await read(text)
     assert reading.action is None or reading.confidence < classifier.auto_confidence
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("please sow leek-row-31 in the cold store", {"plot": "leek-row-31", "room": "cold store"}),
+        ("sow seeds in kale-row-4, greenhouse", {"plot": "kale-row-4", "room": "greenhouse"}),
+    ],
+)
+async def test_a_member_is_found_among_many(classifier, text, typed):
+    plots = tuple(f"{crop}-row-{n}" for crop in ("kale", "leek", "basil") for n in range(40))
+    plot, room = ("plot", "The plot.", Literal[plots]), ("room", "Which room.", Room)
+    sow = declare("sow-plot", "Sow seeds in a plot.", plot, room)
+    interpreter = Interpreter({sow.name: sow}, [sow], classifier)
+    for chosen in (None, sow):
+        assert (await interpreter.interpret(text, NOW, chosen)).typed == typed
