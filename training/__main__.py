@@ -43,10 +43,7 @@ def main() -> None:
             threads=options.threads,
             checkpoint=options.checkpoint,
         )
-        model = fit(base, own, public, plan)
-        options.out.mkdir(parents=True, exist_ok=True)
-        model.encoder.export(options.out / "encoder.npz")
-        model.head.export(options.out / "head.onnx")
+        fit(base, own, public, plan).export(options.out)
     if not options.no_calibration:
         calibrate(base, options.out, own_held, public_held, options.seed)
 

@@ -23,9 +23,9 @@ from training.variety import IDENTIFIER, vary, with_value
 
 DATA = Path(__file__).with_name("data")
 MESSAGES = 36
-OUTSIDERS = 3
+OUTSIDERS = 4
 """Actions that an episode offers besides those that its messages are about."""
-REAL_PASSES = 5
+REAL_PASSES = 6
 """How often the catalogs of untidy messages are gone through, for each pass over the others."""
 PUBLIC = {"sgd": 8, "seal-tools": 7, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
 """Episodes from each public set, for every hundred from our own catalogs."""

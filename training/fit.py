@@ -47,13 +47,12 @@ def _pace(step: int, steps: int) -> float:
     return min(step / WARM_UP_STEPS, 1.0, (steps + 1 - step) / (0.7 * steps))
 
 
-def _model(base: Path, plan: Plan) -> Model:
-    torch.manual_seed(plan.seed)
+def restored(base: Path, weights: Path | None) -> Model:
+    """The model with the weights in this folder, or else untrained."""
     model = Model(Encoder(base / GRAPH), Reader(base / TOKENIZER))
-    if plan.start:
-        model.encoder.restore(plan.start / "encoder.npz")
-        model.head.restore(plan.start / "head.onnx")
-    model.encoder.freeze(plan.frozen)
+    if weights:
+        model.encoder.restore(weights / "encoder.npz")
+        model.head.restore(weights / "head.onnx")
     return model
 
 
@@ -77,7 +76,9 @@ def _save(path: Path, model: Model, optimiser: torch.optim.Optimizer, step: int)
 
 def fit(base: Path, own: Sequence[Source], public: Sequence[Source], plan: Plan) -> Model:
     torch.set_num_threads(1)
-    model = _model(base, plan)
+    torch.manual_seed(plan.seed)
+    model = restored(base, plan.start)
+    model.encoder.freeze(plan.frozen)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     groups = [
         {"params": model.encoder.parameters(), "peak": ENCODER_RATE, "weight_decay": 0.0},

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ from training.head import KINDS, Head
 from training.likeness import Batch, pool
 from training.samples import Sample
 
-RIVALS = 3
+RIVALS = 4
 WITHOUT_GOLD = 0.25
 """The weight of the lesson that, had the right action not been offered, none would apply."""
 
@@ -36,6 +37,11 @@ class Model(nn.Module):
         super().__init__()
         self.encoder, self.head, self._reader = encoder, Head(), reader
         self._declared = lru_cache(None)(lambda role, text: reader.item(Item(role, text)))
+
+    def export(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.encoder.export(folder / "encoder.npz")
+        self.head.export(folder / "head.onnx")
 
     def _encode(
         self, messages: Sequence[Tokens], items: Sequence[list[Item]], random: torch.Generator

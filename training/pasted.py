@@ -100,6 +100,9 @@ FAULTS = [
 POINTERS = ["it", "it", "this", "that", "this one", "that one", "this {}", "that {}", "the {}"]
 ASIDES = ["", "", "see ", "context: ", "details at ", "re ", "from ", "as per ", "thread: "]
 
+MACHINES = ("host", "hostname", "server", "instance", "node", "machine", "vm", "broker")
+EXTENSIONS = ("yaml", "json", "py", "tf", "conf", "log")
+
 _NAME = re.compile(r"[@#]?\w[\w.@-]+\w")
 _HOST = re.compile(r"[a-z][\w-]*(\.[\w-]+)*\.[a-z]{2,}|\d+(\.\d+){3}")
 _NO_NAME = re.compile(r"url|link|path|time|date|day|when|until|since|amount|price|size|period")
@@ -146,12 +149,14 @@ def link(noun: str, value: str, fields: Fields, rng: random.Random) -> str:
 def _compound(noun: str, value: str, fields: Fields, rng: random.Random) -> str:
     """One word that holds the value."""
     other = rng.choice(fields)[1]
-    if _HOST.fullmatch(value):
+    if _HOST.fullmatch(value) or (noun in MACHINES and rng.random() < 0.5):
         port = rng.choice([22, 443, 5432, 8080, rng.randint(1000, 9999)])
         forms = [f"{SLOT}:{port}", f"https://{SLOT}/{rng.choice(PAGES)}", f"http://{SLOT}:{port}/"]
         return rng.choice(forms)
-    if rng.random() < 0.75:
+    if rng.random() < 0.7:
         return link(noun, SLOT, fields, rng)
+    if "." not in value and noun not in ("file", "name") and rng.random() < 0.15:
+        return f"{noun}s/{rng.choice(AREAS).strip('#/')}/{SLOT}.{rng.choice(EXTENSIONS)}"
     if value.isdigit():
         return rng.choice([f"{other}#{SLOT}", f"{rng.choice(SITES)}/{other}#{SLOT}"])
     account = rng.randrange(10**11, 10**12)
@@ -172,6 +177,10 @@ def _row(value: str, fields: Fields, rng: random.Random) -> str:
 
 def _labelled(noun: str, value: str, fields: Fields, rng: random.Random) -> str:
     key = rng.choice([noun, noun, noun, f"{noun}_id", f"{noun}_name", f"{noun.title()}Name"])
+    if rng.random() < 0.15:
+        key = f"{rng.choice(['Source', 'Affected', 'Resource', 'Db'])}{noun.title()}Id"
+    if noun in MACHINES and rng.random() < 0.4:
+        value = f"{value}:{rng.randint(1000, 9999)}"
     pairs = [(key, value), *rng.sample([*fields, ("state", _cell(rng))], rng.randint(1, 2))]
     rng.shuffle(pairs)
     form, gap = rng.choice(
@@ -250,6 +259,8 @@ def with_pasted_value(sample: Sample, action: Action, fields: Fields, rng: rando
         return sample
     ends_in_text = any(is_prose(p) and p.name in copied for p in action.parameters)
     sample = sample.edited(start, end, rng.choice(POINTERS).format(noun))
+    if rng.random() < 0.25:  # A pointer with nothing to point at is no value.
+        return sample.without(parameter.name)
     if ends_in_text or rng.random() < 0.55:
         gap = rng.choice([" ", " ", ". ", ", ", " - ", "\n", " <- "])
         return sample.with_value(parameter.name, value, (0, 0), frame + gap)
@@ -261,6 +272,8 @@ def with_context(sample: Sample, fields: Fields, rng: random.Random, *, may_foll
     noun, value = rng.choice([("doc", "runbook"), ("thread", str(rng.randrange(10**6))), *fields])
     if rng.random() < 0.25:
         return sample.after(line(noun, value, fields, rng) + rng.choice([". ", "\n", " - "]))
+    if rng.random() < 0.3:
+        value = "/".join(str(rng.randrange(10**5)) for _ in range(rng.randint(1, 3)))
     aside = rng.choice(ASIDES) + link(noun, value, fields, rng)
     if may_follow and rng.random() < 0.6:
         return sample.before(rng.choice([", {}", " ({})", ". {}", " - {}", " {}"]).format(aside))

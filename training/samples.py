@@ -45,10 +45,14 @@ class Sample:
         """With these words in place of its closing punctuation."""
         return self.edited(self.end, len(self.text), words)
 
+    def without(self, name: str) -> "Sample":
+        """With the same text, in which nothing gives this parameter."""
+        values = {other: value for other, value in self.values.items() if other != name}
+        return replace(self, values=values, marks=tuple(m for m in self.marks if m[0] != name))
+
     def with_value(self, name: str, value: str, place: tuple[int, int], frame: str) -> "Sample":
         """With `frame` in that place, and the parameter's value where the frame has `SLOT`."""
-        others = replace(self, marks=tuple(mark for mark in self.marks if mark[0] != name))
-        edited = others.edited(*place, frame.replace(SLOT, value))
+        edited = self.without(name).edited(*place, frame.replace(SLOT, value))
         start = place[0] + frame.index(SLOT)
         marks = (*edited.marks, (name, None, start, start + len(value)))
         return replace(edited, values={**self.values, name: value}, marks=marks)

@@ -18,7 +18,7 @@ _NUMBER = re.compile(
     r"(?<![\w.,-])-?\d+(?:,\d+)*(?:\.\d+)?(?:[kK]\b)?|(?:(?<=\w[-#])|(?<=\b[a-z])|(?<=\d[x+]))\d+(?![.,]?\d)"
 )
 _AROUND = re.compile(r"->|=>|\.\.|[→;(]|,(?!\d)|:(?=[^\d/:])")
-_GLOB = re.compile(r"(?<!\S)(?:\*+[./]\S*\w|\w[\w./-]*\*)(?![\w*])")
+_GLOB = re.compile(r"(?<!\S)(?:\*+[./]\S*\w|/?\w[\w./-]*\*)(?![\w*])")
 _SEGMENT = re.compile(r"\w(?:[\w.%+~'-]*\w)?(?:(?<=\d)[,:]\d[\w.]*(?<=\w))*")
 _PORT = re.compile(r"((?:[^\W\d]|\d+\.\d+\.)[\w.-]*):(\d+)")
 _LINK = re.compile(r"://([^/?#\s]+)(/[^?#\s]*)?")
@@ -103,6 +103,8 @@ def _closed(message: str, phrase: Offsets, partners: Mapping[int, int]) -> Offse
             end = index + 1
     while start <= partners.get(start - 1, -1) < end:
         start -= 1
+    if message[start - 1 : start] == "{" and partners.get(start - 1) == end:
+        return start - 1, end + 1  # Braces are part of a JSON value.
     return start, end
 
 

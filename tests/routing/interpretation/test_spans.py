@@ -23,6 +23,8 @@ def texts(message):
         ("name=web-1 now", "web-1"),
         ("move blue->green", "green"),
         ("find *.log files", "*.log"),
+        ("evict /img/* now", "/img/*"),
+        ('send {"id": 7, "to": "eu"} again', '{"id": 7, "to": "eu"}'),
         ('call it "Down, again!" thanks', "Down, again!"),
         ("note: a b c d e f g h i j", "a b c d e f g h i j"),
         ("note a b c d e f g h i j, thanks", "a b c d e f g h i j"),
