@@ -318,7 +318,12 @@ def execute(arguments: Sequence[str]) -> int:
         size = 1 if "=" in words[0] else 2
         words = [*words[size : size + 1], *words[:size], *words[size + 1 :]]
     try:
-        return int(app(words) or 0)
+        code = int(app(words) or 0)
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # As in `sayso audit | head`. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except CycloptsError as error:
         if isinstance(error, UnknownOptionError) and words[0] == "run":
             print("Give an action's values in order, or as NAME=VALUE.", file=sys.stderr)

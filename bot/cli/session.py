@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import redirect_stdout
@@ -68,9 +67,6 @@ def run(
         return 2 if isinstance(error, SetupError) else 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # As in `sayso audit | head`. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
-        return 0
 
 
 def _configure(path: Path | None, serving: bool) -> Config:

@@ -48,12 +48,14 @@ def borrow(
     message: str, action: Action, reading: Reading, earlier: Sequence[EarlierCall]
 ) -> Reading:
     """A request that has all that it requires borrows nothing, unless it says "it" or "there"."""
-    words = {word.bare for word in split_words(message)}
     typed = {
         name: value
         for name, value in reading.typed.items()
         if not (isinstance(value, str) and _is_pronoun(action, name, value, message))
     }
+    if not earlier and len(typed) == len(reading.typed):
+        return reading
+    words = {word.bare for word in split_words(message)}
     guessed = dict(reading.guessed)
     for name in [name for name, source in guessed.items() if source.lower() in PRONOUNS | {""}]:
         if _find(action, _parameter(action, name), typed, words, earlier):
@@ -84,9 +86,11 @@ def _parameter(action: Action, name: str) -> Parameter:
 
 
 def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
+    if not PRONOUNS.issuperset(value.lower().split() or [""]):
+        return False
     is_quoted = any(word.quoted and value in word.text for word in split_words(message))
     is_named = _parameter(action, name).members or is_prose(_parameter(action, name))
-    return PRONOUNS.issuperset(value.lower().split() or [""]) and not (is_quoted or is_named)
+    return not (is_quoted or is_named)
 
 
 def _find(

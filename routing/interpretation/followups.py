@@ -133,10 +133,11 @@ class FollowUpReader:
         words -= set(stems(" ".join(members)))
         if besides_its_own:
             words -= declared(action).asking
-        return not words.isdisjoint(self._verbs)
+        return not words.isdisjoint(self.verbs)
 
     @cached_property
-    def _verbs(self) -> set[str]:
+    def verbs(self) -> set[str]:
+        """The stems with which any offered action is asked for."""
         return set().union(*(declared(action).verbs for action in self._offered.values()))
 
     async def _with_referent(

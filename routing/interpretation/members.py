@@ -55,10 +55,12 @@ class MemberNames:
 
     def shortened(self, text: str) -> set[str]:
         """The members of which one word is another form, a shortening or the long form."""
-        return {m for form in self._alike(text) if _is_form(squash(text), form) for m in self[form]}
+        word = squash(text)
+        return {m for form in self._alike(text) if _is_form(word, form) for m in self[form]}
 
     def mistyped(self, text: str) -> set[str]:
-        return {m for form in self._alike(text) if is_slip(squash(text), form) for m in self[form]}
+        word = squash(text)
+        return {m for form in self._alike(text) if is_slip(word, form) for m in self[form]}
 
     def __getitem__(self, form: str) -> set[str]:
         return self._members[form]
@@ -99,9 +101,9 @@ def _is_form(word: str, form: str) -> bool:
     if stem(word) == stem(form):
         return True
     short, long = sorted((word, form), key=len)
-    is_derived = bool(_DERIVED.search(long.removesuffix("s"), 3))
-    is_close = len(short) >= 3 and len(long) - len(short) <= _MOST_CUT
-    return is_derived and is_close and is_shortening(short, long)
+    if len(short) < 3 or len(long) - len(short) > _MOST_CUT:
+        return False
+    return bool(_DERIVED.search(long.removesuffix("s"), 3)) and is_shortening(short, long)
 
 
 @lru_cache(1024)

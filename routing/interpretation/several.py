@@ -16,6 +16,7 @@ from routing.interpretation.followups import FollowUpReader
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.splitting import (
     end_of_requests,
+    has_joint,
     is_a_list,
     lists_in,
     parts_of,
@@ -57,7 +58,9 @@ class SeveralReader:
 
     def _exact_commands(self, text: str) -> list[Reading]:
         """Several exact commands need no classifier, any more than one does."""
-        if named_action(self._catalog, text) is None or read_exact(self._catalog, text):
+        if named_action(self._catalog, text) is None or not has_joint(text):
+            return []
+        if read_exact(self._catalog, text):
             return []
         parts = parts_of(text)
         commands = list(filter(None, (read_exact(self._catalog, part) for part in parts)))
@@ -120,7 +123,8 @@ class SeveralReader:
         self, text: str, now: datetime, earlier: Sequence[EarlierCall], whole: Reading
     ) -> list[Reading]:
         """Read each part as a follow-up of those before it. All of them must be requests."""
-        parts = parts_of(re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE))
+        text = re.sub(r"^(?:and |also )+", "", text, flags=re.IGNORECASE)
+        parts = parts_of(text, self._reader.verbs)
         if len(parts) < 2:
             return []
         readings: list[Reading] = []

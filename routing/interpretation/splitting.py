@@ -1,7 +1,7 @@
 """Where a message could be split: between the items of a list, or between requests."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise, zip_longest
 
 from routing.actions.model import Action
@@ -18,7 +18,7 @@ from routing.interpretation.vocabulary import (
     is_prose,
     is_wording,
 )
-from routing.interpretation.words import Word, split_words
+from routing.interpretation.words import Word, split_words, stem
 from routing.text import QUOTED, unquote
 
 _BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)
@@ -26,7 +26,7 @@ _BETWEEN_REQUESTS = re.compile(
     rf"{QUOTED.pattern}|"
     r"(?P<joint>(?:[,.;]?\s+(?:and|then|\+|&+|after that,?)(?=\s)|[.,]\s+also|"
     r"[.?](?= )|;|\n)"
-    r"(?:\s+(?:then|also)(?=\s))?\s*)",
+    r"(?:\s+(?:then|also)(?=\s))?\s*)|, (?=(?P<verb>\w+) )",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -38,12 +38,19 @@ def end_of_requests(text: str) -> int:
     return len(introduced.head) if introduced and is_request else len(text)
 
 
-def parts_of(text: str) -> list[str]:
+def has_joint(text: str) -> bool:
+    """A quick test: without a joint, a message has one part."""
+    return any(match["joint"] for match in _BETWEEN_REQUESTS.finditer(text))
+
+
+def parts_of(text: str, verbs: Container[str] = ()) -> list[str]:
+    """A bare comma parts two requests only before one of these verbs' stems."""
     joints = _BETWEEN_REQUESTS.finditer(text, 0, end_of_requests(text))
     listed = [(items[0].end, items[-1].start) for items in lists_in(text) if _are_alike(items)]
     parts, start = [], 0
     for joint in joints:
-        if joint["joint"] and not any(first <= joint.start() < last for first, last in listed):
+        is_joint = joint["joint"] or (joint["verb"] and stem(joint["verb"].lower()) in verbs)
+        if is_joint and not any(first <= joint.start() < last for first, last in listed):
             parts.append(text[start : joint.start()])
             start = joint.end()
     return [part.strip() for part in [*parts, text[start:]] if part.strip()]

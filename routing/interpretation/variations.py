@@ -50,6 +50,7 @@ class Variation:
     changed: dict[str, Typed]
     unused: tuple[str, ...]
     is_correction: bool
+    """Whether it is in place of the earlier call, as a bare "staging" is, and not as well."""
     is_clear: bool
     """False if an ordinary word took the place of an id, or had only an "and" to announce it."""
 
@@ -98,7 +99,8 @@ def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
     plain = [p for p in grounded.places if not _is_evident(p, grounded.typed[p.name])]
     is_pointed = any(word.lower in _STRONG_ECHOES for word in words)
     is_clear = all(is_pointed and not is_id(str(before.values.get(p.name))) for p in plain)
-    return Variation(grounded.typed, tuple(unused), is_correction, is_clear)
+    is_instead = is_correction or not (echoes or again)
+    return Variation(grounded.typed, tuple(unused), is_instead, is_clear)
 
 
 def _rules_out(word: Word, words: Sequence[Word]) -> bool:

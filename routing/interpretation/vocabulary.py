@@ -118,9 +118,10 @@ def is_shortening(typed: str, meant: str) -> bool:
     """Its first letters, as "prod" is, or its consonants in their order, as "stg" is."""
     if len(typed) >= 3 and meant.startswith(typed):
         return True
+    if len(typed) < 2 or typed[0] != meant[0] or re.search("[aeiou]", typed[1:]):
+        return False
     letters = iter(meant)
-    is_consonants = len(typed) >= 2 and not re.search("[aeiou]", typed[1:])
-    return is_consonants and typed[0] == meant[0] and all(letter in letters for letter in typed)
+    return all(letter in letters for letter in typed)
 
 
 def is_prose(parameter: Parameter) -> bool:

@@ -145,6 +145,7 @@ async def test_two_values_that_could_be_meant_are_asked_about():
     [
         ("no, worker in staging", True, True),
         ("make that worker", True, True),
+        ("worker", True, True),
         ("same for worker", True, False),
         ("no, worker in staging", False, False),
     ],
@@ -204,6 +205,10 @@ async def test_a_follow_up_may_be_for_later():
             [("scale-service", "3", "api"), ("scale-service", "5", "worker")],
         ),
         ("bounce checkout and search", [("bounce-site", "checkout"), ("bounce-site", "search")]),
+        (
+            "drain web-1, close 4 and restart api",
+            [("drain-node", "web-1"), ("close-ticket", "4"), ("restart-service", "api")],
+        ),
         ("restart api and redis", [("restart-service", "api"), ("restart-service", "redis")]),
         (
             "file a ticket: restart api and worker then close 4",
