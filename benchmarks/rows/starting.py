@@ -19,7 +19,7 @@ async def _start(bot):
     """The seconds until an exact command is answered."""
     began = time.perf_counter()
     await bot.start()
-    await bot.ask("find-pass 7", "All done.")
+    await bot.ask("find-pass 7", "Done: find-pass")
     return time.perf_counter() - began
 
 
