@@ -38,6 +38,11 @@ def named_in(sentence: str) -> dict[str, str]:
     }
 
 
+def names_an_id(field: str) -> bool:
+    """Whether a field only says which record this is. A `key` may be a credential."""
+    return stems(field)[-1:] in (["id"], ["index"]) or stems(field) == ["number"]
+
+
 def newest_first(earlier: Sequence[EarlierCall]) -> Iterator[list[EarlierCall]]:
     """The calls of each earlier message."""
     messages = [list(calls) for _, calls in groupby(earlier, key=lambda call: call.request)]

@@ -14,6 +14,7 @@ from routing.interpretation.borrowing import borrow, newest_first
 from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import is_command
 from routing.interpretation.reading import Reading
+from routing.interpretation.remarks import is_aside
 from routing.interpretation.timing import TimedReader, scheduled
 from routing.interpretation.values import TEMPORAL
 from routing.interpretation.variations import (
@@ -58,7 +59,7 @@ class FollowUpReader:
         is_sure = reading.action is not None and reading.action_confidence >= SURE
         if varied and not self._is_new_request(text, reading, varied):
             return varied
-        if not is_sure and reading.why not in ("negated", "howto"):
+        if not is_sure and reading.why not in ("negated", "howto") and not is_aside(text):
             reading = await self._with_referent(text, now, reading, earlier)
         completed = self._completed(text, reading, earlier)
         corrects = bool(completed.action) and earlier[-1].is_open and opens_correction(text)
@@ -106,6 +107,8 @@ class FollowUpReader:
 
     def _takes_time(self, reading: Reading, words: str) -> bool:
         parameters = self._offered[reading.action or ""].parameters
+        if any(words.lower() in p.choices.values() for p in parameters):
+            return True
         timed = (p for p in parameters if p.kind in (*TEMPORAL, Kind.DURATION))
         if any(words.endswith(str(reading.typed.get(p.name))) for p in timed):
             return True

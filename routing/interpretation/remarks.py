@@ -10,7 +10,6 @@ from routing.interpretation.words import Word, split_words
 
 _HOW_TO = re.compile(r"(?:\w+,? )?how (?:(?:do|can|could|would|should) (?:i|we|you)|to) ", re.I)
 _ABOUT_ONESELF = re.compile(r"(?:\w+,? )?(?:(?:i'm|i am|we're) \w+ing|i'll|let me think)\b", re.I)
-_SURE_ASIDE = 0.8
 _CHATTER_WORDS = 4
 _PLAUSIBLE = 0.05
 _LIKELY = 0.3
@@ -20,6 +19,11 @@ def asked_how(text: str) -> str | None:
     """For "how do I deploy?", the request that it is about."""
     opening = _HOW_TO.match(text)
     return text[opening.end() :].rstrip("? ") if opening else None
+
+
+def is_aside(text: str) -> bool:
+    """Whether the sender says what they themselves are doing."""
+    return bool(_ABOUT_ONESELF.match(text))
 
 
 def is_authors_how(action: Action) -> bool:
@@ -33,12 +37,11 @@ def plausible(
     """The actions worth offering: the classifier leans to them, or the message has their words."""
     words = [word for word in split_words(text) if word.lower not in NO_NAMES]
     is_short = len(text.split()) <= _CHATTER_WORDS
-    is_aside = bool(_ABOUT_ONESELF.match(text))
-    is_small_talk = (is_short or is_aside) and not _names_something(words)
+    is_small_talk = (is_short or is_aside(text)) and not _names_something(words)
     kept = []
     for index, (name, probability) in enumerate(ranked):
         needs_values = any(parameter.required for parameter in offered[name].parameters)
-        if is_small_talk and is_aside and probability < _SURE_ASIDE:
+        if is_small_talk and is_aside(text):
             continue
         if is_small_talk:
             is_likely = probability >= _LIKELY and not needs_values

@@ -11,7 +11,7 @@ from pydantic import JsonValue, TypeAdapter
 
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import UnreadableRecordError
-from routing.interpretation.borrowing import named_in
+from routing.interpretation.borrowing import named_in, names_an_id
 from routing.people import ChatUser
 from routing.store.connection import Argument, Store
 from routing.store.records import decode
@@ -98,7 +98,10 @@ class Threads:
 
     async def keep_result(self, call: str, result: JsonValue, *, only_for: str = "") -> None:
         """Kept by call, since the click that runs one may come from an approvers' channel."""
-        if fields := named_fields(result):
+        fields = named_fields(result)
+        if only_for:  # A borrowed value is shown on the next card, which others can read.
+            fields = {name: value for name, value in fields.items() if names_an_id(name)}
+        if fields:
             plain = _RESULT.dump_json(_Result(fields, only_for))
             await self._store.put(f"thread-result:{call}", plain, CONTEXT_SECONDS)
 

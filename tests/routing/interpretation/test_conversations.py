@@ -124,6 +124,10 @@ async def test_chatter_is_offered_no_action(text):
     assert (reading.action, reading.why, reading.candidates) == (None, "chatter", ())
 
 
+async def test_an_aside_in_a_thread_is_offered_no_action():
+    assert (await read("I'm looking into it", ALERT)).candidates == ()
+
+
 async def test_a_question_of_how_names_the_action():
     reading = await read("how do I restart a service?")
     assert (reading.action, reading.why, reading.candidates) == (

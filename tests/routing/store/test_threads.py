@@ -58,3 +58,10 @@ async def test_a_private_result_is_its_requesters_alone(store):
 )
 def test_only_the_short_fields_of_one_record_are_kept(result, fields):
     assert named_fields(result) == fields
+
+
+async def test_a_private_result_lends_only_its_id(store):
+    threads = Threads(store)
+    record = {"customer_id": 7, "email": "cy@example.com", "card_number": "4242", "key": "k"}
+    await threads.keep_result("call", record, only_for="slack:U1")
+    assert await threads.results(["call"], "slack:U1") == [{"customer_id": "7"}]
