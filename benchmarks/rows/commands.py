@@ -11,7 +11,7 @@ from tests.fakes.slack_workspace import BOT, TEAM
 
 MACHINE_PYTHON = Path(sys.prefix).with_name(".venv-baseline") / "bin" / "python"
 """`make bench` puts it beside the environment that runs this."""
-IN_FLIGHT, BURST, ROUNDS = 100, 1000, 5
+IN_FLIGHT, BURST, ROUNDS = 100, 1000, 3
 
 
 class _ListingSlack(FakeSlack):

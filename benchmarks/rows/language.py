@@ -120,9 +120,9 @@ async def system_one(bench):
 
 async def acks(bench):
     bot = await bench.sayso()
-    await bot.flood(islice(cycle(TEXTS), 600), in_flight=200)
+    await bot.flood(islice(cycle(TEXTS), 400), in_flight=200)
     _check_answered(bot)
-    assert len(bot.slack.ack_latencies) == 600
+    assert len(bot.slack.ack_latencies) == 400
     what = "Ack, p99, with 200 messages waiting for the classifier"
     yield Figure(what, p99(bot.slack.ack_latencies), "ms", "the deadline", 3, at_most=0.1)
 

@@ -1,6 +1,7 @@
 """Starting with a large catalog, and importing one."""
 
 import json
+import statistics
 import time
 import tomllib
 from functools import partial
@@ -9,7 +10,7 @@ import yaml
 
 from benchmarks.bots import finish, python
 from benchmarks.catalogs import catalog
-from benchmarks.measuring import Figure, in_turns, medians, seconds
+from benchmarks.measuring import Figure, in_turns, seconds
 from benchmarks.specification import specification
 
 LARGE, IMPORTED, ROUNDS = 1000, 400, 3
@@ -33,7 +34,8 @@ async def _restarts(bots):
     for bot in bots.values():
         await bot.stop()
     turns = {name: partial(restart, bot) for name, bot in bots.items()}
-    return medians(await in_turns(range(ROUNDS + 1), turns))
+    results = await in_turns(range(ROUNDS), turns)
+    return {name: statistics.median(taken) for name, taken in results.items()}
 
 
 async def start(bench):

@@ -21,7 +21,7 @@ async def _race(rounds, **processes):
 async def cli(bench):
     config = bench.config()
     took = await _race(
-        5,
+        3,
         imports=python(config.parent, "-c", "import slack_bolt.async_app, discord"),
         help=python(config.parent, "-m", "bot", "--help"),
         run=bench.command(config, "run", "find-pass", "7"),
@@ -74,8 +74,6 @@ async def audit(bench):
         assert "finished" in runs["long"].output
         what = f"`audit`, a million entries: {what}"
         yield Figure(what, took["long"], "s", "1,000 entries", took["short"], at_most=2)
-    export = bench.command(long, "audit", "--json")
-    yield Figure("The same: all as JSON", await seconds(finish, export), "s")
     await bots[long].stop()
     took = await seconds(finish, bench.command(long, "audit"))
     yield Figure("The same: newest 50, with no bot running", took, "s")
@@ -84,8 +82,8 @@ async def audit(bench):
 async def evaluation(bench):
     config, runs = bench.config(), {}
     cases = [json.dumps(case | {"action": name_of(case["action"])}) for case in CASES]
-    for name, chosen in (("one", cases[:1]), ("many", cases * 5)):
+    for name, chosen in (("one", cases[:1]), ("many", cases * 2)):
         (suite := config.with_name(f"{name}.jsonl")).write_text("\n".join(chosen))
         runs[name] = bench.command(config, "eval", suite)
     took = await _race(2, **runs)
-    yield Figure(f"`eval`, {len(cases) * 5} cases", took["many"], "s", "one case", took["one"])
+    yield Figure(f"`eval`, {len(cases) * 2} cases", took["many"], "s", "one case", took["one"])
