@@ -6,7 +6,7 @@ import structlog
 
 from routing import limits, sentences
 from routing.errors import Cause, RefusedError, StoreError
-from routing.store.audit import ENTRY, STREAM, Entry
+from routing.store.audit import AUDIT_FUNCTION, ENTRY, STREAM, Entry
 from routing.store.claims import WORK_SECONDS, work_name
 from routing.store.connection import Argument, Store
 from routing.store.owed import OwedWrites, Write
@@ -36,12 +36,13 @@ _CHECK = _FUNCTIONS + "return obstacle()"
 _UNLOCK = _FUNCTIONS + "unlock()"
 _START = (
     _FUNCTIONS
+    + AUDIT_FUNCTION
     + """
 if redis.call('HGET', keys.work, 'owner') ~= args.claim then return {'lapsed', ''} end
 local in_the_way = obstacle()
 if in_the_way then return in_the_way end
 if redis.call('HEXISTS', keys.work, field('run')) == 0 then
-  redis.call('XADD', keys.audit, '*', 'entry', args.entry)
+  audit(args.entry)
 end
 redis.call('HSET', keys.work, field('run'), args.entry)
 if args.lock_seconds then redis.call('SET', keys.lock, args.holder, 'EX', args.lock_seconds) end
@@ -49,10 +50,11 @@ if args.lock_seconds then redis.call('SET', keys.lock, args.holder, 'EX', args.l
 )
 _END = (
     _FUNCTIONS
+    + AUDIT_FUNCTION
     + """
 local claimed = redis.call('EXISTS', keys.work) == 1
 if not claimed or redis.call('HGET', keys.work, field('ended')) ~= args.outcome then
-  redis.call('XADD', keys.audit, '*', 'entry', args.entry)
+  audit(args.entry)
 end
 if claimed then redis.call('HSET', keys.work, field('ended'), args.outcome) end
 unlock()

@@ -1,10 +1,12 @@
+import time
+
 import pytest
 
 from routing.calls import Call, Request, new_id
 from routing.errors import StoreError
 from routing.people import Origin
 from routing.store import owed
-from routing.store.audit import ENTRY, Entry
+from routing.store.audit import ENTRY, STREAM, Entry
 
 ME = Origin("cli:me", "cli")
 NOTE = b'{"address": ""}'
@@ -27,6 +29,18 @@ async def test_each_call_under_one_claim_has_its_own_entries(chat, office):
         call = Call(id, ME, "echo", echo.effect, echo.fingerprint, {"text": id})
         await bot.runner.run(call, Request(ME, id=claim.id))
     assert await trail(bot) == [(id, word) for id in "ab" for word in ("started", "finished")]
+
+
+async def test_a_run_keeps_its_true_time_after_the_clock_has_been_ahead(chat, store):
+    bot = chat()
+    next_year = f"{int(time.time() + 365 * 86_400) * 1000}-0"
+    earlier = ENTRY.dump_json(Entry("held", "ahead", ME.account))
+    await store.call("XADD", store.key(STREAM), next_year, "entry", earlier)
+    claim = await bot.claims.claim(new_id(), ME.account, NOTE)
+    await bot.runs.start(claim.id, Entry("started", "a", ME.account), 0)
+    await bot.runs.end(claim.id, Entry("finished", "a", ME.account), unlock=True)
+    times = [at async for at, entry in bot.audit.search() if entry.request == "a"]
+    assert times == [pytest.approx(time.time(), abs=60)] * 2
 
 
 async def test_a_crash_interrupts_only_the_call_that_had_not_ended(chat):
