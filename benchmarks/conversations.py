@@ -1,4 +1,4 @@
-"""More messages for the resort's actions. Model-written, and not tuned to."""
+"""More messages for the resort's actions. Model-written, and not trained on."""
 
 FOLLOW_UPS = (
     # The command before it, the follow-up, and a value that its card should show.

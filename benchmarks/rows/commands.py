@@ -61,7 +61,7 @@ async def commands(bench):
     )
     what = "Exact commands, 100 in flight"
     yield Figure(what, rate["sayso"], "/s", "Bolt echo", rate["bolt"], at_least=1.2)
-    yield Figure("The same", rate["sayso"], "/s", "slack-machine", rate["machine"])
+    yield Figure("The same", rate["sayso"], "/s", "slack-machine", rate["machine"], at_least=2)
     yield Figure("The same, Redis over TCP", rate["external"], "/s", "embedded", rate["sayso"])
     yield Figure("The same, a plain `def`", rate["threads"], "/s", "`async def`", rate["sayso"])
     yield Figure("The bot's CPU time for each", cpu["sayso"], "µs", "Bolt echo", cpu["bolt"])
