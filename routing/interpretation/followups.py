@@ -47,7 +47,8 @@ class FollowUpReader:
     ) -> Reading:
         if not earlier or chosen or is_command(self._catalog, text):
             reading = await self._reader.read(text, now, chosen)
-            if not (earlier or chosen) and reading.confidence < SURE and points_back(text):
+            is_sure = reading.action is not None and reading.confidence >= SURE
+            if not (earlier or chosen or is_sure) and points_back(text):
                 return Reading(None, why="alone", model=reading.model)
             # A bare `create-user` after one that ran asks for the next user, not for the same.
             is_anew = not reading.typed and bool(earlier) and earlier[-1].action == reading.action
