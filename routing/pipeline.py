@@ -17,10 +17,10 @@ from routing.held_calls import HeldCalls
 from routing.interpretation.binding import Binding, bind
 from routing.interpretation.exact import assign, canonical
 from routing.interpretation.interpreter import Interpreter, Strategy
+from routing.interpretation.language.words import speaks_of_past
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import TEMPORAL, Situation
-from routing.interpretation.words import speaks_of_past
 from routing.outcomes import Held, NeedsInput, Outcome, Planned, Refused
 from routing.policy.clicks import needs_click, needs_own_card, press_confirms
 from routing.policy.gate import Gate

@@ -13,8 +13,8 @@ from typing import Any
 from bot.evaluation.suite import suite_actions
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Parameter
-from routing.interpretation.vocabulary import is_prose
-from routing.interpretation.words import stems, words_of
+from routing.interpretation.language.vocabulary import is_prose
+from routing.interpretation.language.words import stems, words_of
 from routing.text import normalise
 from training import corpus
 from training.retelling import CLAUSE_BREAK, Material, retell

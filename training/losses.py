@@ -20,7 +20,7 @@ from routing.classifiers.local.inputs import (
     padded,
 )
 from routing.classifiers.local.scores import fits, span_logits
-from routing.interpretation.spans import candidate_spans
+from routing.interpretation.language.spans import candidate_spans
 from training.encoder import PRECISION, Encoder
 from training.episodes import MESSAGES, Episode
 from training.head import KINDS, Head

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.vocabulary import is_prose
-from routing.interpretation.words import words_of
+from routing.interpretation.language.vocabulary import is_prose
+from routing.interpretation.language.words import words_of
 from training.samples import SLOT, Sample
 
 SITES = [

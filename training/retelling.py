@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.vocabulary import is_prose
-from routing.interpretation.words import words_of
+from routing.interpretation.language.vocabulary import is_prose
+from routing.interpretation.language.words import words_of
 from training import pasted
 from training.samples import SLOT, Sample
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from routing.actions.model import Action
-from routing.interpretation.words import words_of
+from routing.interpretation.language.words import words_of
 from training.samples import SLOT, Sample
 
 OPENINGS = ("hey ", "pls ", "ok ", "hi, ", "quick one: ", "bot, ", "so ", "urgent: ", "morning! ")

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from routing.interpretation import vocabulary
+from routing.interpretation.language import vocabulary
 from training.corpus import read
 
 LEAST_CATALOGS = 3

@@ -14,9 +14,9 @@ from routing.actions.parameters import Kind, Parameter
 from routing.asking import unknown_name
 from routing.confirmation.drafts import Draft
 from routing.interpretation.binding import MISSING
+from routing.interpretation.language.vocabulary import ARTICLES, GRAMMAR, is_prose
+from routing.interpretation.language.words import split_words, words_of
 from routing.interpretation.values import TEMPORAL
-from routing.interpretation.vocabulary import ARTICLES, GRAMMAR, is_prose
-from routing.interpretation.words import split_words, words_of
 from routing.policy.rules import Policy
 from routing.text import clip
 

@@ -17,10 +17,10 @@ from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.drafts import Draft
 from routing.errors import ClassifierError
 from routing.interpretation.exact import is_command
+from routing.interpretation.language.vocabulary import ARTICLES, COURTESY, is_prose
+from routing.interpretation.language.words import split_words
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be, is_valid
-from routing.interpretation.vocabulary import ARTICLES, COURTESY, is_prose
-from routing.interpretation.words import split_words
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.text import normalise, unquote

@@ -13,7 +13,7 @@ from routing.errors import ClassifierError, InvalidValueError
 from routing.history.periods import Period, read_period
 from routing.history.questions import HistoryQuestion, read_question
 from routing.history.search import History, Search
-from routing.interpretation.classifying import SURE
+from routing.interpretation.requests.classifying import SURE
 from routing.people import Origin
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate

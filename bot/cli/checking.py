@@ -18,8 +18,8 @@ from bot.storage import open_store
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.calls import Request
 from routing.errors import InvalidValueError, SaysoError, SetupError
-from routing.interpretation.answers import ranked
 from routing.interpretation.questions import OTHER, Classifier, tool_question
+from routing.interpretation.requests.answers import ranked
 from routing.store.audit import Audit, Entry
 
 _RIVAL = 0.2

@@ -6,8 +6,14 @@ from dataclasses import dataclass, replace
 
 from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.interpretation.exact import canonical
-from routing.interpretation.vocabulary import AUXILIARIES, GRAMMAR, LIMITS, declared, word_set
-from routing.interpretation.words import split_words, stem, stems
+from routing.interpretation.language.vocabulary import (
+    AUXILIARIES,
+    GRAMMAR,
+    LIMITS,
+    declared,
+    word_set,
+)
+from routing.interpretation.language.words import split_words, stem, stems
 from routing.text import unquote
 from routing.times.mentions import mentions
 

@@ -10,8 +10,8 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.errors import UnreadableRecordError
 from routing.history.periods import Period
+from routing.interpretation.language.words import stem, stems
 from routing.interpretation.values import show
-from routing.interpretation.words import stem, stems
 from routing.people import DIRECT, Origin
 from routing.store.audit import Audit, Entry
 from routing.store.audit_index import OutOfTimeError

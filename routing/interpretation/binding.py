@@ -12,7 +12,7 @@ from routing.actions.choices import ValueList
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
-from routing.interpretation.members import resembles, squash
+from routing.interpretation.language.members import resembles, squash
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import Situation, UnknownNameError, parse, show
 from routing.text import visible

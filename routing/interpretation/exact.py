@@ -7,9 +7,7 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.errors import InvalidValueError, did_you_mean
-from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import could_be
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language.vocabulary import (
     ARTICLES,
     COURTESY,
     JOINERS,
@@ -18,6 +16,8 @@ from routing.interpretation.vocabulary import (
     is_id,
     is_phrase,
 )
+from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.values import could_be
 from routing.text import QUOTED, unquote
 
 _TOKEN = re.compile(rf"(?:[\w-]+[=:])?(?:{QUOTED.pattern})[,;]?(?!\S)|\S+", re.DOTALL)

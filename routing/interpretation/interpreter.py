@@ -9,14 +9,14 @@ from datetime import datetime
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.earlier import EarlierCall
-from routing.interpretation import remarks
-from routing.interpretation.classifying import SURE, Questioner, Strategy
-from routing.interpretation.followups import FollowUpReader
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
-from routing.interpretation.several import SeveralReader
-from routing.interpretation.single import RequestReader
-from routing.interpretation.timing import TimedReader
+from routing.interpretation.requests import remarks
+from routing.interpretation.requests.classifying import SURE, Questioner, Strategy
+from routing.interpretation.requests.single import RequestReader
+from routing.interpretation.requests.timing import TimedReader
+from routing.interpretation.threads.followups import FollowUpReader
+from routing.interpretation.threads.several import SeveralReader
 
 __all__ = ["Interpreter", "Strategy"]
 

@@ -11,10 +11,10 @@ from pydantic_core import to_jsonable_python
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.errors import InvalidValueError
-from routing.interpretation.members import member_names
+from routing.interpretation.language.members import member_names
+from routing.interpretation.language.units import without_unit
+from routing.interpretation.language.words import words_of
 from routing.interpretation.reading import Typed
-from routing.interpretation.units import without_unit
-from routing.interpretation.words import words_of
 from routing.numbers import parse_number
 from routing.people import ANY_ACCOUNT, ChatUser
 from routing.text import QUOTED, clip, unquote

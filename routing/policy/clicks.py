@@ -3,8 +3,8 @@
 from routing import limits
 from routing.actions.model import Action, Effect
 from routing.calls import Call
-from routing.interpretation.followups import THREAD
 from routing.interpretation.reading import Edit, Reading
+from routing.interpretation.threads.followups import THREAD
 from routing.policy.rules import Policy
 
 

@@ -11,7 +11,7 @@ from pydantic import JsonValue, TypeAdapter
 
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import UnreadableRecordError
-from routing.interpretation.borrowing import named_in, names_an_id
+from routing.interpretation.threads.borrowing import named_in, names_an_id
 from routing.people import ChatUser
 from routing.store.connection import Argument, Store
 from routing.store.records import decode

@@ -7,8 +7,8 @@ import pytest
 
 from adapters.testing import CHANNEL, USER
 from routing.calls import Request, new_id
-from routing.interpretation.followups import THREAD
 from routing.interpretation.reading import Reading
+from routing.interpretation.threads.followups import THREAD
 from routing.outcomes import Executed, Held
 from routing.people import Origin
 from routing.policy.rules import Rules

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from routing.interpretation.spans import candidate_spans
+from routing.interpretation.language.spans import candidate_spans
 from training.episodes import own_catalogs
 from training.pasted import with_pasted_value
 from training.retelling import Material, retell, with_long_text

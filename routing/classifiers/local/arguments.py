@@ -12,7 +12,7 @@ from routing.actions.parameters import Kind, Parameter
 from routing.classifiers.local.inputs import Array, Role, items_of
 from routing.classifiers.local.network import EncodedMessage, Judgement
 from routing.classifiers.local.scores import fits, span_logits
-from routing.interpretation.spans import Span, candidate_spans
+from routing.interpretation.language.spans import Span, candidate_spans
 from routing.interpretation.values import NUMBERS, could_be
 
 Value = str | bool | tuple[str, ...] | None

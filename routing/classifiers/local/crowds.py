@@ -8,9 +8,9 @@ from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.classifiers.local.inputs import Array, items_of
 from routing.classifiers.local.network import Declared, EncodedMessage, unit
-from routing.interpretation.members import member_names
-from routing.interpretation.vocabulary import is_wording
-from routing.interpretation.words import split_words
+from routing.interpretation.language.members import member_names
+from routing.interpretation.language.vocabulary import is_wording
+from routing.interpretation.language.words import split_words
 
 MOST_MEMBERS = 24
 

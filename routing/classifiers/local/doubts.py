@@ -5,7 +5,7 @@ import re
 from routing.actions.model import Action
 from routing.classifiers.local.arguments import Decoded
 from routing.classifiers.local.network import EncodedMessage
-from routing.interpretation.words import words_of
+from routing.interpretation.language.words import words_of
 
 _HOW = re.compile(
     r"^(?:\w+,? )?(?:how (?:do|can|could|would) (?:i|we|you)|how to|(?:how )?should (?:i|we))\b",

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.words import words_of
+from routing.interpretation.language.words import words_of
 from routing.numbers import NUMBER_WORD
 from routing.text import QUOTED
 

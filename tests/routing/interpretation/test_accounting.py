@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routing.interpretation.examples import Examples
+from routing.interpretation.requests.examples import Examples
 from tests.fakes.catalogs import LAB, SERVICES, SHOP, Sure, declare, plan
 
 RUNS, CARD, ASKS = "would_execute", "needs_confirmation", "needs_input"

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routing.earlier import EarlierCall
-from routing.interpretation.borrowing import named_in
 from routing.interpretation.interpreter import Interpreter
+from routing.interpretation.threads.borrowing import named_in
 from routing.times.when import When
 from tests.fakes.catalogs import NOW, SERVICES, SHOP, Sure, local_classifier
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routing.interpretation.spans import candidate_spans
+from routing.interpretation.language.spans import candidate_spans
 
 
 def texts(message):

@@ -2,7 +2,7 @@ import pytest
 
 from routing.actions.parameters import parameter
 from routing.errors import InvalidValueError
-from routing.interpretation.units import without_unit
+from routing.interpretation.language.units import without_unit
 
 AMOUNT = parameter("amount", "How much, in dollars.", float)
 PERCENT = parameter("percent", "The share.", float)

@@ -6,15 +6,15 @@ from functools import cached_property
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation import prose
-from routing.interpretation.accounting import account
-from routing.interpretation.classifying import SURE, Questioner
+from routing.interpretation.accounting.account import account
+from routing.interpretation.accounting.grounding import ground
 from routing.interpretation.exact import named_action, read_exact
-from routing.interpretation.examples import Examples, Followed
-from routing.interpretation.grounding import ground
+from routing.interpretation.language.vocabulary import AUXILIARIES, is_prose, is_wording
+from routing.interpretation.language.words import stems
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.vocabulary import AUXILIARIES, is_prose, is_wording
-from routing.interpretation.words import stems
+from routing.interpretation.requests import prose
+from routing.interpretation.requests.classifying import SURE, Questioner
+from routing.interpretation.requests.examples import Examples, Followed
 
 
 class RequestReader:

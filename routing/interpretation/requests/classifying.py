@@ -7,11 +7,11 @@ from typing import Literal
 
 from routing.actions.model import Action
 from routing.interpretation import questions
-from routing.interpretation.answers import ArgumentReader, ranked
+from routing.interpretation.language.spans import candidate_spans
 from routing.interpretation.questions import OTHER, WHY, WHY_QUESTION, Answers, Classifier, Question
 from routing.interpretation.reading import Reading
-from routing.interpretation.remarks import plausible
-from routing.interpretation.spans import candidate_spans
+from routing.interpretation.requests.answers import ArgumentReader, ranked
+from routing.interpretation.requests.remarks import plausible
 
 Strategy = Literal["auto", "single", "two-stage"]
 SURE = 0.8

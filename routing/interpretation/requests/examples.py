@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.members import member_names
-from routing.interpretation.reading import Typed
-from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language.members import member_names
+from routing.interpretation.language.vocabulary import (
     COURTESY,
     NO_NAMES,
     is_id,
     is_prose,
     is_wording,
 )
-from routing.interpretation.words import stem, stems
+from routing.interpretation.language.words import stem, stems
+from routing.interpretation.reading import Typed
+from routing.interpretation.values import is_valid
 from routing.text import QUOTED, normalise, unquote
 
 _WORD = re.compile(r"\w+")

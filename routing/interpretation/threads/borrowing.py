@@ -7,9 +7,7 @@ from itertools import groupby, pairwise
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
-from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import is_valid
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     PEOPLE,
     PRONOUNS,
@@ -18,7 +16,9 @@ from routing.interpretation.vocabulary import (
     is_shortening,
     word_set,
 )
-from routing.interpretation.words import split_words, stems
+from routing.interpretation.language.words import split_words, stems
+from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.values import is_valid
 
 _SENTENCE_CHARACTERS = 200
 _IDS = frozenset(stems("id number index key"))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from routing.actions.model import Action
-from routing.interpretation.members import member_names
-from routing.interpretation.vocabulary import NO_NAMES, declared, is_id, is_wording
-from routing.interpretation.words import Word, split_words
+from routing.interpretation.language.members import member_names
+from routing.interpretation.language.vocabulary import NO_NAMES, declared, is_id, is_wording
+from routing.interpretation.language.words import Word, split_words
 
 _HOW_TO = re.compile(r"(?:\w+,? )?how (?:(?:do|can|could|would|should) (?:i|we|you)|to) ", re.I)
 _ABOUT_ONESELF = re.compile(r"(?:\w+,? )?(?:(?:i'm|i am|we're) \w+ing|i'll|let me think)\b", re.I)

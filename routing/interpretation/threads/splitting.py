@@ -6,11 +6,8 @@ from itertools import pairwise, zip_longest
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation import prose
-from routing.interpretation.members import member_names
-from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import could_be
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language.members import member_names
+from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     NO_NAMES,
     PLACES,
@@ -18,7 +15,10 @@ from routing.interpretation.vocabulary import (
     is_prose,
     is_wording,
 )
-from routing.interpretation.words import Word, split_words, stem
+from routing.interpretation.language.words import Word, split_words, stem
+from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.requests import prose
+from routing.interpretation.values import could_be
 from routing.text import QUOTED, unquote
 
 _BETWEEN_ITEMS = re.compile(r"\s*(?:,|,?\s*(?:and|&|\+)(?: also)?)\s*", re.IGNORECASE)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from routing.actions.model import Effect
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation import vocabulary
-from routing.interpretation.neighbours import Neighbours
-from routing.interpretation.vocabulary import (
+from routing.interpretation.accounting.neighbours import Neighbours
+from routing.interpretation.language import vocabulary
+from routing.interpretation.language.vocabulary import (
     AUXILIARIES,
     CONDITIONS,
     DEGREES,
@@ -14,7 +14,7 @@ from routing.interpretation.vocabulary import (
     LIMITS,
     NEGATIONS,
 )
-from routing.interpretation.words import stem, stems
+from routing.interpretation.language.words import stem, stems
 
 _ASKS_WHETHER = frozenset(stems("check see know me ask wonder confirm verify tell"))
 

@@ -8,11 +8,11 @@ from enum import Enum, auto
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
-from routing.interpretation import prose
-from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import read_exact
 from routing.interpretation.reading import Reading
-from routing.interpretation.single import RequestReader
+from routing.interpretation.requests import prose
+from routing.interpretation.requests.classifying import SURE
+from routing.interpretation.requests.single import RequestReader
 from routing.interpretation.values import TEMPORAL, could_be
 from routing.times.phrases import TimePhrase, find_time
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from routing.actions.model import Effect
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation import limiting
-from routing.interpretation.grounding import Grounded
-from routing.interpretation.neighbours import Neighbours
-from routing.interpretation.units import unit_of
-from routing.interpretation.values import NUMBERS, is_numbered_thing
-from routing.interpretation.vocabulary import (
+from routing.interpretation.accounting import limiting
+from routing.interpretation.accounting.grounding import Grounded
+from routing.interpretation.accounting.neighbours import Neighbours
+from routing.interpretation.language.units import unit_of
+from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     JOINERS,
     LIMITS,
@@ -18,7 +17,8 @@ from routing.interpretation.vocabulary import (
     RELATIVES,
     is_prose,
 )
-from routing.interpretation.words import Word, stem, stems
+from routing.interpretation.language.words import Word, stem, stems
+from routing.interpretation.values import NUMBERS, is_numbered_thing
 from routing.numbers import is_number_word
 from routing.times.phrases import time_stretches
 

@@ -9,12 +9,14 @@ from math import prod
 
 from routing.actions.catalog import MAX_PARAMETERS, Catalog
 from routing.earlier import EarlierCall
-from routing.interpretation.accounting import account
-from routing.interpretation.classifying import SURE
+from routing.interpretation.accounting.account import account
 from routing.interpretation.exact import named_action, read_exact
-from routing.interpretation.followups import FollowUpReader
+from routing.interpretation.language.vocabulary import declared, is_prose
+from routing.interpretation.language.words import stems
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.splitting import (
+from routing.interpretation.requests.classifying import SURE
+from routing.interpretation.threads.followups import FollowUpReader
+from routing.interpretation.threads.splitting import (
     end_of_requests,
     has_joint,
     is_a_list,
@@ -25,8 +27,6 @@ from routing.interpretation.splitting import (
     values_of,
 )
 from routing.interpretation.values import NUMBERS
-from routing.interpretation.vocabulary import declared, is_prose
-from routing.interpretation.words import stems
 from routing.times.phrases import time_stretches
 
 MOST_CALLS = 10

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.grounding import Grounded, ground
-from routing.interpretation.leftovers import Leftovers
-from routing.interpretation.limiting import excluded
-from routing.interpretation.members import resembles
-from routing.interpretation.neighbours import Neighbours
+from routing.interpretation.accounting.grounding import Grounded, ground
+from routing.interpretation.accounting.leftovers import Leftovers
+from routing.interpretation.accounting.limiting import excluded
+from routing.interpretation.accounting.neighbours import Neighbours
+from routing.interpretation.language.members import resembles
+from routing.interpretation.language.vocabulary import GRAMMAR, declared, is_prose, is_shortening
+from routing.interpretation.language.words import Word
 from routing.interpretation.reading import Reading
-from routing.interpretation.vocabulary import GRAMMAR, declared, is_prose, is_shortening
-from routing.interpretation.words import Word
 
 _UNSURE = 0.5
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from routing.actions.parameters import Parameter
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language.vocabulary import (
     NO_NAMES,
     is_shortening,
     is_slip,
     is_wording,
 )
-from routing.interpretation.words import Word, stem, words_of
+from routing.interpretation.language.words import Word, stem, words_of
 from routing.text import unquote
 
 _MOST_WORDS = 6

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from routing.actions.model import Action
+from routing.interpretation.language.vocabulary import GRAMMAR, declared, is_prose
 from routing.interpretation.reading import Reading
-from routing.interpretation.vocabulary import GRAMMAR, declared, is_prose
 from routing.text import QUOTED
 
 _COLON = re.compile(rf"{QUOTED.pattern}|(?P<colon>:\s+)", re.DOTALL)

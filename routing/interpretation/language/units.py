@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
-from routing.interpretation.words import words_of
+from routing.interpretation.language.words import words_of
 from routing.numbers import is_number_word
 
 _FORMS = {

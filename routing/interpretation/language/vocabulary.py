@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation.words import stem, stems, words_of
+from routing.interpretation.language.words import stem, stems, words_of
 
 WORDING_FILE = Path(__file__).with_name("wording.txt")
 

@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from routing.interpretation import vocabulary
-from routing.interpretation.grounding import Grounded
-from routing.interpretation.values import NUMBERS
-from routing.interpretation.vocabulary import (
+from routing.interpretation.accounting.grounding import Grounded
+from routing.interpretation.language import vocabulary
+from routing.interpretation.language.vocabulary import (
     ARTICLES,
     GRAMMAR,
     JOINERS,
@@ -13,7 +12,8 @@ from routing.interpretation.vocabulary import (
     PLACES,
     is_wording,
 )
-from routing.interpretation.words import Word, stem
+from routing.interpretation.language.words import Word, stem
+from routing.interpretation.values import NUMBERS
 
 _STORY_WORDS = 3
 

@@ -8,11 +8,9 @@ from typing import NamedTuple
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
-from routing.interpretation import units
-from routing.interpretation.grounding import Grounded, ground
-from routing.interpretation.reading import Typed
-from routing.interpretation.values import FLAG_WORDS, NUMBERS, TEMPORAL, is_valid
-from routing.interpretation.vocabulary import (
+from routing.interpretation.accounting.grounding import Grounded, ground
+from routing.interpretation.language import units
+from routing.interpretation.language.vocabulary import (
     AUXILIARIES,
     GRAMMAR,
     JOINERS,
@@ -28,7 +26,9 @@ from routing.interpretation.vocabulary import (
     names_a_person,
     word_set,
 )
-from routing.interpretation.words import Word, split_words, stem, stems
+from routing.interpretation.language.words import Word, split_words, stem, stems
+from routing.interpretation.reading import Typed
+from routing.interpretation.values import FLAG_WORDS, NUMBERS, TEMPORAL, is_valid
 from routing.numbers import is_number_word
 from routing.text import unquote
 from routing.times.phrases import time_stretches

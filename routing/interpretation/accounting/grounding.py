@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.interpretation import units
-from routing.interpretation.members import NamedMember, member_names, squash
-from routing.interpretation.reading import Typed
-from routing.interpretation.values import FLAG_WORDS, NUMBERS
-from routing.interpretation.vocabulary import (
+from routing.interpretation.language import units
+from routing.interpretation.language.members import NamedMember, member_names, squash
+from routing.interpretation.language.vocabulary import (
     COURTESY,
     GRAMMAR,
     declared,
@@ -18,7 +16,9 @@ from routing.interpretation.vocabulary import (
     leads,
     parameter_stems,
 )
-from routing.interpretation.words import Word, split_words, stems
+from routing.interpretation.language.words import Word, split_words, stems
+from routing.interpretation.reading import Typed
+from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.text import QUOTED, unquote
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

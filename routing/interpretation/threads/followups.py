@@ -10,14 +10,15 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.earlier import EarlierCall
-from routing.interpretation.borrowing import borrow, newest_first
-from routing.interpretation.classifying import SURE
 from routing.interpretation.exact import is_command
+from routing.interpretation.language.vocabulary import GRAMMAR, declared
+from routing.interpretation.language.words import split_words, stem, stems
 from routing.interpretation.reading import Reading
-from routing.interpretation.remarks import is_aside
-from routing.interpretation.timing import TimedReader, scheduled
-from routing.interpretation.values import TEMPORAL
-from routing.interpretation.variations import (
+from routing.interpretation.requests.classifying import SURE
+from routing.interpretation.requests.remarks import is_aside
+from routing.interpretation.requests.timing import TimedReader, scheduled
+from routing.interpretation.threads.borrowing import borrow, newest_first
+from routing.interpretation.threads.variations import (
     CORRECTIONS,
     ECHOES,
     Variation,
@@ -25,8 +26,7 @@ from routing.interpretation.variations import (
     points_back,
     vary,
 )
-from routing.interpretation.vocabulary import GRAMMAR, declared
-from routing.interpretation.words import split_words, stem, stems
+from routing.interpretation.values import TEMPORAL
 from routing.times.phrases import find_time
 
 _OBJECT = re.compile(r"\b(?:it|him|her|them|(?:this|that)(?: one)?(?= *$|[,.!?]))(?!['\w-])", re.I)

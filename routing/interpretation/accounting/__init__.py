@@ -1,0 +1,1 @@
+"""No word is lost: values are traced to their words, and what is left over is named."""

@@ -1,0 +1,1 @@
+"""English, as far as we need it: words, mere wording, names of members, and units."""
