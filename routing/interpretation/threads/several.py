@@ -139,6 +139,9 @@ class SeveralReader:
             adds_something = adds_something or any(self._adds(part, each, whole) for each in found)
             readings += found
             context += [EarlierCall(f"part {index}", r.action or "", r.typed) for r in found]
+        if whole.action_confidence >= SURE > readings[0].action_confidence:
+            # As in "open my account and change the pin", which only leads up to one request.
+            adds_something = adds_something and whole.action in (None, readings[0].action)
         if not adds_something or self._missing(readings[0]) > self._missing(whole):
             return []
         if len(readings) > MOST_CALLS:
