@@ -56,7 +56,7 @@ def start(chat):
 
 async def test_staging_just_runs_while_production_needs_an_approver(start):
     bot = start(STRICT + STAGING)
-    assert "when environment is staging apply" in words(await bot.say("deploy-app staging"))
+    assert "because environment is staging" in words(await bot.say("deploy-app staging"))
     assert "needs 1 approval" in words(await bot.say("deploy-app production"))
     await bot.click("Confirm")
     assert bot.ran == ["staging"]
