@@ -91,8 +91,7 @@ class Messages:
         reading = read_exact(self.gate.catalog, normalise(text))
         if reading is None or reading.action is None:
             return False
-        parameters = self.gate.catalog[reading.action].parameters
-        return all(p.name in reading.typed for p in parameters if p.required)
+        return not self.gate.catalog[reading.action].missing(reading.typed)
 
     async def _list_asked_for(self, turn: Turn, words: str) -> Card | None:
         card = await self.help.asked_for(turn.origin, words)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Container, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -82,6 +82,10 @@ class Action:
             if principal not in logins:
                 return _NO_LOGIN.format(account=principal, system=system)
         return ""
+
+    def missing(self, given: Container[str]) -> list[Parameter]:
+        """The required parameters that aren't among these names."""
+        return [p for p in self.parameters if p.required and p.name not in given]
 
     @cached_property
     def run_fingerprint(self) -> str:

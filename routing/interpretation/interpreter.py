@@ -57,6 +57,6 @@ class Interpreter:
         if reading.action is None:
             return False
         action = self._catalog[reading.action]
-        is_whole = all(p.name in reading.typed for p in action.parameters if p.required)
+        is_whole = not action.missing(reading.typed)
         is_open = is_whole and reading.why == "request" and reading.confidence < SURE
         return is_open or remarks.is_authors_how(action)

@@ -34,11 +34,7 @@ def account(message: str, action: Action, reading: Reading) -> Reading:
 def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
     """Return the guesses. An unknown name in a member's place becomes the value, to be refused."""
     guessed = {}
-    missing = [
-        parameter
-        for parameter in grounded.action.parameters
-        if parameter.required and parameter.name not in grounded.typed
-    ]
+    missing = grounded.action.missing(grounded.typed)
     wanting = [*grounded.unnamed, *missing]
     for parameter in [p for p in wanting if p.members]:
         strangers = Leftovers(grounded).strangers()
@@ -65,7 +61,7 @@ def _judge_unnamed_members(grounded: Grounded) -> dict[str, str]:
 
 def _take_only_stranger(grounded: Grounded) -> bool:
     """If one name is missing and an unknown word ends the request, that is very likely the name."""
-    missing = [p for p in grounded.action.parameters if p.required and p.name not in grounded.typed]
+    missing = grounded.action.missing(grounded.typed)
     if len(missing) != 1 or missing[0].kind not in (Kind.TEXT, Kind.USER) or is_prose(missing[0]):
         return False
     strangers = Leftovers(grounded).strangers()

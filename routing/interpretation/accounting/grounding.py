@@ -7,6 +7,7 @@ from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.language import units
 from routing.interpretation.language.members import NamedMember, member_names, squash
+from routing.interpretation.language.spans import bracket_pairs
 from routing.interpretation.language.vocabulary import (
     COURTESY,
     GRAMMAR,
@@ -20,8 +21,6 @@ from routing.interpretation.language.words import Word, split_words, stems
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.text import QUOTED, unquote
-
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 @dataclass
@@ -171,14 +170,7 @@ def _wanted(grounded: Grounded) -> list[Parameter]:
 
 def _balanced(message: str, start: int, end: int) -> tuple[int, int]:
     """The stretch, widened to hold both halves of every pair of brackets that it touches."""
-    opened: list[int] = []
-    pairs = []
-    for index, character in enumerate(message):
-        if character in _CLOSERS:
-            opened.append(index)
-        elif opened and character == _CLOSERS[message[opened[-1]]]:
-            pairs.append((opened.pop(), index))
-    for first, last in pairs:  # Inner pairs close first, so one pass does.
+    for first, last in bracket_pairs(message):  # Inner pairs close first, so one pass does.
         if (start <= first < end) != (start <= last < end):
             start, end = min(start, first), max(end, last + 1)
     return start, end

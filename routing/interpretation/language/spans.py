@@ -81,15 +81,20 @@ def _phrases(message: str, words: list[Offsets]) -> Iterator[Offsets]:
         yield from ((start, stop) for stop in ends)
 
 
-def _partners(message: str) -> dict[int, int]:
-    """For each bracket and quotation mark that has one, the place of its other half."""
-    pairs = [(match.start(), match.end() - 1) for match in QUOTED.finditer(message)]
+def bracket_pairs(message: str) -> Iterator[tuple[int, int]]:
+    """The places of each opening bracket and its closing one, in the order in which they close."""
     opened: list[int] = []
     for index, character in enumerate(message):
         if character in _CLOSERS:
             opened.append(index)
         elif opened and character == _CLOSERS[message[opened[-1]]]:
-            pairs.append((opened.pop(), index))
+            yield opened.pop(), index
+
+
+def _partners(message: str) -> dict[int, int]:
+    """For each bracket and quotation mark that has one, the place of its other half."""
+    pairs = [(match.start(), match.end() - 1) for match in QUOTED.finditer(message)]
+    pairs += bracket_pairs(message)
     return dict(pairs) | {last: first for first, last in pairs}
 
 

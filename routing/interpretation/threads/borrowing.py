@@ -65,7 +65,7 @@ def borrow(
     for name in [name for name, source in guessed.items() if source.lower() in PRONOUNS | {""}]:
         if _find(action, _parameter(action, name), typed, words, earlier):
             del typed[name], guessed[name]  # What the thread shows is better than a guess.
-    missing = [p for p in action.parameters if p.required and p.name not in typed]
+    missing = action.missing(typed)
     found = {p: values for p in missing if (values := _find(action, p, typed, words, earlier))}
     latest = next(newest_first(earlier), [])
     subject = next(iter(typed.values()), None)

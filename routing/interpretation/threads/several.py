@@ -178,8 +178,7 @@ class SeveralReader:
     def _missing(self, reading: Reading) -> int:
         if reading.action is None:
             return MAX_PARAMETERS
-        parameters = self._catalog[reading.action].parameters
-        return sum(p.required and p.name not in reading.typed for p in parameters)
+        return len(self._catalog[reading.action].missing(reading.typed))
 
     def _in_one_place(self, readings: list[Reading]) -> list[Reading]:
         """A member that one part names, such as an environment, holds for those that name none."""

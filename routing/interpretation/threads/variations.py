@@ -100,7 +100,7 @@ def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
     is_pointed = any(word.lower in _STRONG_ECHOES for word in words)
     is_clear = all(is_pointed and not is_id(str(before.values.get(p.name))) for p in plain)
     # Where a value was still missing, bare values answer the question instead.
-    was_whole = all(p.name in before.values for p in action.parameters if p.required)
+    was_whole = not action.missing(before.values)
     is_instead = is_correction or (was_whole and not (echoes or again))
     return Variation(grounded.typed, tuple(unused), is_instead, is_clear)
 
