@@ -25,8 +25,8 @@ from adapters.platform import Platform
 from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.service import ConfirmationService, RedisConfirmationService
 from routing.held_calls import HeldCalls
-from routing.interpretation.interpreter import Strategy
 from routing.interpretation.questions import Classifier
+from routing.interpretation.requests.classifying import Strategy
 from routing.masking import Masker
 from routing.metrics import Metrics
 from routing.pipeline import DispatchPipeline

@@ -11,7 +11,7 @@ from routing.errors import Cause
 from routing.interpretation.binding import MISSING, Binding
 from routing.interpretation.reading import Reading
 from routing.outcomes import NeedsInput, Refused
-from routing.policy.clicks import may_confirm
+from routing.policy.clicks import choice_runs
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy
 from routing.proposing import bare_draft, draft_of
@@ -59,7 +59,14 @@ async def about_call(
     listed = binding.options.get(first.name, closed.get(first.kind, ()))
     options = reading.either.get(first.name, listed)
     reason = " ".join(_in_a_sentence(name, text) for name, text in binding.problems.items())
-    return NeedsInput(draft_of(request, "values", action, reading, binding, options), reason)
+    draft = draft_of(request, "values", action, reading, binding, options)
+    return about_values(gate.policy, action, draft, reason)
+
+
+def about_values(policy: Policy, action: Action, draft: Draft, reason: str = "") -> NeedsInput:
+    is_last = len(draft.problems) == 1 and not draft.page
+    runs = is_last and choice_runs(policy, action, draft.reading)
+    return NeedsInput(replace(draft, runs=runs), reason)
 
 
 def unknown_name(problem: str) -> str | None:
@@ -67,15 +74,6 @@ def unknown_name(problem: str) -> str | None:
     if not problem.startswith("there is no "):
         return None
     return f"T{problem[1:].partition('; it should be one of ')[0]}."
-
-
-def choice_runs(policy: Policy, action: Action, draft: Draft) -> bool:
-    """Whether a question's card, with the option that is picked, shows all that Confirm would."""
-    reading, rules = draft.reading, policy.rules(action.name)
-    is_sure = reading.picked or reading.by_example
-    is_sure = is_sure or reading.action_confidence >= rules.min_confidence
-    is_last = draft.asking == "values" and len(draft.problems) == 1 and not draft.page
-    return is_sure and is_last and not (reading.when or may_confirm(policy, action))
 
 
 def _in_a_sentence(name: str, problem: str) -> str:

@@ -69,8 +69,6 @@ class NeedsInput:
     reason: str
     calls: tuple[Draft, ...] = ()
     """With several calls, each as far as it is known. `draft` is about one of them."""
-    runs: bool = False
-    """Whether the call is whole, and accepting it as shown will run it."""
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from routing.errors import Cause, ClassifierError, InvalidValueError, RefusedErr
 from routing.held_calls import HeldCalls
 from routing.interpretation.binding import Binding, bind
 from routing.interpretation.exact import assign, canonical
-from routing.interpretation.interpreter import Interpreter, Strategy
+from routing.interpretation.interpreter import Interpreter
 from routing.interpretation.language.words import speaks_of_past
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
+from routing.interpretation.requests.classifying import Strategy
 from routing.interpretation.values import TEMPORAL, Situation
 from routing.outcomes import Held, NeedsInput, Outcome, Planned, Refused
 from routing.policy.clicks import needs_click, needs_own_card, press_confirms
@@ -197,7 +198,8 @@ class DispatchPipeline:
         if question is None or binding.problems or reading.later or reading.when:
             return question
         call = proposing.call_of(self._gate.policy, request, part.action, reading, binding)
-        return replace(question, runs=not needs_own_card(self._gate.policy, call))
+        runs = not needs_own_card(self._gate.policy, call)
+        return replace(question, draft=replace(question.draft, runs=runs))
 
     async def _call_of(self, request: Request, part: Part) -> Call:
         policy = self._gate.policy

@@ -14,7 +14,7 @@ from routing.actions.model import Action, Effect
 from routing.alerts import Alert, AlertCard, CallNote, Destination
 from routing.calls import Call, Request
 from routing.errors import Cause, RefusedError, StoreError, UnreadableRecordError
-from routing.interpretation.reading import Reading, Typed
+from routing.interpretation.reading import Doubt, Reading, Typed
 from routing.interpretation.values import retype_all
 from routing.outcomes import Executed, Failed, Held, Interrupted, Outcome, Scheduled
 from routing.people import TERMINAL
@@ -119,7 +119,6 @@ class Alerts:
 
 
 def button_reading(card: AlertCard, action: Action) -> Reading:
-    """The values came from outside, so only a read may run on them without its own card."""
     values = card.values
     typed: dict[str, Typed] = {}
     either: dict[str, tuple[str, ...]] = {}
@@ -136,8 +135,7 @@ def button_reading(card: AlertCard, action: Action) -> Reading:
         offered = tuple(value for value in each if isinstance(value, str))
         if 0 < len(offered) <= _OFFERED:
             either[name] = offered
-    needs_click = action.effect is not Effect.READ
-    return Reading(action.name, typed, picked=True, needs_click=needs_click, either=either)
+    return Reading(action.name, typed, picked=True, doubts=(Doubt.FROM_ALERT,), either=either)
 
 
 def _call_name(call: Call) -> str:

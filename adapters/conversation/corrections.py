@@ -9,7 +9,7 @@ from adapters.conversation.reply import Turn
 from routing.confirmation.draft_store import DraftStore
 from routing.errors import ConfirmationError
 from routing.held_calls import HeldCalls
-from routing.interpretation.reading import Reading
+from routing.interpretation.reading import Doubt, Reading
 from routing.store.threads import ShownCard
 from routing.times.when import When
 
@@ -28,8 +28,8 @@ class Corrections:
                 when = await self._supersede(turn, wrong.id)
                 if all(call.action != correction.action for call in wrong.calls.values()):
                     return correction
-                # Its action isn't in doubt, and its values get a Confirm card again.
-                return _timed(replace(correction, picked=True, needs_click=True), when)
+                same_action = replace(correction, picked=True)
+                return _timed(same_action.doubted(Doubt.CORRECTS_HELD_CALL), when)
             draft = await self.drafts.get(wrong.id, turn.origin)
             await self.answers.close(turn, draft, wrong.card)
             if draft.reading.action == correction.action:

@@ -12,7 +12,7 @@ from adapters.conversation.held_cards import HeldCards, with_clicked
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.reply import Turn
 from adapters.platform import Click, Platform, Submission
-from routing import sentences
+from routing import asking, sentences
 from routing.actions.model import Action
 from routing.calls import Request
 from routing.confirmation import edits
@@ -21,9 +21,8 @@ from routing.confirmation.drafts import Draft
 from routing.errors import Cause, RefusedError
 from routing.held_calls import HeldCalls
 from routing.interpretation.reading import Reading, Typed
-from routing.outcomes import NeedsInput
 from routing.pipeline import DispatchPipeline
-from routing.policy.clicks import may_confirm
+from routing.policy.clicks import form_runs
 from routing.policy.gate import Gate
 from routing.proposing import draft_of
 from routing.store.connection import Store
@@ -52,8 +51,7 @@ class Forms:
         platform = self.platforms[draft.origin.mode]
         inputs = await forms.inputs_for(action, draft, platform.max_options)
         pages = self._pages(draft, action, draft.reading)
-        waits = may_confirm(self.gate.policy, action) or draft.reading.when
-        runs = pages == 1 and not (waits or draft.reading.then or draft.reading.before)
+        runs = pages == 1 and form_runs(self.gate.policy, action, draft.reading)
         start = draft.page * platform.max_inputs
         form = Form(
             title=action.name if pages == 1 else f"{draft.page + 1}/{pages} {action.name}",
@@ -88,7 +86,8 @@ class Forms:
             options = binding.options.get(next(iter(errors), ""), ())
             unfinished = draft_of(request, "values", action, reading, binding, options)
             page = draft.page if errors else draft.page + 1
-            question = NeedsInput(replace(unfinished, problems=errors, page=page), "")
+            unfinished = replace(unfinished, problems=errors, page=page)
+            question = asking.about_values(self.gate.policy, action, unfinished)
             await self.presenter.show(Turn(request, turn.reply), question)
             return
         if form.submit == forms.RUN:

@@ -14,7 +14,6 @@ from adapters.conversation.context import ThreadContext
 from adapters.conversation.held_cards import HeldCards
 from adapters.conversation.reply import Reply, Turn
 from adapters.platform import DeliveryError, Platform
-from routing.asking import choice_runs
 from routing.calls import Call, Request
 from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.drafts import Draft
@@ -122,8 +121,7 @@ class Presenter:
         return decode(_CARD, plain)
 
     async def _ask(self, turn: Turn, question: NeedsInput) -> str | None:
-        catalog = self._gate.catalog
-        draft = replace(question.draft, runs=question.runs or self._choice_runs(question))
+        draft, catalog = question.draft, self._gate.catalog
         card = questions.question_card(draft, question.reason, catalog, question.calls)
         await self._drafts.save(draft)
         if address := await turn.reply.show(questions.with_answers(card, draft)):
@@ -131,13 +129,6 @@ class Presenter:
             with suppress(StoreError):  # Its buttons work all the same.
                 await self._drafts.attach(replace(draft, thread=draft.thread or address), address)
         return address
-
-    def _choice_runs(self, question: NeedsInput) -> bool:
-        draft = question.draft
-        action = self._gate.catalog.get(draft.reading.action or "")
-        if action is None or question.calls:
-            return False
-        return choice_runs(self._gate.policy, action, draft)
 
     async def _hold(self, turn: Turn, held: HeldCall) -> str | None:
         id = held.call.id

@@ -12,8 +12,8 @@ from routing.actions.model import Action
 from routing.calls import Request
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import ClassifierError, SetupError, did_you_mean
-from routing.interpretation.interpreter import Strategy
 from routing.interpretation.questions import Classifier
+from routing.interpretation.requests.classifying import Strategy
 from routing.interpretation.values import Situation, retype_all
 from routing.outcomes import NeedsInput, Outcome, Planned, Refused
 from routing.people import Origin

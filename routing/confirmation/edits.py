@@ -11,7 +11,7 @@ from routing import sentences
 from routing.actions.model import Action
 from routing.calls import Call
 from routing.confirmation.drafts import Draft
-from routing.interpretation.reading import Edit, Reading, Typed
+from routing.interpretation.reading import Doubt, Edit, Reading, Typed
 from routing.interpretation.values import retype
 from routing.people import ChatUser
 from routing.times.clocks import CLOCK
@@ -30,7 +30,7 @@ def accept_action(reading: Reading) -> Reading:
 def change_action(reading: Reading, name: str, reread: Reading | None) -> Reading:
     """`reread` is the message read as that action; `None` if the classifier gave no answer."""
     if reread is None:
-        reread = replace(reading, typed={}, guessed={}, needs_click=True)
+        reread = replace(reading, typed={}, guessed={}).doubted(Doubt.NOT_REREAD)
     return _edited(replace(reread, action=name), Edit.CHANGED_ACTION)
 
 
@@ -48,7 +48,7 @@ def give_values(reading: Reading, values: Mapping[str, Typed], answer: Reading) 
         given,
         unused=(*given.unused, *answer.unused),
         guessed={**given.guessed, **guessed},
-        needs_click=given.needs_click or answer.needs_click,
+        doubts=(*given.doubts, *answer.doubts),
     )
     return _edited(doubted, Edit.TYPED_TEXT)
 

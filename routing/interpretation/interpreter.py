@@ -18,8 +18,6 @@ from routing.interpretation.requests.timing import TimedReader
 from routing.interpretation.threads.followups import FollowUpReader
 from routing.interpretation.threads.several import SeveralReader
 
-__all__ = ["Interpreter", "Strategy"]
-
 
 class Interpreter:
     def __init__(

@@ -1,7 +1,7 @@
 """What a message was understood to ask."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from routing.times.when import When
@@ -22,6 +22,18 @@ class Edit(StrEnum):
     """Submitted a form that showed the whole call, by a button that says Run."""
 
 
+class Doubt(StrEnum):
+    """Why a call may not be what its requester means, where `unused` can't say. Stored."""
+
+    TIME_AS_TEXT = "time as text"
+    """A time's words are the whole of a text value."""
+    NOT_REREAD = "not reread"
+    """The action was changed, and the classifier gave no answer about the new one's values."""
+    CORRECTS_HELD_CALL = "corrects held call"
+    FROM_ALERT = "from alert"
+    """The values are an alert's, and so nobody's who may use the bot."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """Kept in drafts, so its fields are a lasting format."""
@@ -37,7 +49,8 @@ class Reading:
     why: str = "request"
     """With no action, what kind of message it is: an option of `WHY_QUESTION`."""
     needs_click: bool = False
-    """Whether the message wasn't read whole, in a way that `unused` can't put into words."""
+    """Only read: format 1 stored the decision, where today's drafts have `doubts`."""
+    doubts: tuple[Doubt, ...] = ()
     picked: bool = False
     """Whether the requester has seen and accepted the action."""
     edits: tuple[Edit, ...] = ()
@@ -65,3 +78,6 @@ class Reading:
     """In a draft about one of several calls, the calls that come before it."""
     asked: tuple[str, ...] = ()
     """In such a draft, the parameters asked about. Their answers serve the other calls too."""
+
+    def doubted(self, *doubts: Doubt) -> "Reading":
+        return replace(self, doubts=(*self.doubts, *doubts))

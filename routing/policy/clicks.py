@@ -3,12 +3,12 @@
 from routing import limits
 from routing.actions.model import Action, Effect
 from routing.calls import Call
-from routing.interpretation.reading import Edit, Reading
+from routing.interpretation.reading import Doubt, Edit, Reading
 from routing.interpretation.threads.followups import THREAD
 from routing.policy.rules import Policy
 
 
-def may_confirm(policy: Policy, action: Action) -> bool:
+def _may_confirm(policy: Policy, action: Action) -> bool:
     """Whether any call of the action always gets a Confirm card."""
     own = policy.rules(action.name)
     return any(policy.always_confirms(action, rules) for rules in (own, *own.exceptions))
@@ -48,13 +48,15 @@ def needs_click(
         return False
     if reading.unused or reading.guessed or reading.needs_click:
         return True
+    if any(doubt is not Doubt.FROM_ALERT for doubt in reading.doubts):
+        return True
     if Edit.FILLED_IN in reading.edits or Edit.TYPED_NOW in reading.edits:
         return True
     if Edit.CHANGED_ACTION in reading.edits and reading.confidence < rules.min_confidence:
         return True
     if action.effect is Effect.READ:
         return False
-    if reading.borrowed or reading.model == THREAD:
+    if reading.borrowed or reading.model == THREAD or Doubt.FROM_ALERT in reading.doubts:
         return True
     if Edit.TYPED_TEXT in reading.edits:  # Any words make a text, so they may not be an answer.
         return True
@@ -73,3 +75,16 @@ def press_confirms(
     if policy.always_confirms(action, policy.rules_for(call)):
         return card_age <= policy.confirm_seconds
     return press_age <= limits.LATE_SECONDS
+
+
+def form_runs(policy: Policy, action: Action, reading: Reading) -> bool:
+    """Whether submitting a form that shows all the values is the call's click."""
+    is_among_several = bool(reading.before or reading.then)
+    return not (reading.when or is_among_several or _may_confirm(policy, action))
+
+
+def choice_runs(policy: Policy, action: Action, reading: Reading) -> bool:
+    """Whether picking the last value, on a card that shows the others, is the call's click."""
+    known = reading.picked or reading.by_example
+    is_sure = known or reading.action_confidence >= policy.rules(action.name).min_confidence
+    return is_sure and form_runs(policy, action, reading)

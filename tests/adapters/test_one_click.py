@@ -43,7 +43,7 @@ async def pressed(bot, draft):
 async def test_the_card_that_shows_an_unsure_call_is_its_click(chat, office, reading, policy):
     bot = chat(*office.actions, **policy)
     question = await asked(bot, reading)
-    assert (question.runs, office.ran) == (True, [])
+    assert (question.draft.runs, office.ran) == (True, [])
     assert isinstance(await pressed(bot, question.draft), Executed)
     outcomes = [entry.outcome async for _, entry in bot.audit.search()]
     assert outcomes == ["finished", "started", "confirmed"]
@@ -60,7 +60,7 @@ async def test_the_card_that_shows_an_unsure_call_is_its_click(chat, office, rea
 async def test_some_calls_still_get_a_card_of_their_own(chat, office, reading, policy):
     bot = chat(*office.actions, **policy)
     question = await asked(bot, reading)
-    assert not question.runs
+    assert not question.draft.runs
     assert isinstance(await pressed(bot, question.draft), Held)
     assert office.ran == []
 

@@ -9,7 +9,7 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
 from routing.interpretation.exact import read_exact
-from routing.interpretation.reading import Reading
+from routing.interpretation.reading import Doubt, Reading
 from routing.interpretation.requests import prose
 from routing.interpretation.requests.classifying import SURE
 from routing.interpretation.requests.single import RequestReader
@@ -43,7 +43,7 @@ class TimedReader:
         whole = await self._reader.read(text, chosen)
         use = self._use(whole, text, phrase)
         if use is _Use.NAME:
-            whole, use = replace(whole, needs_click=True), _Use.VALUE
+            whole, use = whole.doubted(Doubt.TIME_AS_TEXT), _Use.VALUE
         if use is _Use.VALUE and whole.action_confidence >= SURE:
             return _with_any_other_time(text, whole, now)
         later = await self._reader.read(phrase.rest, chosen)
