@@ -1,4 +1,4 @@
-"""`[[actions.NAME.except]]`: rules that depend on a call's arguments. See `docs/rules.md`."""
+"""`[[actions.NAME.except]]`: rules that depend on a call's arguments. See `docs/security.md`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,5 +1,6 @@
 """The manual is held to the code."""
 
+import inspect
 import json
 import os
 import re
@@ -9,9 +10,14 @@ from pathlib import Path
 
 import pytest
 
+import routing
+from adapters.webhooks.settings import AlertSettings
 from bot.cli import app
+from bot.rules import ExceptionSettings
 from bot.secrets import own_variables
 from bot.settings import ActionSettings, Settings
+from routing.classifiers.system_one import SystemOneClassifier
+from routing.sources import settings as sources
 from routing.sources.settings import ActionSpec
 from tests.fakes.alerts import SECRET, post
 from tests.fakes.processes import Serve, until
@@ -62,29 +68,24 @@ def test_sample_tests_pass(samples, name):
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["README.md", "docs/settings.md", "docs/extending.md", "docs/security.md", "docs/alerts.md"],
+    "name", ["README.md", "docs/extending.md", "docs/security.md", "docs/alerts.md"]
 )
 def test_sample_settings_are_accepted(samples, name):
     done = samples(name, "bot", "schedules" if "extending" in name else "actions")
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_sample_actions_run(samples, tmp_path):
+def test_the_sample_action_runs_and_refuses_as_written(samples, tmp_path):
     (tmp_path / "sayso.toml").write_text(
-        '[routing]\nactions = ["services.py", "tickets.py"]\n'
-        'allowed-actions = ["restart-service", "count-tickets"]'
+        '[routing]\nactions = ["actions.py"]\nallowed-actions = ["delete-user"]'
     )
-    assert (
-        "restarted search"
-        in samples("docs/actions.md", "bot", "run", "restart-service", "search").stdout
-    )
-    assert (
-        json.loads(samples("docs/actions.md", "bot", "run", "count-tickets", "--json").stdout)[
-            "result"
-        ]
-        == 0
-    )
+
+    def delete(name):
+        held = samples("docs/actions.md", "bot", "run", "delete-user", name, "--json")
+        return run_module(tmp_path, "bot", "confirm", json.loads(held.stdout)["pending_id"]).stdout
+
+    assert "deleted dana." in delete("dana")
+    assert "root can't be deleted." in delete("root")
 
 
 def test_the_tutorials_chats_go_as_printed(tmp_path):
@@ -132,6 +133,10 @@ def test_the_readme_lists_every_page():
     assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in page("README.md")] == []
 
 
+def as_json(value):
+    return json.loads(json.dumps(value))
+
+
 def test_every_setting_is_documented_with_its_default():
     sections = {
         n: f.annotation for n, f in Settings.model_fields.items() if f.default_factory is None
@@ -142,15 +147,51 @@ def test_every_setting_is_documented_with_its_default():
         for name, field in model.model_fields.items()
         if not (model is ActionSettings and name in ActionSpec.model_fields)
     }
+    for name, parameter in inspect.signature(SystemOneClassifier).parameters.items():
+        key = f"typesafe.{name.replace('_', '-')}"
+        if key in defaults:
+            defaults[key] = parameter.default
     rows = dict(re.findall(r"^\| `([a-z]+\.[\w.-]+)` \| (.*?) \|", page("docs/settings.md"), re.M))
     assert rows.keys() == defaults.keys()
     for key, default in defaults.items():
-        assert default is None or rows[key] == f"`{json.dumps(default)}`", key
+        assert default is None or json.loads(rows[key].strip("`")) == as_json(default), key
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [
+        (sources.ActionSpec, "sources"),
+        (sources.ParameterSpec, "sources"),
+        (sources.ChoicesSpec, "sources"),
+        (sources.HttpSpec, "sources"),
+        (sources.ServiceSpec, "sources"),
+        (sources.McpSpec, "sources"),
+        (AlertSettings, "alerts"),
+        (ExceptionSettings, "security"),
+    ],
+)
+def test_every_key_of_a_named_table_is_documented(table, name):
+    text = page(f"docs/{name}.md")
+    keys = [field.replace("_", "-") for field in table.model_fields]
+    assert [key for key in keys if not re.search(rf"`(choices\.)?{key}[` ]", text)] == []
+
+
+def test_every_public_name_is_documented():
+    text = page("docs/actions.md")
+    assert [name for name in routing.__all__ if not re.search(rf"`[^`\n]*{name}\b", text)] == []
+
+
+def test_every_page_that_the_source_names_exists():
+    packages = ("bot", "adapters", "routing", "benchmarks", "training")
+    source = "".join(path.read_text() for name in packages for path in (ROOT / name).rglob("*.py"))
+    named = re.findall(r"`(docs/[\w-]+\.md)`", source)
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_every_command_and_secret_is_documented():
     for command in (name for name in app if not name.startswith("-")):
-        assert re.search(rf"`{command}\b", page("docs/using.md")), command
+        assert re.search(rf"`{command}\b", page("docs/operations.md")), command
     for name in own_variables():
         assert name in page("docs/settings.md")
         assert name in page(".env.example")
