@@ -18,10 +18,13 @@ import pytest
 
 from tests.fakes import alertmanager
 
-PAGE = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text()
+DOCS = Path(__file__).parents[1] / "docs"
+PAGE = (DOCS / "recipes.md").read_text()
 RECIPES = PAGE.split("\n## ")[1:]
 FILE = re.compile(r"^`([\w.]+)`[^\n]*:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
+STAND_IN = re.compile(r"Copy \[`([\w.]+)`\]\((\S+)\)")
 STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+PORTS = re.compile("8080|9093")
 HELD = 3
 
 
@@ -56,9 +59,9 @@ def test_there_are_four_recipes():
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.partition("\n")[0])
 def test_a_recipe_works_as_written(recipe, tmp_path):
     port = free_port()
-    recipe = re.sub("8080|9093", str(port), recipe)
-    for name, text in FILE.findall(recipe):
-        (tmp_path / name).write_text(text)
+    stand_ins = [(name, (DOCS / path).read_text()) for name, path in STAND_IN.findall(recipe)]
+    for name, text in FILE.findall(recipe) + stand_ins:
+        (tmp_path / name).write_text(PORTS.sub(str(port), text))
     environment = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "PYTHONPATH": str(Path(__file__).parents[1]),
@@ -66,7 +69,7 @@ def test_a_recipe_works_as_written(recipe, tmp_path):
         "SAYSO_STATE_DIR": str(tmp_path / "state"),
     }
     place = {"cwd": tmp_path, "env": environment, "text": True, "stdin": subprocess.DEVNULL}
-    steps, held = STEP.findall(recipe), ""
+    steps, held = STEP.findall(PORTS.sub(str(port), recipe)), ""
     with ExitStack() as stack:
 
         def serve(command):
