@@ -18,7 +18,7 @@ _RANGE = re.compile(r"(?:between|from) (.+) (?:and|to|until|till) (.+)")
 _BOUND = re.compile(r"(?:(since|after|from)|before|until|till) (.+)")
 _UNREAD = "I can't tell when that was. Write it like in the last 2 hours, yesterday or since 9am."
 
-Span = tuple[datetime, datetime]
+Bounds = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,24 @@ def read_period(text: str, now: datetime) -> Period:
 
 def _period(text: str, now: datetime) -> Period:
     if ends := _RANGE.fullmatch(text):
-        start = _span(ends[1], now)[0]
+        start = _bounds(ends[1], now)[0]
         # "From 2pm to 4pm", asked at 3pm, ends today.
-        end = _span(ends[2], now)[1]
+        end = _bounds(ends[2], now)[1]
         if end < start:
-            end = _span(ends[2], shifted(start, timedelta(days=1)))[1]
+            end = _bounds(ends[2], shifted(start, timedelta(days=1)))[1]
         return Period(start.timestamp(), end.timestamp())
     if bound := _BOUND.fullmatch(text):
-        start, end = _span(bound[2], now)
+        start, end = _bounds(bound[2], now)
         if bound[1]:
             return Period(since=(end if bound[1] == "after" else start).timestamp())
         return Period(until=start.timestamp())
-    start, end = _span(text, now)
+    start, end = _bounds(text, now)
     if start == end:
         start, end = shifted(start, -_AROUND), shifted(end, _AROUND)
     return Period(start.timestamp(), end.timestamp() if end < now else None)
 
 
-def _span(text: str, now: datetime) -> Span:
+def _bounds(text: str, now: datetime) -> Bounds:
     """Both ends are the same for a moment."""
     text = _LEAD.sub("", text)
     if named := _named(text, now):
@@ -76,7 +76,7 @@ def _span(text: str, now: datetime) -> Span:
     return moment, moment
 
 
-def _named(text: str, now: datetime) -> Span | None:
+def _named(text: str, now: datetime) -> Bounds | None:
     today = now.date()
     monday, first = today - timedelta(today.weekday()), today.replace(day=1)
     saturday = today - timedelta((today.weekday() + 2) % 7)
@@ -99,6 +99,6 @@ def _named(text: str, now: datetime) -> Span | None:
     return None
 
 
-def _hours(day: date, first: int, last: int, now: datetime) -> Span:
+def _hours(day: date, first: int, last: int, now: datetime) -> Bounds:
     midnight = datetime.combine(day, time(), now.tzinfo)
     return midnight + timedelta(hours=first), midnight + timedelta(hours=last)

@@ -13,9 +13,12 @@ _MINUTE_WORDS = (
     rf"(?:oh?[ -](?:{_DIGIT_WORD})|(?:twenty|thirty|forty|fifty)(?:[ -](?:{_DIGIT_WORD}))?"
     r"|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen)"
 )
+HALF = rf"half (?=(?:1[0-2]|[1-9]|{_HOUR_WORD})(?:\b|[ap]m))"
+"""As in "half three", which English and its neighbours put an hour apart."""
 _OFFSET = (
     r"(?:half|(?:a )?quarter|(?:\d\d?|five|ten|twenty(?:[ -]five)?)(?: min(?:ute)?s?)?) past "
     r"|(?:(?:a )?quarter|\d\d? min(?:ute)?s?|(?<=at )(?:five|ten|twenty(?:[ -]five)?)) to "
+    rf"|{HALF}"
 )
 _FACE = (
     r"(?:\d\d?:\d\d(?::\d\d)?|\d\d?[.h ][0-5]\d|[0-2]?\d[0-5]\d)(?: ?(?:hours|hrs|h))?"
@@ -43,6 +46,10 @@ def is_bare(clock: str) -> bool:
 
 def read_clock(text: str, part: str = "", *, in_repeat: bool = False) -> time:
     """`part` is the part of the day, if that is named elsewhere."""
+    if re.match(HALF, text):
+        raise InvalidValueError(
+            "it could be half past that hour or half an hour before it; write it like 3:30pm"
+        )
     shift = 0
     if offset := re.match(r"(?:a )?(.+?)(?: min\w*)? (past|to) ", text):
         amount, direction = offset.groups()

@@ -9,20 +9,31 @@ from pydantic import TypeAdapter, ValidationError
 from routing.errors import InvalidValueError
 from routing.numbers import NUMBER_WORD, parse_number
 
-_SECONDS = {
-    name: seconds
-    for names, seconds in {
-        "ms millisecond milliseconds": Fraction(1, 1000),
-        "s sec secs second seconds": Fraction(1),
-        "m min mins minute minutes": Fraction(60),
-        "h hr hrs hour hours": Fraction(3600),
-        "d day days": Fraction(86_400),
-        "w wk wks week weeks": Fraction(7 * 86_400),
-        "fortnight fortnights": Fraction(14 * 86_400),
-    }.items()
-    for name in names.split()
+UNIT_NAMES = {
+    "milliseconds": "ms millis millisecond milliseconds",
+    "seconds": "s sec secs second seconds",
+    "minutes": "m min mins minute minutes",
+    "hours": "h hr hrs hour hours",
+    "days": "d day days",
+    "weeks": "w wk wks week weeks",
+    "fortnights": "fortnight fortnights",
+    "months": "mo mos month months",
+    "years": "y yr yrs year years",
 }
-_UNEVEN = "months?|mos?|years?|yrs?|y"
+"""Each unit of time, and the ways to write it."""
+_UNIT_SECONDS = {
+    "milliseconds": Fraction(1, 1000),
+    "seconds": Fraction(1),
+    "minutes": Fraction(60),
+    "hours": Fraction(3600),
+    "days": Fraction(86_400),
+    "weeks": Fraction(7 * 86_400),
+    "fortnights": Fraction(14 * 86_400),
+}
+_SECONDS = {
+    name: seconds for unit, seconds in _UNIT_SECONDS.items() for name in UNIT_NAMES[unit].split()
+}
+_UNEVEN = "|".join([*UNIT_NAMES["months"].split(), *UNIT_NAMES["years"].split()])
 UNIT = rf"(?:{'|'.join(_SECONDS)}|{_UNEVEN})(?![a-z])"
 _WORDS = rf"(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD})){{0,3}}"
 _AMOUNT = (

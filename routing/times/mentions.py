@@ -9,10 +9,10 @@ from typing import Literal
 from routing.text import QUOTED
 from routing.times.clocks import is_bare
 from routing.times.days import MONTH, ORDINAL, WEEKDAY
-from routing.times.pieces import ADVERB, ENDS, OCCASION, PERIOD, Piece, may_name_time, runs
+from routing.times.pieces import ADVERB, ENDS, EPOCH, OCCASION, PERIOD, Piece, may_name_time, runs
 from routing.times.zones import zones_named
 
-Role = Literal["when", "other", "doubtful"]
+TimeRole = Literal["when", "other", "doubtful"]
 """When to act; some other time (past, a bound, a length); or perhaps no time at all."""
 
 _LOOK_BACK = 60
@@ -86,7 +86,7 @@ class Mention:
         return bool(_STATES.search(self.before))
 
     @cached_property
-    def role(self) -> Role:
+    def role(self) -> TimeRole:
         if _names_a_time(self):
             return "other" if _describes(self) else "when"
         if _LOOK_ALIKE.fullmatch(self.text) and not self.lead.startswith("for "):
@@ -229,9 +229,11 @@ def _names_a_time(mention: Mention) -> bool:
     match kinds[0]:
         case "repeat" if re.fullmatch(ADVERB, text):
             return mention.closes
+        case "iso" if re.fullmatch(EPOCH, text):
+            return not _NOT_AN_HOUR.search(mention.before + lead)
         case "clock" if is_bare(text):
             hour = re.fullmatch(r"(?:[01]?\d|2[0-4])(?:\D.*)?|\d{4}.*|\d[134][05]|[a-z].*", text)
-            placed = mention.closes or not mention.before
+            placed = mention.closes or not mention.before or text.endswith("p")
             return bool(hour) and placed and not _NOT_AN_HOUR.search(mention.before + lead)
         case "clock" if re.fullmatch(r"[\d:]+", text):
             return led or (mention.closes and bool(re.match(r"([01]?\d|2[0-3]):[0-5]", text)))

@@ -5,6 +5,7 @@ past, so that a day or a time which could lie either way lies behind us.
 """
 
 import contextlib
+import math
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,7 +14,7 @@ from routing.errors import InvalidValueError
 from routing.times.clocks import CLOCK, PART, read_clock
 from routing.times.days import read_day
 from routing.times.durations import DURATION, parse_duration, show_duration
-from routing.times.pieces import ISO_CLOCK, Piece, runs
+from routing.times.pieces import EPOCH, ISO_CLOCK, Piece, runs
 from routing.times.zones import ZONE, place, read_zone
 
 __all__ = ["parse_date", "parse_datetime", "parse_duration", "parse_time", "show_duration"]
@@ -21,6 +22,7 @@ __all__ = ["parse_date", "parse_datetime", "parse_duration", "parse_time", "show
 _LEAD = re.compile(
     r"(?:(?:on|at|by|for|from|to|until|till|til|through|before|after|since|starting|as of|due) )*"
 )
+UNTIL = re.compile(r"(?:until|till?) ", re.IGNORECASE)
 _READABLE = ("iso", "repeat", "day", "clock", "delay", "part", "zone")
 _HARMLESS = {"at", "on", "in", "the", "of", "around", "about", "exactly", "sharp", *",@()*~-"}
 INEXACT = "it doesn't say exactly when; write it like in 20 minutes or tomorrow at 9am"
@@ -72,6 +74,16 @@ def parse_datetime(text: str, now: datetime, *, past: bool = False) -> datetime:
     if since and said.keys() == {"day"} and not part_of_day(said):
         said["clock"] = "00:00"
     return read_moment(said, now, past=past or since)
+
+
+def parse_length(text: str, now: datetime) -> timedelta:
+    """A duration, or the whole minutes from now to the end that "until 9am" names."""
+    if not UNTIL.match(text):
+        return parse_duration(text)
+    seconds = parse_datetime(text, now).timestamp() - now.timestamp()
+    if seconds <= 0:
+        raise InvalidValueError("that time has passed; name a later one, like until tomorrow 9am")
+    return timedelta(minutes=math.ceil(seconds / 60))
 
 
 def account_for(pieces: Iterable[Piece]) -> dict[str, str]:
@@ -151,6 +163,8 @@ def _wall(said: dict[str, str], now: datetime, past: bool) -> datetime:
 
 
 def _iso(text: str) -> datetime:
+    if epoch := re.fullmatch(rf"(?:epoch )?({EPOCH})", text):
+        return datetime.fromtimestamp(int(epoch[1][:10]), UTC)
     try:
         return datetime.fromisoformat(text.upper())
     except ValueError:

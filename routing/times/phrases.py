@@ -9,12 +9,10 @@ from routing.errors import InvalidValueError
 from routing.text import QUOTED
 from routing.times.mentions import Mention, mentions
 from routing.times.moments import INEXACT, account_for, parse_date, read_moment
-from routing.times.pieces import ADVERB, may_name_time
+from routing.times.pieces import ADVERB
 from routing.times.repeats import UNSUPPORTED, is_end, read_repeat, stored, with_end
 from routing.times.when import When
 from routing.times.zones import UNCLEAR_ZONE, zones_named
-
-__all__ = ["TimePhrase", "When", "find_time", "may_name_time", "time_stretches"]
 
 _INTRODUCTION = re.compile(r"(?:(?:for|from|as of|starting|beginning|wait|until|till?|only) )*")
 _PLAIN_LEAD = re.compile(r"(?:(?:at|on|around|about|exactly|the|this|in the) |[@~] ?)*")

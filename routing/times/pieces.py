@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from routing.numbers import NUMBER_WORD
-from routing.times.clocks import CLOCK, PART, is_bare
+from routing.times.clocks import CLOCK, HALF, PART, is_bare
 from routing.times.days import DAY, MONTH, ORDINAL, TOMORROW, WEEKDAY
 from routing.times.durations import DURATION, UNIT
 from routing.times.zones import ZONE
 
 ISO_CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z|[-+]\d\d(?::?\d\d){0,2})?"
+EPOCH = r"1[5-9]\d{8}(?:\d{3}|\.\d{1,9})?"
+"""Unix time from 2017 to 2033, in seconds or milliseconds. Later ones look like phone numbers."""
 ENDS = (
     r"(?= ?(?:$|[^\w\s\0#$])"
     r"| (?:please|pls|plz|thanks|thx|ok|then|and|or|but|if|so|because|when|with|for|on|in"
@@ -74,7 +76,10 @@ _REPEAT = (
 )
 _ROUGHLY = r"(?:(?:about|around|approx(?:imately)?|roughly|exactly|just|like|another) |~ ?)"
 _KINDS = {
-    "iso": rf"\d{{4}}-\d\d-\d\dt{ISO_CLOCK}|\d{{8}}t\d{{4}}(?:\d\d)?z?",
+    "iso": (
+        rf"\d{{4}}-\d\d-\d\dt{ISO_CLOCK}|\d{{8}}t\d{{4}}(?:\d\d)?z?"
+        rf"|(?:(?<=\bat )|(?<=@)|(?<=since )|(?<=until )|epoch ){EPOCH}"
+    ),
     "repeat": _REPEAT,
     "day": rf"(?:later )?(?:toni(?:ght|te)|today|this {PART})(?![a-z])|last night|{DAY}",
     "clock": CLOCK,
@@ -102,12 +107,17 @@ _EDGE = re.compile(r"(?![\w%'/=@+]|[-.:\u2013]\w)|(?=' |'$)|(?<=[,()*])")
 _WORDS = re.compile(r"[(),;*]|[^\s(),;*]+")
 _MOST_JOINED = 8
 _SAYS_AT = re.compile(r"(?:\b(?:at|around) (?:about |exactly |~)?|@ ?)$")
+_DAY_NAME = rf"(?:{WEEKDAY}|{TOMORROW}|[a-z]*day|toni(?:ght|te))"
+_LEADS_TO_HOUR = re.compile(rf"\b(?:{_DAY_NAME}|since|until|till) $")
+_SHORT_HOUR = re.compile(rf"\d\d?[ap]\b|{HALF}")
+_HOUR_THEN_DAY = re.compile(rf"\d\d?p {_DAY_NAME}\b")  # "5a" there is as often a rack's name.
+_LONGEST_LEAD = len("around exactly ")
 _CUE = (
     rf"\b(?:{PERIOD}|{OCCASION}|{WEEKDAY}s?|{TOMORROW}|{ADVERB}|toni(?:ght|te)|today|yesterday"
     rf"|later|noon|midday|midnight|[ap]m|o?clock|past|quarter|twice|times|occurrences|q[1-4]|ms|mos?"
     rf"|(?:at|around|in|the|after) (?:about |exactly |~)?(?:\d+|{NUMBER_WORD}|half|{ORDINAL}))\b"
     rf"|\b[ap]\.m|\b\d+(?:[:/-]\d| ?{UNIT}|[ap]m?\b|st|nd|rd|th|t\d|[ap]m|o'?clock|{MONTH})"
-    rf"|\b{MONTH}\d|\b\d{{4}}\.\d+\.\d|\.\d+\.\d{{4}}|@ ?(?:\d|{NUMBER_WORD})"
+    rf"|\b{MONTH}\d|\b\d{{4}}\.\d+\.\d|\.\d+\.\d{{4}}|@ ?(?:\d|{NUMBER_WORD})|\b{EPOCH}"
 )
 
 
@@ -168,8 +178,16 @@ def _piece_at(text: str, position: int) -> Piece | None:
         for kind, pattern in _patterns().items()
         if (match := pattern.match(text, position))
     ]
-    if not _SAYS_AT.search(text, max(0, position - len("around exactly ")), position):
+    if not _expects_hour(text, position):
         found = [piece for piece in found if piece.kind != "clock" or not is_bare(piece.text)]
     if not found and _MARK.match(text, position):
         return Piece("link", position, position + 1, text[position])
     return max(found, key=lambda piece: piece.end, default=None)
+
+
+def _expects_hour(text: str, position: int) -> bool:
+    """Whether the words around make a time of what could be a number or a name, as "5" or "5p"."""
+    start = max(0, position - _LONGEST_LEAD)
+    if _SAYS_AT.search(text, start, position) or _HOUR_THEN_DAY.match(text, position):
+        return True
+    return bool(_SHORT_HOUR.match(text, position) and _LEADS_TO_HOUR.search(text, start, position))

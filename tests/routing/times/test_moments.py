@@ -13,6 +13,7 @@ from routing.times.moments import (
     parse_date,
     parse_datetime,
     parse_duration,
+    parse_length,
     parse_time,
     show_duration,
 )
@@ -278,3 +279,26 @@ when.find_time("close ticket 42", now)
 print(sorted({"apscheduler"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("text", ["1804003200", "@1804003200", "1804003200123", "1804003200.5"])
+def test_reads_unix_time(text):
+    assert parse_datetime(text, NOW).isoformat() == "2027-03-02T16:00:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"), [("2h", 2), ("until 5pm", 7), ("till tomorrow 9am", 23)]
+)
+def test_a_length_may_be_given_by_its_end(text, hours):
+    assert parse_length(text, NOW + timedelta(seconds=20)) == timedelta(hours=hours)
+
+
+def test_a_length_by_its_end_counts_the_hour_that_the_clocks_skip():
+    saturday = datetime(2027, 3, 27, 9, 0, tzinfo=BERLIN)
+    assert parse_length("until tomorrow 9am", saturday) == timedelta(hours=23)
+
+
+@pytest.mark.parametrize("text", ["until 5", "until friday", "until yesterday 5pm", "5pm"])
+def test_a_length_needs_a_clear_end_that_lies_ahead(text):
+    with pytest.raises(InvalidValueError):
+        parse_length(text, NOW)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routing.times import mentions
-from routing.times.phrases import find_time, may_name_time, time_stretches
+from routing.times.phrases import find_time, time_stretches
+from routing.times.pieces import may_name_time
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2027, 3, 2, 10, 0, tzinfo=BERLIN)  # A Tuesday.
@@ -46,6 +47,11 @@ PLACES = ["restart api {}", "{} restart api", "{}, restart api", "restart {} api
         ("at quarter to midnight", "once", "03-02 23:45"),
         ("tomorrow at 1030", "once", "03-03 10:30"),
         ("15h00", "once", "03-02 15:00"),
+        ("at 5p", "once", "03-02 17:00"),
+        ("5p tomorrow", "once", "03-03 17:00"),
+        ("friday 9a", "once", "03-05 09:00"),
+        ("at 1804003200", "once", "03-02 17:00"),
+        ("at epoch 1804003200000", "once", "03-02 17:00"),
         ("a week from tomorrow at 9am", "once", "03-10 09:00"),
         ("2 days before friday at 9am", "once", "03-03 09:00"),
         ("on the first monday of april at 9am", "once", "04-05 09:00"),
@@ -185,6 +191,9 @@ NO_CLOCK = ["tomorrow", "tonight", "this evening", "every day", "nightly", "frid
         ("every day at 09:00:30", "whole minute"),
         ("on the 31st of every month at 9", "not every month"),
         ("since the freeze ends at 5pm", "when to act"),
+        ("at half three", "half past that hour or"),
+        ("tomorrow half 3 pm", "half past that hour or"),
+        ("every day at half three", "half past that hour or"),
     ],
 )
 def test_an_unclear_later_time_is_found_with_its_problem(phrase, problem):
@@ -231,6 +240,11 @@ def test_an_unclear_later_time_is_found_with_its_problem(phrase, problem):
         "reboot each node",
         'post "back in 20 minutes"',
         "run `sleep until tomorrow at 5pm`",
+        "drain rack 5a",
+        "take a look at 1804003200",
+        "show order 1804003200",
+        "call her at 2025550143",
+        "cut the pool in half 3 nodes are idle",
     ],
 )
 def test_other_times_and_numbers_are_left_alone(message):
@@ -353,3 +367,7 @@ def test_a_longer_message_takes_only_as_much_longer(unit):
         return time.process_time() - started
 
     assert seconds(1600) < 24 * seconds(200) + 0.1
+
+
+def test_a_name_before_a_day_is_no_hour():
+    assert find_time("drain rack 5a tomorrow at 9am", NOW).rest == "drain rack 5a"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from routing.times.phrases import When
+from routing.times.when import When
 
 CHANGES = [
     ("America/New_York", "2027-03-14"),
