@@ -190,7 +190,7 @@ async def chat(store: Store) -> AsyncIterator[Callable[..., Driver]]:
         gate = gate_for(
             *made, directories={"slack": board}, **{"allow": ("slack:members",), **policy}
         )
-        return Driver(gate, store, board, classifier or MockClassifier())
+        return Driver(gate, store, board, classifier or MockClassifier(), has_alerts=True)
 
     yield start
     await workers.close()

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from adapters.conversation.alert_cards import AlertCards
+from adapters.conversation.alert_notes import AlertNotes
 from adapters.conversation.alerts import Alerts
 from adapters.conversation.answers import Answers
 from adapters.conversation.confirmations import Confirmations
 from adapters.conversation.context import ThreadContext
+from adapters.conversation.controls import Controls
 from adapters.conversation.corrections import Corrections
 from adapters.conversation.events import Conversation
 from adapters.conversation.forms import Forms
@@ -19,6 +21,7 @@ from adapters.conversation.outbox import Outbox
 from adapters.conversation.pending import Pending
 from adapters.conversation.presenter import Presenter
 from adapters.conversation.schedule_cards import ScheduleCards
+from adapters.conversation.shell import ShellRequests
 from adapters.conversation.sweeps import Sweeps
 from adapters.conversation.team_view import TeamView
 from adapters.platform import Platform
@@ -61,6 +64,7 @@ class Wiring:
         masker: Masker | None = None,
         log_arguments: bool = False,
         requests_per_minute: int = 600,
+        has_alerts: bool = False,
     ) -> None:
         if confirmations is None:
             confirmations = RedisConfirmationService(store)
@@ -88,19 +92,57 @@ class Wiring:
             runner=self.runner,
             held_calls=self.held_calls,
         )
-        self._wire_conversation(platforms, requests_per_minute)
+        self._wire_conversation(platforms, requests_per_minute, has_alerts)
+        self.shell = ShellRequests(
+            gate=gate,
+            claims=self.claims,
+            pipeline=self.pipeline,
+            held_calls=self.held_calls,
+            recorder=self.recorder,
+        )
+        self.controls = Controls(
+            held_calls=self.held_calls,
+            held_cards=self.held_cards,
+            schedules=self.schedules,
+            schedule_cards=self.schedule_cards,
+            runs=self.runs,
+            recorder=self.recorder,
+        )
 
     def _wire_conversation(
-        self, platforms: Mapping[str, Platform], requests_per_minute: int
+        self, platforms: Mapping[str, Platform], requests_per_minute: int, has_alerts: bool
     ) -> None:
         outbox = Outbox(platforms, self.claims)
         drafts = DraftStore(self.store)
-        self.held_cards = HeldCards(self.confirmations, self.store, outbox)
+        self.held_cards = HeldCards(
+            service=self.confirmations, store=self.store, threads=self.threads, outbox=outbox
+        )
         self.context = ThreadContext(
             gate=self.gate, threads=self.threads, drafts=drafts, held=self.confirmations
         )
+        alert_store = AlertStore(self.store)
+        self.alert_cards = AlertCards(
+            alert_store=alert_store,
+            store=self.store,
+            threads=self.threads,
+            outbox=outbox,
+            platforms=platforms,
+        )
+        alert_notes = AlertNotes(
+            gate=self.gate,
+            store=self.store,
+            alert_store=alert_store,
+            cards=self.alert_cards,
+            threads=self.threads,
+        )
         presenter = Presenter(
-            self.gate, self.store, drafts, self.held_cards, self.context, platforms
+            gate=self.gate,
+            store=self.store,
+            drafts=drafts,
+            held_cards=self.held_cards,
+            context=self.context,
+            platforms=platforms,
+            alert_notes=alert_notes if has_alerts else None,
         )
         help = Help(self.gate)
         answers = Answers(
@@ -166,20 +208,10 @@ class Wiring:
             context=self.context,
             recorder=self.recorder,
         )
-        alert_store = AlertStore(self.store)
-        self.alert_cards = AlertCards(
-            alerts=alert_store,
-            store=self.store,
-            threads=self.threads,
-            outbox=outbox,
-            platforms=platforms,
-        )
         self.alerts = Alerts(
             gate=self.gate,
-            store=self.store,
             alert_store=alert_store,
             cards=self.alert_cards,
-            threads=self.threads,
             pipeline=self.pipeline,
             presenter=presenter,
         )

@@ -1,6 +1,6 @@
 """The catalog that the settings describe."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -25,8 +25,6 @@ from routing.sources.sharing import Shared
 class Loaded:
     catalog: Catalog
     workers: Workers
-    skipped: Mapping[str, str]
-    """MCP tools that can't be asked for, and why."""
     masker: Masker = field(default_factory=Masker)
     sourced: Sourced = field(default_factory=Sourced)
 
@@ -63,7 +61,7 @@ async def open_actions(config: Config) -> AsyncIterator[Loaded]:
             empty = [_holds_none(module) for module in modules if not any(functions_in(module))]
             raise SetupError("\n".join([str(error), *empty])) from None
         try:
-            yield Loaded(catalog, workers, sourced.skipped, secrets, sourced)
+            yield Loaded(catalog, workers, secrets, sourced)
         finally:
             await workers.close()
 

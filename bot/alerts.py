@@ -1,7 +1,7 @@
 """The alert sources that the settings describe: checking them, and listening for them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager
 
 import structlog
@@ -23,16 +23,20 @@ _LAST_CARD_SECONDS = 5
 
 
 def sources_of(bot: Bot) -> dict[str, Source]:
+    return alert_sources(bot.config, bot.gate, bot.platforms)
+
+
+def alert_sources(config: Config, gate: Gate, connected: Collection[str]) -> dict[str, Source]:
     """Raises `SetupError` with all that keeps a source from working."""
     sources: dict[str, Source] = {}
     faults: list[str] = []
-    for name, settings in bot.config.settings.alerts.items():
-        faults += button_faults(name, settings, bot.gate)
-        if platform_of(settings.channel) not in bot.platforms:
+    for name, settings in config.settings.alerts.items():
+        faults += button_faults(name, settings, gate)
+        if platform_of(settings.channel) not in connected:
             platform = platform_of(settings.channel)
             faults.append(f"alerts.{name}.channel is on {platform}, which isn't connected.")
         try:
-            sources[name] = Source(name, settings, _secret(bot.config, settings.secret))
+            sources[name] = Source(name, settings, _secret(config, settings.secret))
         except SetupError as error:
             faults.append(f"alerts.{name}.secret: {error}")
     if faults:
@@ -104,8 +108,7 @@ async def receiving(bot: Bot, sources: Mapping[str, Source]) -> AsyncIterator[No
         yield
         return
     settings, cards = bot.config.settings.webhooks, bot.alert_cards
-    webhooks = Webhooks(sources, bot.alerts.accept, bot.actions.masker, bot.metrics)
-    bot.alerts.start_noting()
+    webhooks = Webhooks(sources, bot.alerts.accept, bot.masker, bot.metrics)
     queues = {source.settings.destination(name).queue for name, source in sources.items()}
     showing = [asyncio.create_task(cards.keep_showing(queue)) for queue in queues]
     try:

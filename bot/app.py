@@ -42,6 +42,7 @@ class Bot(Wiring):
         settings = config.settings
         self.config = config
         self.actions = actions
+        self.masker = actions.masker
         self.classifier = classifier
         self.warming = WarmingClassifier(classifier)
         self.totals = Totals(store, metrics)
@@ -60,6 +61,7 @@ class Bot(Wiring):
             masker=actions.masker,
             log_arguments=settings.logging.log_arguments,
             requests_per_minute=settings.access.requests_per_minute,
+            has_alerts=bool(settings.alerts),
         )
 
     async def tidy(self) -> None:
@@ -74,7 +76,7 @@ async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterato
     policy = policy_from(config.settings)
     metrics = Metrics()
     async with AsyncExitStack() as stack:
-        actions = Loaded({}, Workers(), {})
+        actions = Loaded({}, Workers())
         if with_actions:
             actions = await stack.enter_async_context(open_actions(config))
         classifier = make_classifier(config, metrics)

@@ -12,8 +12,7 @@ from dotenv.variables import Variable, parse_variables
 
 from bot.embedded import state
 from bot.settings import Settings
-from bot.settings_file import read_settings
-from bot.settings_file import read_text as read_text
+from bot.settings_file import read_settings, read_text
 from routing.errors import SetupError
 
 FILE = "sayso.toml"

@@ -77,7 +77,9 @@ def unknown_name(problem: str) -> str | None:
 
 
 def _in_a_sentence(name: str, problem: str) -> str:
-    return f"{name} is missing." if problem == MISSING else f"{name}: {problem}."
+    if problem == MISSING:
+        return sentences.VALUE_MISSING.format(name=name)
+    return f"{name}: {problem}."
 
 
 async def _offer(gate: Gate, request: Request, reading: Reading) -> tuple[str, ...]:

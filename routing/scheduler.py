@@ -108,10 +108,7 @@ def _foretell(call: Call, refusal: RefusedError) -> str:
     )
     if refusal.cause is Cause.REDEFINED and not call.run_fingerprint:
         # Format 1 has one digest of the wording and of what runs, so it can't say which changed.
-        said += (
-            " It was made by version 0.1: if only its description changed, put the old one back, "
-            "start the bot once, and then reword it."
-        )
+        return f"{said} {sentences.PERHAPS_REWORDED}"
     return said
 
 

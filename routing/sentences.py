@@ -15,11 +15,15 @@ NO_ACTION = {
     "two": "I can't do those together. Send them one at a time.",
     "many": "That is more than ten calls. Ask for fewer at a time.",
 }
+THANKED = "Any time."
+GREETED = "Hi! What do you need?"
+NODDED = "OK."
 WHICH_ACTION = "I'm not sure what you mean."
 THIS_ACTION = "I'm not sure that I understood."
 TIME_OR_VALUE = "Is that when to run it, or part of a value?"
 UNCLEAR_TIME = "I can't tell when that is: {problem}."
 NOT_A_TIME = 'it should be a time, such as "tomorrow at 09:00"'
+VALUE_MISSING = "{name} is missing."
 TIME_PASSED = "That time has already passed."
 SAME_DAY_EACH_RUN = "{name} would be the same day at every run. Write it with its year."
 GUESSED_FROM = '{value} (from "{words}")'
@@ -74,6 +78,7 @@ ONLY_REQUESTER = "Only the person who asked for this can do that."
 ALREADY_ANSWERED = "This has already been answered."
 
 # Running
+NO_LOGIN = "{account} has no {system} login. An operator can add it to [logins.{system}]."
 UNCONFIRMED = "{action} needs confirming."
 PAUSED = "{action} is paused, by {who}."
 BUSY = "{action} runs one at a time, and is running for {who}."
@@ -96,6 +101,10 @@ MISSED = "The scheduled run was missed by {minutes:.0f} minutes, so it wasn't ru
 LAPSED = "Its approval lapsed after {days} days. Ask again to renew it."
 STOPPED = "The schedule has been stopped. {reason}"
 WOULD_STOP = "Schedule {id} ({action}, for {principal}) will stop at its next run: {reason}"
+PERHAPS_REWORDED = (
+    "It was made by version 0.1: if only its description changed, put the old one back, "
+    "start the bot once, and then reword it."
+)
 ENTRY_REPLACED = (
     "The {name} of that name has been replaced since this was asked. Ask again for the new one."
 )

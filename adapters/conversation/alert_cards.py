@@ -8,7 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import structlog
 
@@ -35,23 +35,15 @@ RETRY_SECONDS = 5.0
 REFUSED_RETRY_SECONDS = 300.0
 
 
+@dataclass(kw_only=True)
 class AlertCards:
-    def __init__(
-        self,
-        *,
-        alerts: AlertStore,
-        store: Store,
-        threads: Threads,
-        outbox: Outbox,
-        platforms: Mapping[str, Platform],
-    ) -> None:
-        self._alerts = alerts
-        self._store = store
-        self._threads = threads
-        self._outbox = outbox
-        self._platforms = platforms
-        self._changed: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        self._stopping = False
+    alert_store: AlertStore
+    store: Store
+    threads: Threads
+    outbox: Outbox
+    platforms: Mapping[str, Platform]
+    _changed: dict[str, asyncio.Event] = field(default_factory=lambda: defaultdict(asyncio.Event))
+    _stopping: bool = False
 
     async def changed(self, queue: str) -> None:
         """Have a queue's cards shown without waiting for the next look at it."""
@@ -68,7 +60,7 @@ class AlertCards:
             changed.clear()
             try:
                 if was_away:  # Whoever posted a card just as Redis went gets the time to say so.
-                    await self._store.now()
+                    await self.store.now()
                     await asyncio.sleep(POLL_SECONDS)
                 wait, was_away = await self.show_due(queue), False
             except StoreError:
@@ -85,7 +77,7 @@ class AlertCards:
         """Show cards while it is this process's turn. Returns the seconds until another look."""
         while not self._stopping:
             token = new_id()
-            id, wait = await self._alerts.take_turn(queue, token)
+            id, wait = await self.alert_store.take_turn(queue, token)
             if not id:
                 return min(wait or POLL_SECONDS, POLL_SECONDS)
             renewing = asyncio.create_task(self._renew(queue, token))
@@ -94,24 +86,24 @@ class AlertCards:
                 pause = await self._try_showing(queue, id)
             finally:
                 renewing.cancel()
-                await self._alerts.keep_turn(queue, token, _paced(queue, pause))
+                await self.alert_store.keep_turn(queue, token, _paced(queue, pause))
         return 0
 
     async def pin(self, thread: str, card: AlertCard) -> None:
         """Make the card's values the context of a thread."""
-        await self._threads.pin(thread, EarlierCall(card.id, "", card.values), KEPT_SECONDS)
+        await self.threads.pin(thread, EarlierCall(card.id, "", card.values), KEPT_SECONDS)
 
     async def _renew(self, queue: str, token: str) -> None:
         while True:
             await asyncio.sleep(limits.LEASE_SECONDS / 10)
             with suppress(StoreError):
-                await self._alerts.keep_turn(queue, token, limits.LEASE_SECONDS)
+                await self.alert_store.keep_turn(queue, token, limits.LEASE_SECONDS)
 
     async def _try_showing(self, queue: str, id: str) -> float:
         """Returns how long the platform is then left alone."""
         retry = REFUSED_RETRY_SECONDS
         try:
-            if card := await self._alerts.get(id):
+            if card := await self.alert_store.get(id):
                 return await self._show(card)
             log.error("record.unreadable", kind="alert-card", id=id)
         except StoreError:
@@ -122,18 +114,18 @@ class AlertCards:
                 retry = RETRY_SECONDS
         except Exception:
             log.exception("alert.crashed", card=id)
-        await self._alerts.put_off(queue, id, retry)
+        await self.alert_store.put_off(queue, id, retry)
         return POST_SECONDS
 
     async def _show(self, card: AlertCard) -> float:
         destination, drawn = card.destination, alert_card(card)
-        digest = self._store.sealer.blind(Outgoing("", card=drawn).dump().decode())
+        digest = self.store.sealer.blind(Outgoing("", card=drawn).dump().decode())
         address, pause = card.address, 0.0
         if not address:
-            channel = self._platforms[platform_of(destination.channel)].locate(destination.channel)
-            address, pause = await self._outbox.attempt(channel, drawn, edit=False), POST_SECONDS
+            channel = self.platforms[platform_of(destination.channel)].locate(destination.channel)
+            address, pause = await self.outbox.attempt(channel, drawn, edit=False), POST_SECONDS
         elif digest != card.digest or platform_of(address) == TERMINAL:  # There it has scrolled.
-            address, pause = await self._outbox.attempt(address, drawn, edit=True), EDIT_SECONDS
+            address, pause = await self.outbox.attempt(address, drawn, edit=True), EDIT_SECONDS
         await self._record(replace(card, address=address, digest=digest))
         return pause
 
@@ -143,7 +135,7 @@ class AlertCards:
         while True:
             with suppress(StoreError):
                 await self.pin(card.address, card)
-                await self._alerts.shown(card, rest)
+                await self.alert_store.shown(card, rest)
                 return
             await asyncio.sleep(POLL_SECONDS / 10)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from adapters.cards import calls
 from adapters.conversation.outbox import Outbox, Outgoing, card_at
@@ -17,53 +17,54 @@ from routing.store.threads import Threads
 _LOCK_SECONDS = 10
 
 
+@dataclass(frozen=True, kw_only=True)
 class HeldCards:
-    def __init__(self, service: ConfirmationService, store: Store, outbox: Outbox) -> None:
-        self._service = service
-        self._store = store
-        self._outbox = outbox
+    service: ConfirmationService
+    store: Store
+    threads: Threads
+    outbox: Outbox
 
     async def update(self, held: HeldCall) -> None:
         id = held.call.id if held.is_open else ""
         for address in held.cards:
             card = calls.held_card(held, for_approvers=address in held.cards[1:])
-            await self._outbox.send(Outgoing(address, edit=True, card=card, held=id))
+            await self.outbox.send(Outgoing(address, edit=True, card=card, held=id))
         if not held.is_open and held.state is not State.CONFIRMED:
             with suppress(StoreError):
-                await Threads(self._store).call_off(held.call.id)
+                await self.threads.call_off(held.call.id)
 
     async def note_overdue(self) -> None:
         """Before calls are expired, so that a crash just after can't leave their buttons."""
-        if isinstance(self._service, RedisConfirmationService):
-            for held in await self._service.overdue():
+        if isinstance(self.service, RedisConfirmationService):
+            for held in await self.service.overdue():
                 card = calls.held_card(held.ended(State.EXPIRED, ""))
                 for address in held.cards:
-                    await self._outbox.note(Outgoing(address, edit=True, card=card))
+                    await self.outbox.note(Outgoing(address, edit=True, card=card))
 
     async def attach(self, id: str, card: str | None) -> None:
         # A quick click can settle the call first, and knows its own card's address.
         with suppress(ConfirmationError, StoreError):
             if card:
-                await self._service.attach(id, card)
+                await self.service.attach(id, card)
 
     async def still_open(self, id: str) -> HeldCall | None:
         try:
-            return await self._service.get(id)
+            return await self.service.get(id)
         except ConfirmationError:
             return None
 
     @asynccontextmanager
     async def in_order(self, id: str) -> AsyncIterator[HeldCall]:
         """Several people act on a call with approvals; their edits must land in their order."""
-        held, lock = await self._service.get(id), f"editing:{id}"
-        while held.quorum and not await self._store.once(lock, _LOCK_SECONDS):  # noqa: ASYNC110
+        held, lock = await self.service.get(id), f"editing:{id}"
+        while held.quorum and not await self.store.once(lock, _LOCK_SECONDS):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         try:
             yield held
         finally:
             if held.quorum:
                 with suppress(StoreError):
-                    await self._store.delete(lock)
+                    await self.store.delete(lock)
 
 
 def with_clicked(held: HeldCall, clicker: Origin) -> HeldCall:

@@ -1,15 +1,16 @@
 """Showing an outcome, and keeping what its buttons will need."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import assert_never
 
 from pydantic import TypeAdapter
 
 from adapters.cards import calls, notices, questions, several
 from adapters.cards.model import Card
+from adapters.conversation.alert_notes import AlertNotes
 from adapters.conversation.context import ThreadContext
 from adapters.conversation.held_cards import HeldCards
 from adapters.conversation.reply import Reply, Turn
@@ -40,24 +41,16 @@ RESULT_SECONDS = 24 * 3600
 _CARD = TypeAdapter(Card)
 
 
+@dataclass(frozen=True, kw_only=True)
 class Presenter:
-    def __init__(
-        self,
-        gate: Gate,
-        store: Store,
-        drafts: DraftStore,
-        held_cards: HeldCards,
-        context: ThreadContext,
-        platforms: Mapping[str, Platform],
-    ) -> None:
-        self._gate = gate
-        self._store = store
-        self._drafts = drafts
-        self._held_cards = held_cards
-        self._context = context
-        self._platforms = platforms
-        self.watchers: list[Callable[[Request, Outcome], Awaitable[None]]] = []
-        """Each is told of every outcome once it has been shown, and must not raise."""
+    gate: Gate
+    store: Store
+    drafts: DraftStore
+    held_cards: HeldCards
+    context: ThreadContext
+    platforms: Mapping[str, Platform]
+    alert_notes: AlertNotes | None
+    """`None` in a bot without alert sources, which is spared a look-up for each call."""
 
     def turn(self, request: Request, reply: Reply) -> Turn:
         def started(call: Call) -> None:
@@ -70,7 +63,7 @@ class Presenter:
 
     async def show(self, turn: Turn, outcome: Outcome) -> None:
         card = await self._show(turn, outcome)
-        await self._context.note(turn.request, card, outcome)
+        await self.context.note(turn.request, card, outcome)
         endings = outcome.endings if isinstance(outcome, Several) else (outcome,)
         for ending in endings:
             await self._ended(turn, ending)
@@ -85,9 +78,9 @@ class Presenter:
     async def _ended(self, turn: Turn, outcome: Outcome) -> None:
         if isinstance(outcome, Executed):
             private = self._is_private(outcome.call, turn.request)
-            await self._context.note_result(outcome, private=private)
-        for watcher in self.watchers:
-            await watcher(turn.request, outcome)
+            await self.context.note_result(outcome, private=private)
+        if self.alert_notes:
+            await self.alert_notes.note(turn.request, outcome)
 
     async def _show(self, turn: Turn, outcome: Outcome) -> str | None:
         """Returns the address of the card, if the platform took it."""
@@ -97,7 +90,7 @@ class Presenter:
             case NeedsInput():
                 return await self._ask(turn, outcome)
             case Refused(_, reason, draft=Draft() as draft):
-                catalog, policy = self._gate.catalog, self._gate.policy
+                catalog, policy = self.gate.catalog, self.gate.policy
                 if card := questions.remark_card(draft, reason, catalog, policy):
                     return await turn.reply.show(card)
                 return await self._ask(turn, NeedsInput(draft, reason))
@@ -110,40 +103,40 @@ class Presenter:
             case Interrupted() | Refused():
                 return await turn.reply.show(calls.ending_card(outcome))
             case Planned():
-                raise ValueError("A dry run has no card.")
+                raise AssertionError("only a shell makes dry runs")
             case _:
                 assert_never(outcome)
 
     async def private_result(self, id: str, origin: Origin) -> Card:
-        plain = await self._store.get(_result_name(id, origin))
+        plain = await self.store.get(_result_name(id, origin))
         if plain is None:
             raise RefusedError(Cause.WRONG_PERSON, notices.RESULT_GONE)
         return decode(_CARD, plain)
 
     async def _ask(self, turn: Turn, question: NeedsInput) -> str | None:
-        draft, catalog = question.draft, self._gate.catalog
+        draft, catalog = question.draft, self.gate.catalog
         card = questions.question_card(draft, question.reason, catalog, question.calls)
-        await self._drafts.save(draft)
+        await self.drafts.save(draft)
         if address := await turn.reply.show(questions.with_answers(card, draft)):
             # A request without a thread is answered in the one that starts at its card.
             with suppress(StoreError):  # Its buttons work all the same.
-                await self._drafts.attach(replace(draft, thread=draft.thread or address), address)
+                await self.drafts.attach(replace(draft, thread=draft.thread or address), address)
         return address
 
     async def _hold(self, turn: Turn, held: HeldCall) -> str | None:
         id = held.call.id
         address = await turn.reply.show(calls.held_card(held), held=id)
-        await self._held_cards.attach(id, address)
+        await self.held_cards.attach(id, address)
         with suppress(StoreError):
-            await self._drafts.move_on(turn.origin, turn.request.thread)
+            await self.drafts.move_on(turn.origin, turn.request.thread)
         return address
 
     def _is_private(self, call: Call, request: Request) -> bool:
-        action = self._gate.catalog[call.action]
+        action = self.gate.catalog[call.action]
         # The channel may have been shared since the call was asked for.
         shared = call.origin.shared or request.origin.shared
         private = shared if action.private is None else action.private
-        return private and call.origin.channel not in {"dm", "cli"}
+        return private and not call.origin.is_private
 
     async def _result(self, turn: Turn, outcome: Executed | Failed) -> str | None:
         call = outcome.call
@@ -168,10 +161,10 @@ class Presenter:
     async def _show_privately(self, turn: Turn, call: Call, card: Card, public: Card) -> str | None:
         with suppress(StoreError):  # The action has run, and its card must still say so.
             name = _result_name(call.id, call.origin)
-            await self._store.put(name, _CARD.dump_json(card), RESULT_SECONDS)
+            await self.store.put(name, _CARD.dump_json(card), RESULT_SECONDS)
         if address := await turn.reply.show(public):
             with suppress(DeliveryError):  # The button is the way that always works.
-                await self._platforms[call.origin.mode].whisper(address, call.origin.account, card)
+                await self.platforms[call.origin.mode].whisper(address, call.origin.account, card)
         return address
 
 

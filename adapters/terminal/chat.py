@@ -28,7 +28,7 @@ from routing.text import visible
 _PATIENCE_SECONDS = 3
 """After this, the prompt comes back while a slow action goes on."""
 
-Command = Callable[[Sequence[str]], Awaitable[None]]
+TypedCommand = Callable[[Sequence[str]], Awaitable[None]]
 
 
 class Terminal:
@@ -40,11 +40,13 @@ class Terminal:
         self._console = Console(highlight=False)
         self._session: PromptSession[str] | None = PromptSession() if sys.stdin.isatty() else None
         self._buttons = Buttons()
-        self._commands: Mapping[str, Command] = {}
+        self._commands: Mapping[str, TypedCommand] = {}
         self._form: Form | None = None
         self.thread = new_id()
 
-    async def chat(self, receive: Receiver, commands: Mapping[str, Command] | None = None) -> None:
+    async def chat(
+        self, receive: Receiver, commands: Mapping[str, TypedCommand] | None = None
+    ) -> None:
         """`commands` are by their first word, such as `/alert`, and get the words after it."""
         self._commands = commands or {}
         with patch_stdout(raw=True) if self._session else nullcontext(), suppress(EOFError):
@@ -60,7 +62,7 @@ class Terminal:
                         receive, Message(operator("cli:chat"), text, time.time(), self.thread)
                     )
 
-    async def _run(self, command: Command, words: str) -> None:
+    async def _run(self, command: TypedCommand, words: str) -> None:
         try:
             await command(shlex.split(words))
         except (SaysoError, ValueError) as error:  # The latter for a quote that isn't closed.

@@ -1,14 +1,17 @@
 """`sayso check` tries all that `serve` will need and names each fix. `take-over` is one."""
 
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
 from contextlib import AsyncExitStack
 
 from adapters.platform import Connection
 from adapters.terminal.operator import operator
 from bot import ownership
-from bot.alerts import sources_of, unfilled_buttons
-from bot.app import Bot, open_bot
+from bot.actions import Loaded
+from bot.alerts import alert_sources, unfilled_buttons
+from bot.app import open_bot
+from bot.classifiers import Provider
 from bot.cli.session import Session
+from bot.config import Config
 from bot.platforms import connect
 from bot.plugins import shadowing_files
 from bot.redis_checks import check_writes
@@ -20,7 +23,10 @@ from routing.calls import Request
 from routing.errors import InvalidValueError, SaysoError, SetupError
 from routing.interpretation.questions import OTHER, Classifier, tool_question
 from routing.interpretation.requests.answers import ranked
+from routing.policy.gate import Gate
 from routing.store.audit import Audit, Entry
+from routing.store.connection import Store
+from routing.store.runs import Runs
 
 _RIVAL = 0.2
 
@@ -37,23 +43,25 @@ async def check(session: Session) -> int:
             session.say(f"warning  {warning}")
         return True
 
-    async with open_bot(session.config) as bot, AsyncExitStack() as stack:
+    config, settings = session.config, session.config.settings
+    async with open_bot(config) as bot, AsyncExitStack() as stack:
+        allowed, provider = bot.gate.allowed, settings.classifier.provider
         passed = [
-            await step("settings and Redis", _settings(bot)),
-            await step(f"actions ({len(bot.gate.allowed)} allowed)", _actions(bot)),
-            await step(
-                f"classifier ({session.config.settings.classifier.provider})", _classifier(bot)
-            ),
+            await step("settings and Redis", _settings(config, bot.store, bot.runs)),
+            await step(f"actions ({len(allowed)} allowed)", _actions(bot.actions, bot.gate)),
+            await step(f"classifier ({provider})", _classifier(bot.classifier, allowed)),
         ]
-        if not (platforms := connect(bot.config, bot.store)):
+        if not (platforms := connect(config, bot.store)):
             session.say(f"warning  {NO_TOKEN}")
         for platform in platforms:
             stack.push_async_callback(platform.close)
-            passed.append(await step(platform.name, _platform(bot, platform)))
-        if names := ", ".join(session.config.settings.alerts):
-            passed.append(await step(f"alerts ({names})", _alerts(bot)))
+            passed.append(await step(platform.name, _platform(config, bot.store, platform)))
+            if passed[-1]:
+                bot.platforms[platform.name] = platform
+        if names := ", ".join(settings.alerts):
+            passed.append(await step(f"alerts ({names})", _alerts(config, bot.gate, bot.platforms)))
         passed.append(await step("schedules", bot.scheduler.would_stop()))
-        if platforms and not session.config.settings.access.allow:
+        if platforms and not settings.access.allow:
             raise SetupError(NO_ACCESS)
     return 0 if all(passed) else 2
 
@@ -70,36 +78,35 @@ async def take_over(session: Session) -> None:
     )
 
 
-async def _settings(bot: Bot) -> list[str]:
-    paused = [f"{name} is paused. `sayso resume` lifts that." for name in await bot.runs.paused()]
-    nobody = [] if bot.config.settings.access.allow else [NO_ACCESS]
-    return [*await check_writes(bot.store), *paused, *nobody, *shadowing_files(bot.config.folder)]
+async def _settings(config: Config, store: Store, runs: Runs) -> list[str]:
+    paused = [f"{name} is paused. `sayso resume` lifts that." for name in await runs.paused()]
+    nobody = [] if config.settings.access.allow else [NO_ACCESS]
+    return [*await check_writes(store), *paused, *nobody, *shadowing_files(config.folder)]
 
 
-async def _platform(bot: Bot, platform: Connection) -> list[str]:
+async def _platform(config: Config, store: Store, platform: Connection) -> list[str]:
     warnings = await platform.check()
-    await ownership.claim(bot.config, bot.store, [platform])
-    bot.platforms[platform.name] = platform
+    await ownership.claim(config, store, [platform])
     return warnings
 
 
-async def _alerts(bot: Bot) -> list[str]:
+async def _alerts(config: Config, gate: Gate, connected: Collection[str]) -> list[str]:
     """Each platform's own step has tried the channels."""
-    sources = bot.config.settings.alerts
-    if not bot.config.is_demo:  # Its alert is fired in the terminal, with no secret or platform.
-        sources_of(bot)
+    sources = config.settings.alerts
+    if not config.is_demo:  # Its alert is fired in the terminal, with no secret or platform.
+        alert_sources(config, gate, connected)
     return [
         warning
         for name, source in sources.items()
-        for warning in unfilled_buttons(name, source, bot.gate)
+        for warning in unfilled_buttons(name, source, gate)
     ]
 
 
-async def _actions(bot: Bot) -> list[str]:
-    if down := bot.actions.sourced.down:
+async def _actions(actions: Loaded, gate: Gate) -> list[str]:
+    if down := actions.sourced.down:
         raise SetupError("\n".join(down.values()))
-    await bot.actions.workers.start()
-    allowed = bot.gate.allowed
+    await actions.workers.start()
+    allowed = gate.allowed
     for action in allowed:
         for parameter in action.parameters:
             try:
@@ -107,15 +114,16 @@ async def _actions(bot: Bot) -> list[str]:
                     await parameter.live.get()
             except InvalidValueError as error:
                 raise SetupError(f"{action.name}, {parameter.name}: {error}.") from None
-    skipped = [f"The tool {name} is left out: {why}" for name, why in bot.actions.skipped.items()]
+    skipped = [
+        f"The tool {name} is left out: {why}" for name, why in actions.sourced.skipped.items()
+    ]
     nothing = [] if allowed else ["No action is in routing.allowed-actions, so none can run."]
-    return [*skipped, *await check_live_values(bot.gate.policy, allowed), *nothing]
+    return [*skipped, *await check_live_values(gate.policy, allowed), *nothing]
 
 
-async def _classifier(bot: Bot) -> list[str]:
-    allowed = bot.gate.allowed
-    await bot.classifier.warm(allowed)
-    return [warning async for warning in _confusions(bot.classifier, allowed)]
+async def _classifier(classifier: Provider, allowed: Sequence[Action]) -> list[str]:
+    await classifier.warm(allowed)
+    return [warning async for warning in _confusions(classifier, allowed)]
 
 
 async def _confusions(classifier: Classifier, actions: Sequence[Action]) -> AsyncIterator[str]:

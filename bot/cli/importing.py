@@ -1,6 +1,5 @@
 """`sayso import`: the operations of an API's document, listed or as settings."""
 
-import os
 import sys
 from collections.abc import Sequence
 
@@ -34,9 +33,6 @@ def run(
     except SetupError as error:
         _tell(str(error))
         return 2
-    except BrokenPipeError:  # As in `sayso import SPEC | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
 
 
 def _list(source: str, url: str | None) -> int:

@@ -47,11 +47,11 @@ class Session:
         self.answer(lay_out(plain(rows))[0] if rows else empty, {name: rows})
 
 
-Command = Callable[[Session], Coroutine[Any, Any, int | None]]
+Handler = Callable[[Session], Coroutine[Any, Any, int | None]]
 
 
 def run(
-    command: Command, path: Path | None, *, as_json: bool = False, serving: bool = False
+    command: Handler, path: Path | None, *, as_json: bool = False, serving: bool = False
 ) -> int:
     out = sys.stdout
     try:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 
-from bot.config import read_text
+from bot.settings_file import read_text
 from routing.actions.model import Action, Context, Effect
 from routing.actions.parameters import REQUIRED, Multiline, Parameter, parameter
 from routing.errors import ActionError, SetupError, did_you_mean

@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from routing import sentences
 from routing.actions.parameters import Parameter
 from routing.errors import ActionError
 from routing.people import ChatUser
@@ -16,7 +17,6 @@ from routing.people import ChatUser
 EXAMPLE_MARK = re.compile(r"\{(\w+)\}")
 Logins = Mapping[str, Mapping[str, str]]
 """For each other system, people's names there by their account."""
-_NO_LOGIN = "{account} has no {system} login. An operator can add it to [logins.{system}]."
 
 
 class Effect(StrEnum):
@@ -42,7 +42,7 @@ class Context:
         try:
             return self.logins[system][account]
         except KeyError:
-            raise ActionError(_NO_LOGIN.format(account=account, system=system)) from None
+            raise ActionError(sentences.NO_LOGIN.format(account=account, system=system)) from None
 
     def progress(self, text: str) -> None:
         """Show how far the action has come. Returns at once, and is safe from any thread."""
@@ -80,7 +80,7 @@ class Action:
         """Why the action can't act as this person, if it can't."""
         for system, logins in self.requester_logins.items():
             if principal not in logins:
-                return _NO_LOGIN.format(account=principal, system=system)
+                return sentences.NO_LOGIN.format(account=principal, system=system)
         return ""
 
     def missing(self, given: Container[str]) -> list[Parameter]:

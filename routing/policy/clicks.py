@@ -31,10 +31,10 @@ def needs_click(
     call: Call,
     reading: Reading,
     *,
-    among_several: bool,
     inexact: bool,
-    age: float,
-    default_auto: float,
+    among_several: bool = False,
+    age: float = 0,
+    default_auto: float = 1,
 ) -> bool:
     """`inexact`: a live value was matched by likeness. `age`: seconds since the request."""
     rules = policy.rules_for(call)

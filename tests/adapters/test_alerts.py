@@ -56,9 +56,7 @@ def start(chat, ran):
         ran.append(("restart", service, place))
 
     def start(**policy):
-        bot = chat(status, restart, **policy)
-        bot.alerts.start_noting()
-        return bot
+        return chat(status, restart, **policy)
 
     return start
 
@@ -199,7 +197,6 @@ async def test_in_its_thread_an_alerts_values_are_the_context(start, ran):
 async def test_each_of_several_calls_in_its_thread_is_noted(chat, office):
     declining = MockClassifier().choose("__tool__", "__other__").choose("__why__", "two")
     bot = chat(*office.actions, classifier=declining)
-    bot.alerts.start_noting()
     [address] = await fire(bot, SLOW)
     asked = "close-ticket 2; delete-user Ann"
     await bot.send(Message(Origin("slack:UME", CHANNEL, CHANNEL), asked, time.time(), address))

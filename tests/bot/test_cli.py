@@ -130,13 +130,10 @@ import asyncio, sys
 from adapters.terminal.operator import operator
 from bot.app import open_bot
 from bot.config import load
-from bot.cli.requests import confirmed
 from routing.calls import Request
 
 async def confirm(bot, number):
-    claim = await bot.claims.claim(Request(operator()).id, "cli:x", b"{}")
-    outcome = await confirmed(sys.argv[1], bot, Request(operator(), id=claim.id))
-    await bot.claims.close(claim)
+    outcome = await bot.shell.confirm(Request(operator()), sys.argv[1])
     return type(outcome).__name__
 
 async def main():

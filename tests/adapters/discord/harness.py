@@ -44,7 +44,7 @@ class World:
         await self.env.restart_bot(self.adapter.client)
         platforms = {"discord": self.adapter}
         gate = gate_for(*self.actions, directories=platforms, **self.policy)
-        self.bot = bot = Wiring(gate, self.classifier, self.store, platforms)
+        self.bot = bot = Wiring(gate, self.classifier, self.store, platforms, has_alerts=True)
         self.conversation, self.sweeps = bot.conversation, bot.sweeps
         connected = asyncio.Event()
 

@@ -19,7 +19,6 @@ def unpaced(monkeypatch):
 async def send(world, *alerts, channel=None):
     """Post to a new replica, which then shows what is due."""
     await world.restart()
-    world.bot.alerts.start_noting()
     settings = AlertSettings(
         secret="",
         channel=f"discord:{(channel or world.channel).id}",
