@@ -1,6 +1,7 @@
 """The one path to Redis. Commands issued together share a round trip."""
 
 import asyncio
+import hashlib
 import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -42,8 +43,15 @@ return redis.call('SET', keys.turn, args.token, 'PX', args.milliseconds)
 """
 
 
+class _Script(NamedTuple):
+    text: bytes
+    digest: bytes
+
+
 class _Queued(NamedTuple):
-    command: tuple[Argument, ...]
+    script: _Script | None
+    words: tuple[Argument, ...]
+    """A whole command; or, with a script, what follows it."""
     durable: bool
     reply: asyncio.Future[Any]
 
@@ -76,25 +84,24 @@ class Store:
 
     async def call(self, *command: Argument, durable: bool = False) -> Any:
         """Run a command. A durable one fails unless `min_replicas` replicas have its writes."""
-        reply = asyncio.get_running_loop().create_future()
-        self._queue.append(_Queued(command, durable, reply))
-        if self._sender is None or self._sender.done():
-            self._sender = asyncio.create_task(self._send_queued())
-        return await reply
+        return await self._enqueue(None, command, durable)
 
-    async def lua(
+    def lua(
         self,
         source: str,
         keys: Mapping[str, str],
         args: Mapping[str, Argument] | None = None,
         *,
         durable: bool = False,
-    ) -> Any:
-        """Run a script. It has `keys.NAME`, `args.NAME` as text, and Redis's clock, `now()`."""
+    ) -> asyncio.Future[Any]:
+        """Run a script. It has `keys.NAME`, `args.NAME` as text, and Redis's clock, `now()`.
+
+        It goes with the next round trip, whenever its reply is awaited.
+        """
         args = args or {}
         script = _with_names(source, tuple(keys), tuple(args))
         names = map(self.key, keys.values())
-        return await self.call("EVAL", script, len(keys), *names, *args.values(), durable=durable)
+        return self._enqueue(script, (len(keys), *names, *args.values()), durable)
 
     async def remembers(self, moment: float) -> bool:
         """False if the server may have forgotten steps taken since then, as after a restart."""
@@ -125,6 +132,15 @@ class Store:
             await asyncio.wait([self._sender])
         await self.redis.aclose()
 
+    def _enqueue(
+        self, script: _Script | None, words: tuple[Argument, ...], durable: bool
+    ) -> asyncio.Future[Any]:
+        reply = asyncio.get_running_loop().create_future()
+        self._queue.append(_Queued(script, words, durable, reply))
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_queued())
+        return reply
+
     async def _send_queued(self) -> None:
         while self._queue:
             batch, self._queue = self._queue, []
@@ -144,17 +160,29 @@ class Store:
 
     async def _send(self, batch: list[_Queued]) -> list[Any]:
         try:
-            return await self._exchange(batch)
+            replies = await self._exchange(batch, whole_scripts=False)
         except exceptions.ConnectionError:
             if self._revive:
                 await self._revive()
-            return await self._exchange(batch)
+            return await self._exchange(batch, whole_scripts=True)
+        # The server didn't know these scripts by their digests, so they haven't run.
+        unknown = [n for n, r in enumerate(replies) if isinstance(r, exceptions.NoScriptError)]
+        if unknown:
+            again = await self._exchange([batch[n] for n in unknown], whole_scripts=True)
+            for n, reply in zip(unknown, again, strict=True):
+                replies[n] = reply
+        return replies
 
-    async def _exchange(self, batch: list[_Queued]) -> list[Any]:
+    async def _exchange(self, batch: list[_Queued], *, whole_scripts: bool) -> list[Any]:
         pipeline = self.redis.pipeline(transaction=False)
         pipeline.response_callbacks = {}  # Replies as the server sends them, from scripts or not.
-        for queued in batch:
-            pipeline.execute_command(*queued.command)
+        for script, words, _, _ in batch:
+            if script is None:
+                pipeline.execute_command(*words)
+            elif whole_scripts:
+                pipeline.execute_command("EVAL", script.text, *words)
+            else:
+                pipeline.execute_command("EVALSHA", script.digest, *words)
         waits = self.min_replicas and any(queued.durable for queued in batch)
         if waits:  # WAIT covers the writes of its own connection.
             pipeline.wait(self.min_replicas, _WAIT_MS)
@@ -173,14 +201,15 @@ class Store:
 
 
 @cache
-def _with_names(source: str, keys: tuple[str, ...], args: tuple[str, ...]) -> bytes:
+def _with_names(source: str, keys: tuple[str, ...], args: tuple[str, ...]) -> _Script:
     """A script, below the lines that name what Redis only numbers."""
 
     def table(names: tuple[str, ...], numbered: str) -> str:
         return ", ".join(f"['{name}'] = {numbered}[{n}]" for n, name in enumerate(names, 1))
 
     names = f"local keys, args = {{{table(keys, 'KEYS')}}}, {{{table(args, 'ARGV')}}}"
-    return (names + _CLOCK + source).encode()
+    text = (names + _CLOCK + source).encode()
+    return _Script(text, hashlib.sha1(text, usedforsecurity=False).hexdigest().encode())
 
 
 def _refusal(error: Exception) -> StoreError:

@@ -294,7 +294,10 @@ class Relay:
                 server_out.write(data)
 
         async def back():
+            nonlocal trap
             while data := await server_in.read(1 << 20):
+                if trap and data.startswith(b"-NOSCRIPT"):  # It didn't run, and will come again.
+                    self._trap, trap = trap | {"skip": 0}, None
                 if not trap:
                     client_out.write(data)
                     continue

@@ -73,7 +73,7 @@ async def test_ends_that_redis_missed_are_written_later_up_to_the_cap(chat, stor
     bot = chat()
     monkeypatch.setattr(owed, "MOST_OWED", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(store, "call", down)
+        patch.setattr(store, "lua", down)
         for id in "abc":
             await bot.runs.end("claim", Entry("finished", id, ME.account), unlock=True)
     for _ in range(2):
