@@ -51,17 +51,17 @@ class ThreadContext:
                     f"{draft.id}-{index}": (each.reading.action or "", each.arguments)
                     for index, each in enumerate(drafts)
                 }
-                await self._note(request, card, asked, "draft")
+                self._note(request, card, asked, "draft")
             case Held(held):
-                await self._note(request, card, _asked(held.call), "held", held.call.when)
+                self._note(request, card, _asked(held.call), "held", held.call.when)
             case Executed(call) | Failed(call) | Interrupted(call) | Several(call):
-                await self._note_unless_held(request, card, call)
+                self._note_unless_held(request, card, call)
             case Refused(call=Call() as call):
-                await self._note_unless_held(request, card, call)
+                self._note_unless_held(request, card, call)
 
-    async def _note_unless_held(self, request: Request, card: str | None, call: Call) -> None:
+    def _note_unless_held(self, request: Request, card: str | None, call: Call) -> None:
         if call.id == request.id and call.when is None:
-            await self._note(request, card, _asked(call), "")
+            self._note(request, card, _asked(call), "")
 
     async def note_result(self, outcome: Executed, *, private: bool) -> None:
         call = outcome.call
@@ -125,7 +125,7 @@ class ThreadContext:
             return False
         return True
 
-    async def _note(
+    def _note(
         self,
         request: Request,
         card: str | None,
@@ -152,8 +152,8 @@ class ThreadContext:
             card=card or "",
             people=tuple(people),
         )
-        with suppress(StoreError):
-            await self.threads.add(thread, entry)
+        # Not waited for, so that it shares a round trip with the closing of the claim.
+        self.threads.add(thread, entry).add_done_callback(asyncio.Future.exception)
 
 
 def _with_subject(earlier: list[EarlierCall], subject: EarlierCall) -> list[EarlierCall]:

@@ -21,13 +21,31 @@ CONTEXT_SECONDS = 24 * 3600
 _RESULT_FIELDS = 20
 _FIELD_CHARACTERS = 200
 
-_ADD = """
-redis.call('ZADD', keys.thread, now(), args.entry)
-redis.call('ZREMRANGEBYSCORE', keys.thread, '-inf', now() - args.seconds)
-redis.call('ZREMRANGEBYRANK', keys.thread, 0, -args.kept - 1)
+# Each item is a time of 13 digits and a sealed entry. A sorted set takes three times the memory.
+_FUNCTIONS = """
+local function stamp(moment) return string.format('%013d', moment * 1000) end
+local function is_past(item) return string.sub(item, 1, 13) < stamp(now() - args.seconds) end
+"""
+_ADD = (
+    _FUNCTIONS
+    + """
+if redis.call('RPUSH', keys.thread, stamp(now()) .. args.entry) > 1 then
+  redis.call('LTRIM', keys.thread, -args.kept, -1)
+  while is_past(redis.call('LINDEX', keys.thread, 0)) do redis.call('LPOP', keys.thread) end
+end
 redis.call('EXPIRE', keys.thread, args.seconds)
 """
-_READ = "return redis.call('ZRANGEBYSCORE', keys.thread, now() - args.seconds, '+inf')"
+)
+_READ = (
+    _FUNCTIONS
+    + """
+local entries = {}
+for _, item in ipairs(redis.call('LRANGE', keys.thread, 0, -1)) do
+  if not is_past(item) then table.insert(entries, string.sub(item, 14)) end
+end
+return entries
+"""
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,21 +82,23 @@ class Threads:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def add(self, thread: str, entry: ShownCard) -> None:
+    def add(self, thread: str, entry: ShownCard) -> asyncio.Future[None]:
+        """Whether or not it is awaited, this process's later reads see it."""
         name = self._name("thread", thread)
-        sealed = self._store.sealer.seal(name, _ENTRY.dump_json(entry))
+        sealed = self._store.sealer.seal(name, _ENTRY.dump_json(entry, exclude_defaults=True))
         args: dict[str, Argument] = {
             "entry": sealed,
             "seconds": CONTEXT_SECONDS,
             "kept": KEPT_CALLS,
         }
-        await self._store.lua(_ADD, {"thread": name}, args)
+        return self._store.lua(_ADD, {"thread": name}, args)
 
     async def entries(self, thread: str) -> list[ShownCard]:
         """Oldest first."""
         name = self._name("thread", thread)
         entries = []
-        for sealed in await self._store.lua(_READ, {"thread": name}, {"seconds": CONTEXT_SECONDS}):
+        stored = await self._store.lua(_READ, {"thread": name}, {"seconds": CONTEXT_SECONDS})
+        for sealed in dict.fromkeys(stored):  # An addition that was sent twice is there twice.
             with suppress(UnreadableRecordError):
                 entries.append(decode(_ENTRY, self._store.sealer.open(name, sealed)))
         return entries

@@ -165,6 +165,8 @@ async def writes(redis, key):
         case b"zset":
             members = await redis.zrange(key, 0, -1, withscores=True)
             return [("ZADD", repr(score).encode(), member) for member, score in members]
+        case b"list":
+            return [("RPUSH", item) for item in await redis.lrange(key, 0, -1)]
         case b"set":
             return [("SADD", member) for member in await redis.smembers(key)]
     return [("XADD", id, b"entry", fields[b"entry"]) for id, fields in await redis.xrange(key)]
@@ -216,8 +218,8 @@ async def check(bot, store, written):
 
 async def check_format_2(bot, store):
     for key in await store.redis.keys("sayso:thread:*"):  # As if no day had passed.
-        for age, entry in enumerate(await store.redis.zrevrange(key, 0, -1)):
-            await store.redis.zadd(key, {entry: time.time() - age})
+        for index, item in enumerate(await store.redis.lrange(key, 0, -1)):
+            await store.redis.lset(key, index, b"%013d" % (time.time() * 1000) + item[13:])
     threads = Threads(bot.store)
     *_, found, several = await threads.entries(INCIDENT)
     assert [call.values for call in several.calls.values()][1:] == [{"disk": "5"}, {"disk": "6"}]

@@ -30,10 +30,17 @@ async def test_an_entry_is_forgotten_at_its_own_age(store, monkeypatch):
     assert "old" not in [e.id for e in await Threads(store).entries("here")]
 
 
+async def test_an_addition_that_reaches_redis_twice_counts_once(store):
+    await Threads(store).add("here", entry("1"))
+    (key,) = await store.redis.keys(store.key("*"))
+    await store.redis.rpush(key, await store.redis.lindex(key, 0))
+    assert await Threads(store).entries("here") == [entry("1")]
+
+
 async def test_redis_sees_neither_the_thread_nor_its_values_and_forgets_them(store):
     await Threads(store).add("slack:CSECRET", entry("1"))
     (key,) = await store.redis.keys(store.key("*"))
-    (sealed,) = await store.redis.zrange(key, 0, -1)
+    (sealed,) = await store.redis.lrange(key, 0, -1)
     assert b"CSECRET" not in key
     assert b"payroll" not in sealed
     assert 0 < await store.redis.ttl(key) <= threads.CONTEXT_SECONDS
