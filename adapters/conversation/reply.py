@@ -8,6 +8,7 @@ from adapters.cards import calls, several
 from adapters.cards.model import Card
 from adapters.conversation.outbox import Outbox, Outgoing
 from adapters.platform import DeliveryError
+from routing.actions.model import Effect
 from routing.calls import Call, Request
 from routing.errors import StoreError
 from routing.people import Origin
@@ -29,6 +30,7 @@ class Reply:
         self.is_deciding = False
         self._several: Call | None = None
         self._is_private = False
+        self._has_changed_things = False
         self._running: Call | None = None
         self._progress = ""
         self._timer: asyncio.TimerHandle | None = None
@@ -57,15 +59,15 @@ class Reply:
         """Have a sweep show this card if the process stops before it has answered."""
         if self._claim:
             with suppress(StoreError):
-                outgoing = replace(self._place, card=card, held=held)
+                outgoing = Outgoing(self._place.address, self._place.edit, card, held)
                 await self._claims.note(self._claim, outgoing.dump(), outgoing.edits)
 
     async def show(self, card: Card, held: str = "") -> str | None:
         await self.stop_progress()
-        outgoing = replace(self._place, card=card, held=held)
+        outgoing = Outgoing(self._place.address, self._place.edit, card, held)
         if outgoing.edit:  # Or a crash just after the edit would put "interrupted" over it.
             await self.otherwise(card, held)
-        if self._timer and not outgoing.edit:  # An action has run; its result must not be lost.
+        if self._has_changed_things and not outgoing.edit:  # Its result can't be asked for again.
             noting = asyncio.create_task(self.otherwise(card))
             address = await self._outbox.send_noted(outgoing)
             await noting
@@ -80,6 +82,7 @@ class Reply:
             self._ticker = asyncio.create_task(self._tick())
 
         self._running, self._is_private, self._progress = call, private, ""
+        self._has_changed_things |= call.effect is not Effect.READ
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, show_progress)
 
