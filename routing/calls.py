@@ -155,3 +155,5 @@ class Request:
     """The part of the thread that it belongs to, where a thread has several."""
     earlier: tuple[EarlierCall, ...] = field(default=(), repr=False)
     """What the sender can see in the thread, for a follow-up to lean on."""
+    admitted: bool = False
+    """Whether its origin has just passed `Gate.admit`, which then needn't be asked again."""

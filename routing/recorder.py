@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import structlog
 
@@ -33,7 +34,7 @@ class Recorder:
 
     def entry(self, outcome: str, about: Call | Request, *, by: str = "", cause: str = "") -> Entry:
         origin = about.origin
-        entry = Entry(
+        return Entry(
             outcome=outcome,
             request=about.id,
             principal=origin.principal,
@@ -42,20 +43,20 @@ class Recorder:
             link=origin.link,
             readers=origin.readers,
             cause=cause,
+            **(self._call_fields(about) if isinstance(about, Call) else {}),
         )
-        if isinstance(about, Request):
-            return entry
+
+    def _call_fields(self, call: Call) -> dict[str, Any]:
         sealed = ""
-        if self._audit and about.effect is not Effect.READ:
-            sealed = self._audit.seal(about.id, about.public_arguments)
-        return replace(
-            entry,
-            action=about.action,
-            approvers=tuple(approver.principal for approver in about.approvers),
-            confidence=round(about.confidence, 4),
-            model=about.model,
-            sealed=sealed,
-        )
+        if self._audit and call.effect is not Effect.READ:
+            sealed = self._audit.seal(call.id, call.public_arguments)
+        return {
+            "action": call.action,
+            "approvers": tuple(approver.principal for approver in call.approvers),
+            "confidence": round(call.confidence, 4),
+            "model": call.model,
+            "sealed": sealed,
+        }
 
     def message(self, request: Request, reading: Reading, catalog: Mapping[str, Action]) -> None:
         """Count how a message was read, and log it if that is wanted."""

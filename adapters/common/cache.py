@@ -28,7 +28,7 @@ class Cache(Generic[T]):
             task.add_done_callback(partial(self._forget_failure, key))
             self._entries[key] = now + self._seconds, task
         _, task = self._entries[key]
-        return await asyncio.shield(task)
+        return task.result() if task.done() else await asyncio.shield(task)
 
     def _drop_expired(self, now: float) -> None:
         while self._entries:

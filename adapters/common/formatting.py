@@ -1,6 +1,7 @@
 """Undoing what Slack's and Discord's editors both add to what a person types."""
 
 import re
+from functools import cache
 
 from routing.limits import MESSAGE_CHARACTERS
 from routing.text import QUOTED
@@ -25,10 +26,7 @@ def without_mention(text: str, token: str, *, anywhere: bool = True) -> str:
 
     Where no mention is needed, only one at the start or the end addresses it.
     """
-    forms = "|".join(f"{mark}{token}{mark}" for mark in map(re.escape, (*_MARKS, "")))
-    mention = rf"\s?(?:{forms})(?:[:,](?!\S))?\s*+"
-    pattern = rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$"
-    found = re.search(pattern, text)
+    found = _addressing(token, anywhere).search(text)
     if not found:
         return text
     before, after = text[: found.start()], text[found.end() :]
@@ -36,6 +34,13 @@ def without_mention(text: str, token: str, *, anywhere: bool = True) -> str:
         return f"{before}{after}".strip()
     gap = "\n" if "\n" in found[0] else " "
     return f"{before}{gap}{after}".strip()
+
+
+@cache
+def _addressing(token: str, anywhere: bool) -> re.Pattern[str]:
+    forms = "|".join(f"{mark}{token}{mark}" for mark in map(re.escape, (*_MARKS, "")))
+    mention = rf"\s?(?:{forms})(?:[:,](?!\S))?\s*+"
+    return re.compile(rf"(?:{mention})+" if anywhere else rf"^(?:{mention})+|{mention}$")
 
 
 def unformatted(text: str) -> str:

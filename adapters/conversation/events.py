@@ -1,9 +1,10 @@
 """The conversation: each event is claimed, handed to its handler, and answered."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
@@ -110,16 +111,17 @@ class Conversation:
             self.recorder.count("dropped")
             return
         reply = Reply(self.outbox, self.claims, claim, event.origin.address)
-        request = _as_request(event, claim)
+        origin = event.origin
         try:
             self._check_load(claim)
-            request = replace(request, origin=await self.gate.identify(event.origin))
-            await self.gate.admit(request.origin)
+            origin = await self.gate.identify(origin)
+            await self.gate.admit(origin)
+            request = _as_request(event, claim, origin, admitted=True)
             await self.handlers.handle(self.presenter.turn(request, reply), event)
         except DeliveryError as error:
             log.warning("interaction.undelivered", reason=str(error))
         except SaysoError as error:
-            await self._refuse(event, request, reply, error)
+            await self._refuse(event, _as_request(event, claim, origin), reply, error)
             if reply.is_deciding and isinstance(error, StoreError):
                 raise  # Redis may have taken the step all the same, so a sweep checks the card.
         finally:
@@ -152,13 +154,18 @@ class Conversation:
         await _tell(event, reply, notices.could_not(error))
 
 
-def _as_request(event: Event, claim: Claim) -> Request:
-    request = Request(event.origin, id=claim.id, thread=event.thread, exchange=event.exchange)
-    if isinstance(event, Message):
-        return replace(request, text=event.text, sent_at=event.sent_at, mentions=event.mentions)
-    if isinstance(event, Submission):
-        return replace(request, mentions=event.mentions)
-    return request
+def _as_request(event: Event, claim: Claim, origin: Origin, *, admitted: bool = False) -> Request:
+    text, sent_at = (event.text, event.sent_at) if isinstance(event, Message) else ("", time.time())
+    return Request(
+        origin,
+        text,
+        id=claim.id,
+        sent_at=sent_at,
+        mentions={} if isinstance(event, Click) else event.mentions,
+        thread=event.thread,
+        exchange=event.exchange,
+        admitted=admitted,
+    )
 
 
 async def _tell(event: Event, reply: Reply, card: Card) -> None:

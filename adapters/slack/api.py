@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import to_json
 from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.http_retry.state import RetryState
@@ -92,6 +93,7 @@ class Api(AsyncWebClient):
                 timeout=aiohttp.ClientTimeout(total=30, sock_connect=5),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 proxy=self.proxy,
+                json_serialize_bytes=to_json,
                 raise_for_status=_raise_if_slack_failed,
             )
         return self.session

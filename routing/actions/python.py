@@ -107,8 +107,7 @@ class PythonSource:
             raise SetupError(f"Action {declared.name}: {error}") from None
 
         async def run(arguments: Mapping[str, Any], context: Context) -> Any:
-            context = replace(context, logins=self._logins)
-            given = {**arguments, **dict.fromkeys(contexts, context)}
+            given = {**arguments, **{n: replace(context, logins=self._logins) for n in contexts}}
             return await self._workers.call(function, given, resources, to_the_end=True)
 
         return Action(

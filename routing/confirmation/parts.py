@@ -20,6 +20,8 @@ class Part:
 
 def split(reading: Reading) -> list[Reading]:
     """Each call's own reading, in order. They run together, so they share one time."""
+    if not (reading.before or reading.then or reading.asked):
+        return [reading]
     each = (*reading.before, reading, *reading.then)
     return [
         replace(_answered(part, reading), before=(), then=(), asked=(), when=reading.when)

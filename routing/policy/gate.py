@@ -28,15 +28,16 @@ class Gate:
     ) -> None:
         self.catalog = catalog
         self.policy = policy
+        self.allowed = self._allowed()
         self._directories = {} if directories is None else directories
         self._resolver = resolver
 
-    @property
-    def allowed(self) -> list[Action]:
+    def _allowed(self) -> list[Action]:
         return [a for a in self.catalog.values() if a.name in self.policy.allowed_actions]
 
     def replace_actions(self, actions: Sequence[Action]) -> None:
         self.catalog = {**self.catalog, **{action.name: action for action in actions}}
+        self.allowed = self._allowed()
 
     async def identify(self, origin: Origin) -> Origin:
         if self._resolver is None:
@@ -92,10 +93,11 @@ class Gate:
                 raise RefusedError(Cause.REDEFINED, sentences.REDEFINED.format(action=each.action))
         return self.catalog[call.action]
 
-    async def verify(self, call: Call) -> Action:
+    async def verify(self, call: Call, *, admitted: bool = False) -> Action:
         """Check that each call made earlier is still its requester's to make."""
         action = self.check_definition(call)
-        await self.admit(call.origin)
+        if not admitted:
+            await self.admit(call.origin)
         for each in call.each:
             await self._check_call(each, self.catalog[each.action])
         return action
