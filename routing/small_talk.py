@@ -13,6 +13,10 @@ _PADDING = {
     *("team", "bot", "sayso", "one", "just", "on", "oh", "ah", "job", "work", "looks", "sounds"),
 }
 _EMOJI_NAME = re.compile(r":[a-z0-9_+-]+:")
+_OPENING = re.compile(
+    rf"^(?:(?:(?:good )?(?:{'|'.join(_GREETINGS)})(?: there| all| team)?|so|ok|okay|and|btw|please"
+    r"|pls|can you|could you|do you know|tell me|remind me)[,.!:]* )+"
+)
 
 
 def reply_to(text: str) -> str | None:
@@ -31,9 +35,15 @@ def reply_to(text: str) -> str | None:
 
 def is_assent(text: str) -> bool:
     words = {"yes", "y", "yep", "yeah", "yes please", "ok", "okay", "sure", "do it", "go ahead"}
-    return text.lower().rstrip(".!") in words | {"confirm", "confirmed", "approve", "approved"}
+    decisions = {"confirm", "confirmed", "approve", "approved", "lgtm", "go for it"}
+    return text.lower().rstrip(".!") in words | decisions
 
 
 def is_dissent(text: str) -> bool:
     words = r"no|nope|no thanks|stop|abort|nvm|never ?mind|(?:cancel|forget|scratch)(?: it| that)?"
     return bool(re.fullmatch(words, text.lower().rstrip(".!")))
+
+
+def without_opening(text: str) -> str:
+    """A lower-case message less the greeting and courtesy in front of what it asks."""
+    return _OPENING.sub("", text, count=1)

@@ -17,7 +17,7 @@ from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.drafts import Draft
 from routing.errors import ClassifierError
 from routing.interpretation.exact import is_command
-from routing.interpretation.language.vocabulary import ARTICLES, COURTESY, is_prose
+from routing.interpretation.language.vocabulary import ARTICLES, COURTESY, is_prose, word_set
 from routing.interpretation.language.words import split_words
 from routing.interpretation.reading import Reading
 from routing.interpretation.values import could_be, is_valid
@@ -28,6 +28,7 @@ from routing.text import normalise, unquote
 BUTTONS = ("pick", "value", "now", "later", "dismiss")
 _NAME_WORDS = 4
 _TEXTS = (Kind.TEXT, Kind.LIST)
+_QUESTION_WORDS = word_set("what what's whats how how's hows who who's why where where's is are")
 _AROUND_A_VALUE = (
     ARTICLES | COURTESY | {"to", "for", "in", "on", "one", "it", "it's", "is", "use", "try", "just"}
 )
@@ -204,7 +205,7 @@ def _is_plausibly(parameter: Parameter, text: str) -> bool:
     words = text.split()
     if is_prose(parameter) or parameter.secret or len(words) == 1:
         return True
-    if text.endswith("?"):
+    if text.endswith("?") or words[0].lower() in _QUESTION_WORDS:
         return False
     if parameter.kind in (Kind.LIST, Kind.SET):
         return "," in text or len(words) <= _NAME_WORDS

@@ -8,6 +8,7 @@ from adapters.cards.paging import ROWS
 from routing.interpretation.exact import canonical
 from routing.people import Origin
 from routing.policy.gate import Gate
+from routing.small_talk import without_opening
 
 _HELP = re.compile(r"help(?: +(?:(\d{1,4})|([\w-]+)))?")
 _CAPABILITIES = re.compile(r"|what (?:else )?can (?:you|i) (?:do|run)(?: here| for me)?|help me")
@@ -19,6 +20,7 @@ class Help:
 
     async def asked_for(self, origin: Origin, words: str) -> Card | None:
         """The help that a message asks for, if it does."""
+        words = without_opening(words)
         if _CAPABILITIES.fullmatch(words):
             return await self.page(origin, 1)
         match = _HELP.fullmatch(words)

@@ -11,7 +11,9 @@ from adapters.conversation.reply import Turn
 from adapters.conversation.schedule_cards import ScheduleCards
 from adapters.platform import Click
 from routing.calls import Request
+from routing.history.lists import list_asked_for
 from routing.people import Origin
+from routing.small_talk import without_opening
 
 TEAM_BUTTONS = ("pending", "schedules", "review", "decide", "older", "postin")
 _LIST_REQUEST = re.compile(r"(pending|schedules)(?: +(\d{1,4}))?")
@@ -25,8 +27,11 @@ class TeamView:
 
     async def asked_for(self, request: Request, words: str) -> Card | None:
         """The list that a message asks for, if it does. `words` is its text, in lower case."""
+        words = without_opening(words)
         if match := _LIST_REQUEST.fullmatch(words):
             return await self._page(request.origin, match[1], int(match[2] or 1))
+        if name := list_asked_for(words, self.history.gate.allowed):
+            return await self._page(request.origin, name, 1)
         return await self.history.asked_for(request, words)
 
     async def click(self, turn: Turn, click: Click, verb: str, id: str, index: int) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from routing.actions.model import EXAMPLE_MARK, Action, Effect
 from routing.interpretation.exact import canonical
@@ -10,21 +11,24 @@ from routing.interpretation.language.vocabulary import (
     AUXILIARIES,
     GRAMMAR,
     LIMITS,
+    PLACES,
     declared,
     word_set,
 )
 from routing.interpretation.language.words import split_words, stem, stems
+from routing.small_talk import without_opening
 from routing.text import unquote
 from routing.times.mentions import mentions
 
 HISTORY = "history"
+CHANGED, APPROVED = "changed", "approved"
 _LONGEST = 200
 _MOST_WORDS = 6
 _SOMEONE = r"(?:any(?:one|body)|some(?:one|body)|i|we|you|@\S+)"
 _ADVERBS = r"(?:(?:last|just|already|ever|all|recently) )*"
-_PREAMBLE = re.compile(
-    r"^(?:(?:hi|hey|so|ok|and|please|can you|could you|do you know|tell me|show me|remind me),? )*"
-)
+_WHEN = r"(?:when|what time|how many times|how often)"
+_SHOW = re.compile(r"^(?:(?:show|list|give)(?: me| us)? )")
+_AFTERTHOUGHT = re.compile(r",? (?:and )?(?:when|why|by whom?)$")
 _FORMS = tuple(
     re.compile(rf"{opening} {_ADVERBS}(?P<verb>{verb})(?P<rest> .*)?")
     for opening, verb in (
@@ -32,26 +36,43 @@ _FORMS = tuple(
         (r"(?:who|what(?! did))(?:'s| has| have| was| were| got)?(?: been)?", r"\w+"),
         (r"what(?:'s| is)(?: been)?", "happening|going(?= on)"),
         # What did @lee restart? Has anyone restarted it?
-        (rf"(?:(?:what|when) )?did (?P<doer>{_SOMEONE})", r"(?P<infinitive>\w+)"),
-        (rf"(?:what )?ha(?:s|ve) (?P<doer>{_SOMEONE})", r"\w+"),
+        (rf"(?:(?:what|{_WHEN}) )?did (?P<doer>{_SOMEONE})", r"(?P<infinitive>\w+)"),
+        (rf"(?:(?:what|{_WHEN}) )?ha(?:s|ve) (?P<doer>{_SOMEONE})", r"\w+"),
         # When was it restarted? Which ones were restarted?
-        (r"(?:when )?(?:was|were) (?P<thing>(?!you ).+?)", r"\w+ed|run|reset"),
-        (r"(?:when )?(?:ha(?:s|ve)|did) (?P<thing>.+?)(?: last)? (?:been|get)", r"\w+"),
+        (rf"(?:{_WHEN} )?(?:was|were) (?P<thing>(?!you ).+?)", r"\w+ed|run|reset"),
+        (rf"(?:{_WHEN} )?(?:ha(?:s|ve)|did) (?P<thing>.+?)(?: last)? (?:been|get)", r"\w+"),
         (r"(?:which|what) (?P<thing>\S+) (?:was|were|got|ha(?:s|ve) been)", r"\w+"),
     )
 )
+# Today's deploys. When was the last api restart? Any rollbacks this week?
+_NOUN_FORM = re.compile(
+    r"(?:(?:when|what)(?:'s| was| were| is| are) |(?:were there )?(?P<any>any|how many) )?(?:the )?"
+    r"(?:(?P<latest>last|latest|(?:most )?recent) |(?P<day>today|yesterday)'?s )?"
+    r"(?P<rest>[^\s,;]+(?: [^\s,;]+){0,6})"
+)
+# "What's silenced?" may ask how things are, where "what's been silenced?" asks what was done.
+_MAY_BE_PRESENT = re.compile(r"\w+'s (?!been |happen|changed|going )")
+_PRESENT = word_set("now currently still")
 _IRREGULAR = {
     **{"ran": "run", "reran": "rerun", "did": "do", "done": "do", "made": "make", "sent": "send"},
     **{"took": "take", "taken": "take", "gave": "give", "given": "give", "built": "build"},
     **{"rebuilt": "rebuild", "wrote": "write", "froze": "freeze", "frozen": "freeze"},
     **{"brought": "bring", "paid": "pay", "spun": "spin", "went": "go", "going": "go"},
-    **{"happening": "happen"},
+    **{"happening": "happen", "tried": "try", "denied": "deny"},
     **{verb: verb for verb in word_set("run rerun set reset put shut cut")},
 }
-_ANYTHING = frozenset(stems("happen do run go change touch"))
+_ANYTHING = frozenset(stems("happen do run go change touch try"))
 """Verbs that stand for any action."""
 _STEPS = frozenset(stems("approve confirm schedule cancel deny trigger request ask kick start"))
 """Verbs for what people do to a call, as in "who approved the deploy?"."""
+_MARKS = {
+    stem("change"): CHANGED,
+    stem("approve"): APPROVED,
+    stem("deny"): "denied",
+    stem("cancel"): "cancelled",
+    stem("schedule"): "scheduled",
+}
+"""For a verb that fits only some calls, the word by which a search finds those."""
 _FILLERS = GRAMMAR | word_set(
     "last latest recently recent lately already ever earlier time far all anybody somebody got get "
     "channel thread most"
@@ -81,12 +102,12 @@ def read_question(text: str, actions: Sequence[Action]) -> HistoryQuestion | Non
     first, _, rest = text.partition(" ")
     if first == HISTORY:
         return _command(rest, actions)
-    text = _PREAMBLE.sub("", text)
+    text = _AFTERTHOUGHT.sub("", _SHOW.sub("", without_opening(text)))
     for form in _FORMS:
         match = form.fullmatch(text)
         if match and (question := _plain(match, actions)):
             return question
-    return None
+    return _by_noun(text, actions)
 
 
 def _command(rest: str, actions: Sequence[Action]) -> HistoryQuestion | None:
@@ -134,14 +155,41 @@ def _plain(match: re.Match[str], actions: Sequence[Action]) -> HistoryQuestion |
         return None
     if word.endswith("ing") and not _FILLERS.issuperset(others):  # It asks how a thing is now.
         return None
-    is_plain = asking == "who" and question.actions
+    # A thing's state seldom tells who acted on it, how often, or when that was last done.
+    is_dated = bool(time_words) or " last " in match.string
+    is_about_deeds = asking in ("who", "how") or (is_dated and not _is_read_about(verb, actions))
+    is_vague = bool(question.words) and not (question.actions and is_about_deeds)
+    if _MAY_BE_PRESENT.match(match.string):
+        if not _PRESENT.isdisjoint(others):
+            return None
+        is_vague = True
+    mark = (_MARKS[verb],) if verb in _MARKS and not question.actions else ()
     return replace(
         question,
+        words=(*question.words, *mark),
         time_words=time_words,
         doers=(doer,) if doer.startswith("@") else (),
         own=doer == "i",
-        is_vague=bool(question.words) and not is_plain,
+        is_vague=is_vague,
     )
+
+
+def _by_noun(text: str, actions: Sequence[Action]) -> HistoryQuestion | None:
+    """An action's verb as a noun, with a word that puts it in the past."""
+    match = _NOUN_FORM.fullmatch(text)
+    if match is None or not (match["any"] or match["latest"] or match["day"]):
+        return None
+    words, time_words = _split(match["rest"])
+    time_words = time_words or match["day"] or ""
+    subject = list(takewhile(lambda word: word not in PLACES, words))
+    if not (subject and (time_words or match["latest"])) or not AUXILIARIES.isdisjoint(words):
+        return None
+    noun = subject[-1]
+    named = _led_by({_root(noun)}, actions)
+    # "The latest release" is a thing as well as a deed, and a read may show it.
+    if not named or _is_read_about(_root(noun), actions):
+        return None
+    return _question(named, [word for word in words if word != noun], time_words)
 
 
 def _about(
@@ -214,3 +262,9 @@ def _serves(action: Action, asking: str, verb: str) -> bool:
         if verb in verbs and not marks.isdisjoint(words):
             return True
     return False
+
+
+def _is_read_about(verb: str, actions: Sequence[Action]) -> bool:
+    reads = (action for action in actions if action.effect is Effect.READ)
+    wordings = " ".join(wording for action in reads for wording in _wordings(action))
+    return verb in map(_root, set(re.findall("[a-z]+", wordings.lower())))

@@ -7,9 +7,10 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from routing.actions.catalog import Catalog
-from routing.actions.model import Action
+from routing.actions.model import Action, Effect
 from routing.errors import UnreadableRecordError
 from routing.history.periods import Period
+from routing.history.questions import APPROVED, CHANGED
 from routing.interpretation.language.words import stem, stems
 from routing.interpretation.values import show
 from routing.people import DIRECT, Origin
@@ -68,20 +69,21 @@ class History:
     async def _page_of(self, action: str, search: Search, viewer: Origin) -> Page:
         found: list[Happening] = []
         ended: set[str] = set()
+        is_direct = viewer.channel == DIRECT
         entries = self._audit.search(
             since=search.period.since,
             until=search.period.until,
             seconds=SEARCH_SECONDS,
-            channel=viewer.channel,
+            channel=None if is_direct else viewer.channel,
             action=action,
-            principal=viewer.principal if viewer.channel == DIRECT else None,
+            principal=viewer.principal if is_direct else None,
         )
         try:
             async with aclosing(entries):
                 async for at, entry in entries:
                     if len(found) > PAGE and at < found[-1].at:
                         return _cut(found, at)
-                    if entry.outcome not in _LISTED or not viewer.reads(entry.origin):
+                    if entry.outcome not in _LISTED or not _may_see(viewer, entry):
                         continue
                     if entry.outcome in _RUN:
                         if entry.request in ended:
@@ -136,6 +138,13 @@ class History:
         )
 
 
+def _may_see(viewer: Origin, entry: Entry) -> bool:
+    """A place lists its own calls, and a DM its owner's, wherever they were asked for."""
+    if viewer.channel == DIRECT:
+        return entry.principal == viewer.principal
+    return viewer.reads(entry.origin)
+
+
 def _cut(found: list[Happening], older: float | None) -> Page:
     """A page ends between two moments, so that the next repeats and skips nothing."""
     for index in range(PAGE, len(found)):
@@ -146,6 +155,10 @@ def _cut(found: list[Happening], older: float | None) -> Page:
 
 def _names(word: str, entry: Entry, action: Action | None) -> bool:
     """Whether a word says which action it was, or how it ended."""
+    if word == CHANGED:
+        return action is None or action.effect is not Effect.READ
+    if word == APPROVED:
+        return bool(entry.approvers)
     names = f"{entry.action} {entry.outcome}"
     if action:
         names += " " + " ".join(parameter.name for parameter in action.parameters)

@@ -91,8 +91,28 @@ async def test_other_channels_and_other_people_s_dms_are_left_out(bot):
     await bot.say("close-ticket 2", user=LEE, channel="slack:CHIDDEN")
     for user, channel in ((USER, "dm"), (USER, CHANNEL), (LEE, CHANNEL)):
         assert "close-ticket" not in words(await bot.say("history", user=user, channel=channel))
-    (row,) = rows(await bot.say("history", user=LEE, channel="dm"))
-    assert "ticket_id=1" in row
+
+
+async def test_a_dm_lists_its_owner_s_calls_from_everywhere(bot):
+    await bot.say("close-ticket 1", user=LEE, channel="dm")
+    await bot.say("close-ticket 2", user=LEE, channel="slack:CHIDDEN")
+    await bot.say("close-ticket 3", channel="slack:CHIDDEN")
+    said = words(await bot.say("what did I do today", user=LEE, channel="dm"))
+    assert ("id=1" in said, "id=2" in said, "id=3" in said) == (True, True, False)
+    assert "id=3" not in words(await bot.say("history", user=LEE, channel="dm"))
+
+
+async def test_a_question_about_changes_or_approvals_lists_only_those(chat, office):
+    bot = chat(*office.actions, by_action={"close-ticket": Rules(approvals=1, approvers=(USER,))})
+    await bot.say("close-ticket 7", user=LEE)
+    await bot.click("Confirm", user=LEE)
+    await bot.click("Approve")
+    await bot.say("restart-service search", user=LEE)
+    await bot.say("show-secret", user=LEE)
+    assert len(rows(await bot.say("what happened today"))) == 3
+    assert len(rows(await bot.say("what changed today"))) == 2
+    (row,) = rows(await bot.say("who approved that?"))
+    assert "close-ticket" in row
 
 
 async def test_a_secret_is_neither_shown_nor_searched(chat):
@@ -173,3 +193,21 @@ async def test_a_read_action_that_the_model_is_sure_of_keeps_its_question(chat, 
     bot = chat(*office.actions, classifier=classifier)
     assert "show-secret" in words(await bot.say("what happened to the door code"))
     assert (await bot.say("what happened today")).title == "What happened here"
+
+
+async def test_when_something_was_last_done_is_no_question_for_a_read_action(chat, office):
+    bot = chat(*office.actions, classifier=MockClassifier().choose("__tool__", "show-secret"))
+    await bot.say("restart-service search", user=LEE)
+    assert len(rows(await bot.say("when was search last restarted?"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("good morning! what can you do?", "What you can run here"),
+        ("hey, anything waiting on me?", "Pending calls"),
+        ("what's scheduled?", "Schedules"),
+    ],
+)
+async def test_a_list_can_be_asked_for_in_one_s_own_words(bot, text, title):
+    assert (await bot.say(text)).title.startswith(title)

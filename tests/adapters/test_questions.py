@@ -68,7 +68,8 @@ async def test_typed_answers_move_one_card_on(bot, office):
 
 
 @pytest.mark.parametrize(
-    "remark", ["thanks!", "hi", "👍", "ok", "who is on call today?", "I have to look that one up"]
+    "remark",
+    ["thanks!", "hi", "👍", "ok", "who is on call?", "how's it look", "I have to look that one up"],
 )
 @pytest.mark.parametrize(("command", "value"), [("close-ticket", "7"), ("delete-user", "John")])
 async def test_a_question_lets_remarks_pass_and_stays_open(bot, remark, command, value):

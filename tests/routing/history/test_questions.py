@@ -42,7 +42,20 @@ RESTART = ("restart-service",)
         ("what did @lee do yesterday", HistoryQuestion(time_words="yesterday", doers=("@lee",))),
         ("what have I run", HistoryQuestion(own=True)),
         ("did anyone restart api?", HistoryQuestion(RESTART, ("api",), is_vague=True)),
-        ("when was api last restarted", HistoryQuestion(RESTART, ("api",), is_vague=True)),
+        ("when was api last restarted", HistoryQuestion(RESTART, ("api",))),
+        ("has api been restarted today", HistoryQuestion(RESTART, ("api",), "today")),
+        ("how many times did we restart api today", HistoryQuestion(RESTART, ("api",), "today")),
+        ("how often was api restarted", HistoryQuestion(RESTART, ("api",))),
+        ("morning! who restarted api and when", HistoryQuestion(RESTART, ("api",))),
+        ("what have we tried so far?", HistoryQuestion()),
+        ("who approved that?", HistoryQuestion(words=("approved",))),
+        ("what changed today", HistoryQuestion((), ("changed",), "today")),
+        ("last deploy?", HistoryQuestion(("deploy",))),
+        ("when was the last api restart in prod", HistoryQuestion(RESTART, ("api", "prod"))),
+        ("show me today's deployments", HistoryQuestion(("deploy",), time_words="today")),
+        ("any rollbacks this week?", HistoryQuestion(("rollback",), time_words="this week")),
+        ("what's deployed?", HistoryQuestion(("deploy",), is_vague=True)),
+        ("what's been deployed?", HistoryQuestion(("deploy",))),
         ("has api been restarted", HistoryQuestion(RESTART, ("api",), is_vague=True)),
         ("what happened to api", HistoryQuestion((), ("api",), is_vague=True)),
     ],
@@ -65,6 +78,13 @@ def test_a_question_about_the_past_is_read_in_the_catalog_s_words(text, question
         "history page is broken",
         "did the deploy finish",
         "can you restart api",
+        "what's deployed right now",
+        "any deploys?",
+        "last deploy was bad",
+        "latest payments",
+        "last deploy of api failed, start another",
+        "last 20 lines of the deploy",
+        "revert the last deploy",
     ],
 )
 def test_other_messages_are_left_alone(text):
@@ -82,6 +102,7 @@ def test_other_messages_are_left_alone(text):
         ("who deployed api", made("releases", "read", "who deployed {service}")),
         ("who deployed api", made("releases", "read", description="Show who deployed a service.")),
         ("when was api deployed", made("last-deploy", "read")),
+        ("latest deploys", made("list-deployments", "read")),
         ("what happened today", made("events", "read", "what happened in {namespace}")),
     ],
 )
@@ -89,6 +110,11 @@ def test_a_message_that_an_action_serves_is_left_to_it(text, action):
     assert read_question(text, ACTIONS)
     assert read_question(text, [*ACTIONS, action]) is None
     assert read_question("who restarted api", [*ACTIONS, action])
+
+
+def test_a_read_that_speaks_of_the_deed_may_know_when_it_was_last_done():
+    status = made("deploy-status", "read")
+    assert read_question("when was api last deployed", [*ACTIONS, status]).is_vague
 
 
 WORDS = "history who what when did was has been i @lee restarted deploy last hour since 9am ' ? for"

@@ -1,0 +1,45 @@
+"""Whether a message asks, in its sender's own words, what is waiting or what is scheduled."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from routing.actions.model import Action
+from routing.interpretation.language.vocabulary import GRAMMAR, LOOKS, declared, word_set
+from routing.interpretation.language.words import stems
+
+ListName = Literal["pending", "schedules"]
+
+_ASKS = re.compile(
+    r"(?:what|what's|whats|which|is|are|do|does|any|anything|my|our|show|list|cancel) "
+)
+_TOPICS: dict[ListName, frozenset[str]] = {
+    "pending": word_set(
+        "pending waiting waits awaiting approve approval approvals confirm confirmation"
+    ),
+    "schedules": word_set("schedule schedules scheduled upcoming recurring"),
+}
+_WORDING = (
+    GRAMMAR
+    | LOOKS
+    | word_set("list cancel all need needs got open run runs call calls request requests")
+)
+_PAST = word_set("was were did had been")
+
+
+def list_asked_for(text: str, actions: Sequence[Action]) -> ListName | None:
+    """`text` is in lower case. A topic that one of the actions speaks of is left to it."""
+    words = set(text.split())
+    if not _ASKS.match(text) or words & _PAST:
+        return None
+    topic = words - _WORDING
+    for name, known in _TOPICS.items():
+        if topic and topic <= known:
+            asked = set(stems(" ".join(topic)))
+            return None if any(_speaks_of(action, asked) for action in actions) else name
+    return None
+
+
+def _speaks_of(action: Action, asked: set[str]) -> bool:
+    members = (label for parameter in action.parameters for label in parameter.choices.values())
+    return not asked.isdisjoint({*declared(action).everything, *stems(" ".join(members))})

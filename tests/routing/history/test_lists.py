@@ -1,0 +1,43 @@
+from typing import Literal
+
+import pytest
+
+from routing.history.lists import list_asked_for
+from tests.fakes.catalogs import SERVICES, declare
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("what's pending", "pending"),
+        ("anything waiting on me", "pending"),
+        ("what needs my approval", "pending"),
+        ("do i have anything to approve", "pending"),
+        ("show me my schedules", "schedules"),
+        ("what's scheduled", "schedules"),
+        ("cancel my schedule", "schedules"),
+        ("list upcoming runs", "schedules"),
+        ("what was scheduled", None),
+        ("show pending pods", None),
+        ("make it pending", None),
+        ("scheduled", None),
+        ("show me all of it", None),
+    ],
+)
+def test_a_list_is_asked_for_by_its_topic_and_mere_wording(text, name):
+    assert list_asked_for(text, SERVICES) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "action"),
+    [
+        ("show my schedule", declare("shifts", "read", "Show the on-call schedule.")),
+        (
+            "what's pending",
+            declare("orders", "read", "List orders.", ("state", "Which.", Literal["pending"])),
+        ),
+    ],
+)
+def test_a_topic_that_an_action_speaks_of_is_left_to_it(text, action):
+    assert list_asked_for(text, SERVICES)
+    assert list_asked_for(text, [*SERVICES, action]) is None
