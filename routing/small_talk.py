@@ -2,6 +2,8 @@
 
 import re
 
+from routing import sentences
+
 _THANKS = {"thanks", "thank", "thx", "ty", "cheers", "ta", "tysm", "appreciated"}
 _GREETINGS = {"hi", "hello", "hey", "hiya", "yo", "morning", "afternoon", "evening"}
 _NODS = {
@@ -25,12 +27,12 @@ def reply_to(text: str) -> str | None:
     words = set(re.findall(r"[\w'@#/-]+", spoken)) - _PADDING
     if not words:
         is_emoji = not spoken.isascii() and not re.search(r"\w", spoken)
-        return "OK." if is_emoji else None
+        return sentences.NODDED if is_emoji else None
     if not words <= _THANKS | _GREETINGS | _NODS:
         return None
     if words & _THANKS:
-        return "Any time."
-    return "Hi! What do you need?" if words & _GREETINGS else "OK."
+        return sentences.THANKED
+    return sentences.GREETED if words & _GREETINGS else sentences.NODDED
 
 
 def is_assent(text: str) -> bool:
