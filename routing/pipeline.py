@@ -130,7 +130,8 @@ class DispatchPipeline:
     async def _dispatch(
         self, request: Request, reading: Reading | None, accepted: Draft | None = None
     ) -> Outcome:
-        await self._gate.admit(request.origin)
+        if not request.admitted:
+            await self._gate.admit(request.origin)
         if reading is None:
             reading = await self.read(request)
             self._recorder.message(request, reading, self._gate.catalog)
