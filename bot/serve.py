@@ -12,7 +12,7 @@ import structlog
 from adapters.common.backoff import back_off
 from adapters.platform import Connection, DeliveryError
 from bot import ownership
-from bot.alerts import receiving, sources_of
+from bot.alerts import alert_sources, receiving
 from bot.app import Bot, open_bot
 from bot.config import Config
 from bot.jobs import running
@@ -35,7 +35,7 @@ async def serve(config: Config) -> None:
         for platform in platforms:
             bot.platforms[platform.name] = platform
             stack.push_async_callback(platform.close)
-        sources = sources_of(bot)
+        sources = alert_sources(config, bot.gate, bot.platforms)
         warnings = await check_writes(bot.store)
         for warning in chain(warnings, *await asyncio.gather(*map(_check, platforms))):
             log.warning("setup.warning", reason=warning)

@@ -11,7 +11,7 @@ from routing import asking, limits, proposing, sentences
 from routing.actions.model import Action
 from routing.calls import Call, Request
 from routing.confirmation.drafts import Draft
-from routing.confirmation.parts import Part, asking_about, split
+from routing.confirmation.parts import BoundReading, asking_about, split
 from routing.errors import Cause, ClassifierError, InvalidValueError, RefusedError, StoreError
 from routing.held_calls import HeldCalls
 from routing.interpretation.binding import Binding, bind
@@ -156,7 +156,7 @@ class DispatchPipeline:
     ) -> Outcome:
         actions = [await self._gate.permit(request.origin, r.action or "") for r in readings]
         parts = [
-            Part(action, reading, await self.bind(request, action, reading))
+            BoundReading(action, reading, await self.bind(request, action, reading))
             for action, reading in zip(actions, readings, strict=True)
         ]
         if question := await self._question(request, parts):
@@ -174,7 +174,7 @@ class DispatchPipeline:
             raise RefusedError(Cause.STORE, sentences.NOWHERE_TO_HOLD)
         return Held(await self._held_calls.hold(call))
 
-    async def _question(self, request: Request, parts: Sequence[Part]) -> NeedsInput | None:
+    async def _question(self, request: Request, parts: Sequence[BoundReading]) -> NeedsInput | None:
         if len(parts) == 1:
             return await self._question_about_one(request, parts[0])
         for index, part in enumerate(parts):
@@ -193,7 +193,7 @@ class DispatchPipeline:
                 return replace(question, calls=tuple(drafts))
         return None
 
-    async def _question_about_one(self, request: Request, part: Part) -> NeedsInput | None:
+    async def _question_about_one(self, request: Request, part: BoundReading) -> NeedsInput | None:
         reading, binding = part.reading, part.binding
         question = await asking.about_call(self._gate, request, part.action, reading, binding)
         if question is None or binding.problems or reading.later or reading.when:
@@ -202,7 +202,7 @@ class DispatchPipeline:
         runs = not needs_own_card(self._gate.policy, call)
         return replace(question, draft=replace(question.draft, runs=runs))
 
-    async def _call_of(self, request: Request, part: Part) -> Call:
+    async def _call_of(self, request: Request, part: BoundReading) -> Call:
         policy = self._gate.policy
         try:
             call = proposing.call_of(policy, request, part.action, part.reading, part.binding)
@@ -211,7 +211,7 @@ class DispatchPipeline:
             raise refusal.about(part.action.name) from None
         return call
 
-    def _needs_click(self, request: Request, call: Call, parts: Sequence[Part]) -> bool:
+    def _needs_click(self, request: Request, call: Call, parts: Sequence[BoundReading]) -> bool:
         return any(
             needs_click(
                 self._gate.policy,

@@ -7,6 +7,7 @@ from typing import Annotated
 import structlog
 from pydantic import Field, TypeAdapter
 
+from adapters.cards import notices
 from adapters.cards.model import Card
 from adapters.platform import DeliveryError, Platform
 from routing import limits
@@ -106,7 +107,7 @@ class Outbox:
         """Show a card and return its address, or raise `DeliveryError`."""
         platform = self._platforms.get(platform_of(address))
         if platform is None:
-            raise DeliveryError("This process isn't connected to the platform.")
+            raise DeliveryError(notices.NOT_CONNECTED)
         if edit:
             try:
                 await platform.edit(address, card)

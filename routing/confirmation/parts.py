@@ -10,7 +10,7 @@ from routing.interpretation.reading import Reading
 
 
 @dataclass(frozen=True)
-class Part:
+class BoundReading:
     """One of a request's calls, as far as it is known."""
 
     action: Action
@@ -29,7 +29,7 @@ def split(reading: Reading) -> list[Reading]:
     ]
 
 
-def asking_about(parts: Sequence[Part], index: int) -> Reading:
+def asking_about(parts: Sequence[BoundReading], index: int) -> Reading:
     """One call's reading, for a draft. It carries the others through every edit."""
     asked = parts[index]
     before = tuple(part.reading for part in parts[:index])
@@ -39,7 +39,7 @@ def asking_about(parts: Sequence[Part], index: int) -> Reading:
     return replace(asked.reading, before=before, then=then)
 
 
-def _same_questions(part: Part, asked: Part) -> tuple[str, ...]:
+def _same_questions(part: BoundReading, asked: BoundReading) -> tuple[str, ...]:
     """The parameters that both calls lack, or for which they have the same wrong words."""
     theirs = {p.name: p for p in asked.action.parameters if p.name in asked.binding.problems}
     return tuple(
