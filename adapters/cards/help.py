@@ -1,6 +1,7 @@
 """Help: what can be run, and how to ask for one action. Pure functions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from adapters.cards.model import Card, Code, Line
 from adapters.cards.paging import Row, paged
@@ -34,20 +35,23 @@ def _example(text: str) -> str:
     return EXAMPLE_MARK.sub(r"<\1>", text)
 
 
+@lru_cache(10_000)
+def _row(action: Action) -> Row:
+    """Kept, because where each page starts depends on every row before it."""
+    example = f' Try "{clip(_example(action.examples[0]), 70)}".' if action.examples else ""
+    return Row((Code(action.name), f" {clip(action.description, 130)}{example}"))
+
+
 def help_card(actions: Sequence[Action], page: int) -> Card:
     title = "What you can run here"
     if not actions:
         return Card(title, lines=(("Nothing, I'm afraid. An admin can give you access.",),))
-    rows = []
-    for action in actions:
-        example = f' Try "{clip(_example(action.examples[0]), 70)}".' if action.examples else ""
-        rows.append(Row((Code(action.name), f" {clip(action.description, 130)}{example}")))
     footer = (
         *("Just ask in your own words, or say ", Code("help <action>"), " for more. "),
         *(Code("pending"), ", ", Code("schedules"), " and ", Code("history")),
         " show what is going on.",
     )
-    return paged(title, "help", rows, page, footer)
+    return paged(title, "help", list(map(_row, actions)), page, footer)
 
 
 def usage(action: Action) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from adapters.cards.model import Button, Card, Code, Line
 
@@ -16,6 +17,11 @@ _OTHER_PART = 25
 class Row:
     line: Line
     button: Button | None = None
+
+    @cached_property
+    def size(self) -> int:
+        texts = (part.code if isinstance(part, Code) else part for part in self.line)
+        return sum(len(text) if isinstance(text, str) else _OTHER_PART for text in texts)
 
 
 def paged(title: str, verb: str, rows: Sequence[Row], page: int, *footer: Line) -> Card:
@@ -37,15 +43,9 @@ def _pages(rows: Sequence[Row]) -> list[list[Row]]:
     pages: list[list[Row]] = [[]]
     used = 0
     for row in rows:
-        size = _size(row.line)
-        if len(pages[-1]) == ROWS or (used and used + size > _CHARACTERS):
+        if len(pages[-1]) == ROWS or (used and used + row.size > _CHARACTERS):
             pages.append([])
             used = 0
         pages[-1].append(row)
-        used += size
+        used += row.size
     return pages
-
-
-def _size(line: Line) -> int:
-    texts = (part.code if isinstance(part, Code) else part for part in line)
-    return sum(len(text) if isinstance(text, str) else _OTHER_PART for text in texts)
