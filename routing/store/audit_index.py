@@ -1,69 +1,58 @@
 """Finding and trimming the audit trail's entries, through an index that follows the stream.
 
-The index is one sorted set, in the order of its members' text. An entry has a member such as
-`action=deploy <position>` for each field that is searched by, so the entries with one value lie
-together, in order of time. Writers of entries know nothing of it.
+The index takes the trail in blocks of 500 entries. For each field that is searched by, a stream
+lists the values in each block, under the id of the block's first entry. A search reads only the
+blocks that list what it wants, and what is in no block. Writers of entries know nothing of it.
 """
 
 import json
 import time
 from collections.abc import AsyncIterator, Mapping
+from typing import Any
 
 from routing.store.connection import Argument, Store
 
 STREAM = "audit"
 CATCH_UP_RATE = 24
 """How much faster than real time the trail's clock may run."""
-_KEYS = {"audit": STREAM, "index": "audit-index", "progress": "audit-progress"}
+_FIELDS = ("request", "action", "principal", "channel", "outcome")
+_KEYS = {"audit": STREAM, "progress": "audit-progress"}
+_KEYS |= {name: f"audit-index:{name}" for name in _FIELDS}
 _PAGE = 500
 """Redis answers nobody else while a script runs."""
 _FIRST_PAGE = 100
 _END_OF_TIME_MS = 10**14
 
-_MEMBERS = """
-local function position(id)
-  local milliseconds, sequence = string.match(id, '(%d+)-(%d+)')
-  return string.format('%015d-%010d', milliseconds, sequence)
-end
+_TERMS = """
+local fields = cjson.decode(args.fields)
 
--- Starts and finishes are most of the trail, so reading it in order finds them as quickly.
-local function terms(fields)
-  local found = {}
-  for _, name in ipairs({'principal', 'action', 'channel', 'request', 'outcome'}) do
-    local value = fields[name]
-    local common = name == 'outcome' and (value == 'started' or value == 'finished')
-    if type(value) == 'string' and value ~= '' and not common then
-      if name ~= 'request' then
-        table.insert(found, name .. '=' .. value .. ' ')
-      elseif #value >= 20 then  -- The ids of a schedule's firings start with its own.
-        table.insert(found, name .. '=' .. string.sub(value, 1, 20) .. ' ')
-      end
-    end
-  end
-  return found
-end
-
-local function members(item)
-  local readable, fields = pcall(cjson.decode, item[2][2])
-  local found = readable and type(fields) == 'table' and terms(fields) or {}
-  local at = position(item[1])
-  for i, term in ipairs(found) do found[i] = term .. at end
-  return found
+-- A value as a block lists it. The ids of a schedule's firings start with its own.
+local function term(name, value)
+  if name == 'request' then value = string.sub(value, 1, 8) end
+  return value .. '\\n'
 end
 """
 _CATCH_UP = """
-local indexed = redis.call('HGET', keys.progress, 'indexed') or '0-0'
-local page = redis.call('XRANGE', keys.audit, '(' .. indexed, '+', 'COUNT', args.count)
-local scored = {}
-for _, item in ipairs(page) do
-  for _, member in ipairs(members(item)) do
-    table.insert(scored, '0')
-    table.insert(scored, member)
-  end
+local indexed = redis.call('HGET', keys.progress, 'blocks-end')
+local block = redis.call('XRANGE', keys.audit, '(' .. (indexed or '0-0'), '+', 'COUNT', args.count)
+if #block < tonumber(args.count) then return 0 end
+local entries = {}
+for _, item in ipairs(block) do
+  local readable, entry = pcall(cjson.decode, item[2][2])
+  if readable and type(entry) == 'table' then table.insert(entries, entry) end
 end
-if #scored > 0 then redis.call('ZADD', keys.index, unpack(scored)) end
-if #page > 0 then redis.call('HSET', keys.progress, 'indexed', page[#page][1]) end
-return #page
+for _, name in ipairs(fields) do
+  local terms, seen = {}, {}
+  for _, entry in ipairs(entries) do
+    local listed = term(name, tostring(entry[name]))
+    if not seen[listed] then table.insert(terms, listed) end
+    seen[listed] = true
+  end
+  if not indexed then redis.call('DEL', keys[name]) end
+  redis.call('XADD', keys[name], block[1][1], 'terms', '\\n' .. table.concat(terms))
+end
+redis.call('HSET', keys.progress, 'blocks-end', block[#block][1])
+return #block
 """
 # Entries age by the trail's own clock, which follows Redis's at a bounded speed. It starts at an
 # entry that is recent, but too far back to have been written during a brief jump.
@@ -79,10 +68,12 @@ local cutoff = string.format('%d', math.max(clock - args.retention, 0) * 1000)
 local page = redis.call('XRANGE', keys.audit, '-', cutoff, 'COUNT', args.count)
 if #page > 0 then
   redis.call('XTRIM', keys.audit, 'MAXLEN', redis.call('XLEN', keys.audit) - #page)
-end
-for _, item in ipairs(page) do
-  local gone = members(item)
-  if #gone > 0 then redis.call('ZREM', keys.index, unpack(gone)) end
+  local first = redis.call('XRANGE', keys.audit, '-', '+', 'COUNT', 1)[1]
+  for _, name in ipairs(fields) do
+    if first then redis.call('XTRIM', keys[name], 'MINID', first[1]) else
+      redis.call('DEL', keys[name])
+    end
+  end
 end
 -- Last, because a full Redis lets a script write only once it has deleted.
 redis.call('HSET', keys.progress, 'clock', string.format('%.3f', clock))
@@ -90,48 +81,47 @@ return #page
 """
 # Reads one page, back from `newest`. Returns the last id read, then each match's time and entry.
 _FIND = """
-local function rarest(choices)
-  local chosen, least
-  for _, term in ipairs(choices) do
-    local count = redis.call('ZLEXCOUNT', keys.index, '[' .. term, '(' .. term .. ':')
-    if not least or count < least then chosen, least = term, count end
+local function is_before(id, other)
+  local milliseconds, sequence = string.match(id, '(%d+)-(%d+)')
+  local other_milliseconds, other_sequence = string.match(other, '(%d+)-(%d+)')
+  local difference = milliseconds - other_milliseconds
+  return difference < 0 or (difference == 0 and sequence - other_sequence < 0)
+end
+
+-- The page ends before `upper`. Passes over blocks for as long as they lack a wanted value.
+local function bounds()
+  local upper, lists = args.newest, {}
+  local indexed = redis.call('HGET', keys.progress, 'blocks-end')
+  local next = redis.call('XREVRANGE', keys.audit, '(' .. upper, '-', 'COUNT', 1)[1]
+  if not indexed or is_before(indexed, next[1]) then return upper, args.oldest end
+  for name, value in pairs(cjson.decode(args.wanted)) do
+    if keys[name] and (name ~= 'request' or #value >= 8) then
+      local blocks = redis.call('XREVRANGE', keys[name], '(' .. upper, '-', 'COUNT', args.count)
+      table.insert(lists, {blocks = blocks, needle = '\\n' .. term(name, value)})
+    end
   end
-  return chosen
-end
-
-local function from_index(term)
-  local page, last = {}, nil
-  local newest, oldest = term .. position(args.newest), term .. position(args.oldest)
-  local listed = redis.call(
-    'ZREVRANGEBYLEX', keys.index, '(' .. newest, '[' .. oldest, 'LIMIT', 0, args.count)
-  for _, member in ipairs(listed) do
-    last = string.format('%d-%d', string.match(member, '(%d+)-(%d+)$'))
-    page[#page + 1] = redis.call('XRANGE', keys.audit, last, last)[1]
+  if #lists == 0 or #lists[1].blocks == 0 then return upper, args.oldest end
+  for n, block in ipairs(lists[1].blocks) do
+    local has_all = true
+    for _, list in ipairs(lists) do
+      has_all = has_all and string.find(list.blocks[n][2][2], list.needle, 1, true)
+    end
+    if has_all then return upper, is_before(block[1], args.oldest) and args.oldest or block[1] end
+    upper = block[1]
   end
-  return page, last
-end
-
-local function from_stream()
-  local page = redis.call(
-    'XREVRANGE', keys.audit, '(' .. args.newest, args.oldest, 'COUNT', args.count)
-  return page, page[1] and page[#page][1]
-end
-
-local function is_indexed_so_far()
-  local indexed = redis.call('HGET', keys.progress, 'indexed')
-  local next = redis.call('XREVRANGE', keys.audit, '(' .. args.newest, '-', 'COUNT', 1)[1]
-  return indexed and position(next[1]) <= position(indexed)
+  return upper
 end
 
 -- Asked for what lies before a stream's start, Redis walks back through all of it.
 local first = redis.call('XRANGE', keys.audit, '-', '+', 'COUNT', 1)[1]
-if not first or position(args.newest) <= position(first[1]) then return {} end
+if not (first and is_before(first[1], args.newest)) then return {} end
+if not is_before(args.oldest, args.newest) then return {} end
 
-local term, page, last = rarest(terms(cjson.decode(args.wanted)))
-if term and is_indexed_so_far() then page, last = from_index(term) else
-  page, last = from_stream()
-end
-local found, needles = {last}, cjson.decode(args.needles)
+local upper, lower = bounds()
+if not lower then return {upper} end
+local page = redis.call('XREVRANGE', keys.audit, '(' .. upper, lower, 'COUNT', args.count)
+if #page == 0 then return lower == args.oldest and {} or {lower} end
+local found, needles = {page[#page][1]}, cjson.decode(args.needles)
 for _, item in ipairs(page) do
   local entry, matches = item[2][2], true
   for _, needle in ipairs(needles) do matches = matches and string.find(entry, needle, 1, true) end
@@ -159,7 +149,7 @@ class OutOfTimeError(Exception):
 async def catch_up(store: Store) -> None:
     indexed = _PAGE
     while indexed == _PAGE:
-        indexed = await store.lua(_MEMBERS + _CATCH_UP, _KEYS, {"count": _PAGE})
+        indexed = await _run(store, _CATCH_UP, {"count": _PAGE})
 
 
 async def trim(store: Store, retention_seconds: float, elapsed_seconds: float) -> None:
@@ -167,7 +157,7 @@ async def trim(store: Store, retention_seconds: float, elapsed_seconds: float) -
     advance, trimmed = elapsed_seconds * CATCH_UP_RATE, _PAGE
     while trimmed == _PAGE:
         step = {"retention": retention_seconds, "advance": advance, "count": _PAGE}
-        advance, trimmed = 0, await store.lua(_MEMBERS + _TRIM, _KEYS, step)
+        advance, trimmed = 0, await _run(store, _TRIM, step)
 
 
 async def find(
@@ -189,7 +179,7 @@ async def find(
         "oldest": f"{max(int((since or 0) * 1000), 0)}-0",
         "count": _FIRST_PAGE,
     }
-    while page := await store.lua(_MEMBERS + _FIND, _KEYS, query):
+    while page := await _run(store, _FIND, query):
         query |= {"newest": page[0], "count": _PAGE}
         for at, entry in zip(map(float, page[1::2]), page[2::2], strict=True):
             if (since is None or at >= since) and (until is None or at <= until):
@@ -197,6 +187,10 @@ async def find(
         reached = int(page[0].partition(b"-")[0]) / 1000
         if time.monotonic() > deadline and (until is None or reached < until):
             raise OutOfTimeError(reached)
+
+
+async def _run(store: Store, script: str, args: Mapping[str, Argument]) -> Any:
+    return await store.lua(_TERMS + script, _KEYS, {**args, "fields": _json(_FIELDS)})
 
 
 def _json(value: object) -> bytes:

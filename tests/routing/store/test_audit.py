@@ -60,16 +60,32 @@ async def test_a_search_finds_the_same_however_much_is_indexed(store, indexed):
     assert await found(audit, since=time.time(), until=0) == []
 
 
+async def test_a_rare_value_is_found_at_the_edges_of_blocks_before_and_after_a_trim(store):
+    entries = numbered(3200)
+    places = [0, 499, 500, 749, 750, 999, 2000, 2999, 3000, 3199]
+    for n in places:
+        entries[n] = Entry("held", f"rare-{n}", "slack:URARE")
+    await write(store, entries[:750], ago=91 * DAY)
+    await write(store, entries[750:])
+    audit = Audit(store)
+    await audit.index()
+    assert await found(audit, principal="slack:URARE") == [entries[n] for n in places[::-1]]
+    await audit.maintain()
+    kept = [entries[n] for n in places[::-1] if n >= 750]
+    assert await found(audit, principal="slack:URARE") == kept
+    assert await found(audit, request="rare-") == kept
+
+
 @pytest.mark.parametrize("name", ["principal", "action", "request", "channel", "outcome"])
-async def test_a_search_reads_only_the_entries_that_it_finds(store, monkeypatch, name):
+async def test_a_search_reads_only_the_blocks_that_hold_its_value(store, monkeypatch, name):
     rare = Entry("interrupted", "f" * 20, "slack:URARE", "rare", channel="slack:CRARE")
-    await write(store, [rare, *numbered(3000)])
+    await write(store, [*numbered(700), rare, *numbered(9299)])
     audit = Audit(store)
     await audit.index()
     pages, lua = [], store.lua
     monkeypatch.setattr(store, "lua", lambda *script: pages.append(script) or lua(*script))
     assert await found(audit, **{name: getattr(rare, name)}) == [rare]
-    assert len(pages) == 2
+    assert len(pages) <= 4
 
 
 async def test_old_entries_leave_the_trail_and_the_index_but_never_by_reading(store):
@@ -80,7 +96,7 @@ async def test_old_entries_leave_the_trail_and_the_index_but_never_by_reading(st
     assert len(await found(audit, principal="slack:UOLD")) == 1200
     await audit.maintain()
     assert await found(audit) == await found(audit, action="deploy") == kept[::-1]
-    assert await store.redis.zcard(store.key("audit-index")) == 100 * 4
+    assert not await store.redis.xrange(store.key("audit-index:principal"))
 
 
 async def test_a_jump_of_the_clock_ages_the_trail_only_as_fast_as_time_really_passes(store):
