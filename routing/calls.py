@@ -157,3 +157,5 @@ class Request:
     """What the sender can see in the thread, for a follow-up to lean on."""
     admitted: bool = False
     """Whether its origin has just passed `Gate.admit`, which then needn't be asked again."""
+    offered: Mapping[str, Mapping[str, JsonValue]] = field(default_factory=dict, repr=False)
+    """By parameter, what each live choice's label stood for on the card that this answers."""
