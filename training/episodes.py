@@ -17,6 +17,7 @@ from routing.interpretation.language.vocabulary import is_prose
 from routing.interpretation.language.words import stems, words_of
 from routing.text import normalise
 from training import corpus
+from training.narrowing import narrowed
 from training.retelling import CLAUSE_BREAK, Material, retell
 from training.samples import Sample
 from training.variety import IDENTIFIER, vary, with_value
@@ -25,9 +26,11 @@ DATA = Path(__file__).with_name("data")
 MESSAGES = 36
 OUTSIDERS = 4
 """Actions that an episode offers besides those that its messages are about."""
-REAL_PASSES = 6
+NARROWED = 0.15
+"""The share of actions that lose a parameter or a member."""
+REAL_PASSES = 3
 """How often the catalogs of untidy messages are gone through, for each pass over the others."""
-PUBLIC = {"sgd": 8, "seal-tools": 7, "acebench": 1, "tldr": 7, "banking77": 3, "metatool": 2}
+PUBLIC = {"sgd": 9, "seal-tools": 6, "acebench": 1, "tldr": 10, "banking77": 3, "metatool": 2}
 """Episodes from each public set, for every hundred from our own catalogs."""
 
 
@@ -114,7 +117,7 @@ def _with_some_examples(action: Action, most: int, rng: random.Random) -> Action
     return replace(action, examples=tuple(rng.sample(action.examples, min(count, most))))
 
 
-def _strays(sources: Sequence[Source], count: int, rng: random.Random) -> list[Sample]:
+def _unrelated(sources: Sequence[Source], count: int, rng: random.Random) -> list[Sample]:
     """Requests from an unrelated domain."""
     texts = [rng.choice(rng.choice(sources).samples).text for _ in range(count)]
     return [Sample(text, None, "chatter") for text in texts]
@@ -134,7 +137,7 @@ def public_episode(source: Source, own: Sequence[Source], rng: random.Random) ->
         start = rng.randrange(len(asked) - count)
         names = asked[start : start + count]
     samples = [sample for name in names for sample in by_action[name]]
-    samples = rng.sample(samples, min(len(samples), MESSAGES - 2)) + _strays(own, 2, rng)
+    samples = rng.sample(samples, min(len(samples), MESSAGES - 2)) + _unrelated(own, 2, rng)
     most = rng.choice([0, 2, 5] if source.name != "metatool" else [0, 1])
     return Episode([_with_some_examples(source.actions[n], most, rng) for n in names], samples)
 
@@ -256,7 +259,10 @@ def _own_episodes(source: Source, stock: _Stock, rng: random.Random) -> Iterator
             retell(s, actions[s.about], material, rng) if rng.random() < share else s
             for s in samples
         ]
-        yield Episode(list(actions.values()), samples + _strays(stock.far, 1, rng))
+        for action in run:
+            if rng.random() < NARROWED:
+                actions[action.name], samples = narrowed(actions[action.name], samples, rng)
+        yield Episode(list(actions.values()), samples + _unrelated(stock.far, 1, rng))
 
 
 def _twin_episodes(source: Source, rng: random.Random) -> Iterator[Episode]:

@@ -181,8 +181,9 @@ class Head(nn.Module):
         closed = ((roles == Role.MEMBER) | (roles == Role.FLAG)).float()[..., None]
         free = ((roles == Role.TEXT) | (roles == Role.NUMBER)).float()[..., None]
         claims = scores[:, 2] + closed * for_members + free * for_values - 3
-        claims = claims - 1e4 * (1 - closed - free)
-        # The first item, the action's name, stands for "no parameter's".
+        stray = (roles == Role.DESCRIPTION).float()[..., None]
+        claims = claims - 1e4 * (1 - closed - free - stray)
+        # Claims are weighed against that of the first item, to a token as mere wording.
         owner = torch.cat([claims[:, :1] * 0, claims[:, 1:]], 1).log_softmax(1)
         strongest = (owner - 1e4 * (1 - present.transpose(1, 2))).amax(2, keepdim=True)
         strongest = strongest.clamp(min=-12)

@@ -1,6 +1,7 @@
 """What the model is asked to get right in one episode."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from routing.classifiers.local.inputs import (
+    STRAY,
+    WORDING,
     Item,
     Reader,
     Role,
@@ -63,11 +66,31 @@ class Model(nn.Module):
         return Batch(gathered([[m] for m in messages]), spoken, gathered(declared), words, layout)
 
     def forward(self, episode: Episode, random: torch.Generator) -> dict[str, Tensor]:
-        samples = episode.samples
-        messages = [self._reader.message(sample.text) for sample in samples]
+        messages = [self._reader.message(sample.text) for sample in episode.samples]
         items = [items_of(action) for action in episode.actions]
-        batch = self._encode(messages, items, random)
         names = [action.name for action in episode.actions]
+        batch = self._encode(messages, items, random)
+        losses: dict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
+        for rows in _of_like_length(messages):
+            longest = max(len(messages[row]) for row in rows)
+            part = batch._replace(
+                message=batch.message[rows, :longest],
+                message_words=batch.message_words[rows, :longest],
+            )
+            read = [(episode.samples[row], messages[row]) for row in rows]
+            for name, loss in self._losses(read, names, items, part, random).items():
+                losses[name] = losses[name] + loss / MESSAGES
+        return losses
+
+    def _losses(
+        self,
+        read: Sequence[tuple[Sample, Tokens]],
+        names: Sequence[str],
+        items: Sequence[list[Item]],
+        batch: Batch,
+        random: torch.Generator,
+    ) -> dict[str, Tensor]:
+        samples, messages = zip(*read, strict=True)
         gold = torch.tensor([names.index(s.about) if s.about else -1 for s in samples])
         pooled = pool(batch)
         likeness = pooled.sentence @ pooled.centre.T
@@ -87,7 +110,15 @@ class Model(nn.Module):
             for loss in _arguments(sample, message, items[action], *outputs)
         ]
         losses["arguments"] = sum(arguments, 0 * slot.sum())
-        return {name: loss / MESSAGES for name, loss in losses.items()}
+        return losses
+
+
+def _of_like_length(messages: Sequence[Tokens]) -> Iterable[list[int]]:
+    """The messages' rows in groups, so that the head spends little on padding."""
+    groups = defaultdict(list)
+    for row, message in enumerate(messages):
+        groups[max(len(message) - 1, 15).bit_length()].append(row)
+    return groups.values()
 
 
 def _routing(
@@ -151,10 +182,10 @@ def _arguments(
 
 
 def _ownership(sample: Sample, message: Tokens, items: Sequence[Item], owner: Tensor) -> Tensor:
-    """Marked tokens are their item's. Others are nobody's, or show a value that has no mark."""
+    """Marked tokens are their item's. Others are wording, or show a value that has no mark."""
     allowed = np.zeros((len(items), len(message)), dtype=bool)
-    allowed[0] = True
-    stated = []
+    allowed[WORDING] = True
+    stated = [(STRAY, list(sample.strays))]
     for index, item in enumerate(items):
         if item.parameter is None or item.role in (Role.CHOICE, Role.SET):
             continue

@@ -15,6 +15,8 @@ class Sample:
     kind: str
     values: Mapping[str, Any] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
+    strays: tuple[tuple[int, int], ...] = ()
+    """The offsets of values for which the action has no place. They are set after every edit."""
 
     @property
     def end(self) -> int:

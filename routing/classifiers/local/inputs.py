@@ -35,6 +35,10 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _VOWELS = re.compile(r"(?<=.)[aeiou]")
 _DIGITS = {word: str(n) for n, word in enumerate(NUMBER_WORD.split("|")[:20])}
 KEYS = 3
+WORDING = 0
+"""An action's first item, its name, owns the tokens that give no value."""
+STRAY = 1
+"""Its second, the description, owns those that give a value for which it has no place."""
 
 
 class Shape(IntEnum):
