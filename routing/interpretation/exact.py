@@ -13,12 +13,14 @@ from routing.interpretation.language.vocabulary import (
     JOINERS,
     NEGATIONS,
     PLACES,
+    PRONOUNS,
     is_id,
     is_phrase,
 )
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.values import could_be
-from routing.text import QUOTED, unquote
+from routing.text import QUOTED, normalise, unquote
+from routing.times.pieces import may_name_time
 
 _TOKEN = re.compile(rf"(?:[\w-]+[=:])?(?:{QUOTED.pattern})[,;]?(?!\S)|\S+", re.DOTALL)
 _NAMED = re.compile(r"(?:--)?([A-Za-z_][\w-]*)=(?!=*$)(.*)", re.DOTALL)
@@ -70,6 +72,12 @@ def read_exact(catalog: Catalog, text: str) -> Reading | None:
     if any(each.lower() in _SENTENCE_WORDS or _is_several(each) for each in texts):
         return None
     return Reading(action.name, typed, candidates=(action.name,))
+
+
+def is_literal(text: str, command: Reading) -> bool:
+    """Whether an exact command has no time and no pronoun, so that no other reader changes it."""
+    words = (word for value in command.typed.values() for word in str(value).lower().split())
+    return PRONOUNS.isdisjoint(words) and not may_name_time(normalise(text))
 
 
 def _tokens(action: Action, text: str) -> list[str]:

@@ -76,6 +76,7 @@ LOOKS = word_set("check show see look give get tell")
 """Verbs that ask for any read."""
 PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
 _DIRECTIONS = {"from": word_set("from source origin"), "to": word_set("to target destination")}
+_ID_MARK = re.compile(r"[\d@#/]|\w[-_.:]\w")
 _ID = re.compile(r"(?=.*(?:\d|\w[-_./:@]\w|^[@#/]))[\w@#/~.][\w@#/~.:+='%?&-]*")
 _PROSE = frozenset(
     stems(
@@ -100,6 +101,11 @@ def is_phrase(word: str) -> bool:
     parts = word.lower().split("-")
     is_joined = len(parts) > 1 and all(part.isalpha() for part in parts)
     return is_joined and (parts[0] in LIMITS or GRAMMAR.issuperset(parts))
+
+
+def may_hold_id(text: str) -> bool:
+    """A cheap test that every text passes if one of its words `is_id`."""
+    return bool(_ID_MARK.search(text))
 
 
 def is_id(word: str) -> bool:

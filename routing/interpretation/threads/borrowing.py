@@ -14,6 +14,7 @@ from routing.interpretation.language.vocabulary import (
     is_id,
     is_prose,
     is_shortening,
+    may_hold_id,
     word_set,
 )
 from routing.interpretation.language.words import split_words, stems
@@ -29,6 +30,8 @@ _PLURAL = word_set("them both those these")
 def named_in(sentence: str) -> dict[str, str]:
     """The fields that a one-line result names, as "Opened ticket 43." names `ticket`."""
     if len(sentence) > _SENTENCE_CHARACTERS or "\n" in sentence.strip():
+        return {}
+    if not may_hold_id(sentence):
         return {}
     pairs = pairwise(split_words(sentence))
     return {

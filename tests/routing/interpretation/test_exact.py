@@ -1,8 +1,12 @@
+from datetime import UTC, datetime
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routing.interpretation.exact import read_exact
+from routing.interpretation.exact import is_literal, read_exact
+from routing.interpretation.interpreter import Interpreter
 from routing.testing import gate_for
 from routing.text import normalise
 from tests.fakes.office import Office
@@ -62,3 +66,15 @@ def test_a_quoted_value_is_taken_whole(value, named):
 def test_a_value_is_always_words_of_the_message(tail):
     reading = read_exact(CATALOG, f"assign-ticket {tail}")
     assert reading is None or all(value in tail for value in reading.typed.values())
+
+
+async def test_every_reader_leaves_a_literal_command_as_it_is():
+    interpreter = Interpreter(CATALOG, list(CATALOG.values()), classifier=None)
+    names = ("create-user", "close-ticket", "echo")
+    words = ("", "42", "ann", "them", "name=it", '"a and b"', "tomorrow", "5pm", "role=admin")
+    literal = set()
+    for text in map(normalise, map(" ".join, product(names, words, words))):
+        if (command := read_exact(CATALOG, text)) and is_literal(text, command):
+            assert await interpreter.interpret(text, datetime.now(UTC)) == command, text
+            literal.add(text)
+    assert {"close-ticket 42", "create-user ann role=admin"} <= literal
