@@ -14,7 +14,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from routing.classifiers.local.inputs import KEYS, SHAPES, Role
+from routing.classifiers.local.inputs import KEYS, SHAPES, TextRole
 from routing.interpretation.questions import WHY_QUESTION
 from training.encoder import WIDTH, dropped
 from training.likeness import GROUPS, LIKENESSES, SUMMARIES, Batch, Pairs, compare, pick, pool, unit
@@ -76,7 +76,7 @@ class _Cues(nn.Module):
         weights = (logits - 1e4 * (1 - present.transpose(1, 2))[:, None]).softmax(-1)
         # A cue counts for as much as it is more like this parameter than like the others.
         strength = self.strength(likeness).permute(0, 3, 1, 2).float()
-        asked = (roles >= Role.TEXT).float()[:, None, None]
+        asked = (roles >= TextRole.TEXT).float()[:, None, None]
         usual = (strength * asked).sum(3, keepdim=True) / asked.sum(3, keepdim=True).clamp(min=1)
         cues = (weights @ (strength - 0.7 * usual)).permute(0, 3, 2, 1)
         return self.score(cues * self.trust(tokens).sigmoid()[:, None]).permute(0, 3, 1, 2).float()
@@ -89,7 +89,7 @@ class Head(nn.Module):
         self.item = nn.Linear(WIDTH, SIZE)
         self.parent = nn.Linear(SIZE, SIZE, bias=False)
         self.shapes = nn.Embedding(SHAPES + 1, SIZE)
-        self.roles = nn.Embedding(2 * (len(Role) + 1), SIZE)
+        self.roles = nn.Embedding(2 * (len(TextRole) + 1), SIZE)
         self.token_likeness = nn.Linear(GROUPS * LIKENESSES, SIZE)
         self.item_likeness = nn.Linear(SUMMARIES, SIZE)
         self.whole = nn.Linear(GROUPS * SUMMARIES + 1, SIZE)
@@ -178,10 +178,10 @@ class Head(nn.Module):
         scores = (queries @ keys).float() / 6
         scores = scores + self.cues(tokens, likeness, roles, present, words)
         for_values, for_members = self.direct(likeness).float().transpose(1, 2).unbind(-1)
-        closed = ((roles == Role.MEMBER) | (roles == Role.FLAG)).float()[..., None]
-        free = ((roles == Role.TEXT) | (roles == Role.NUMBER)).float()[..., None]
+        closed = ((roles == TextRole.MEMBER) | (roles == TextRole.FLAG)).float()[..., None]
+        free = ((roles == TextRole.TEXT) | (roles == TextRole.NUMBER)).float()[..., None]
         claims = scores[:, 2] + closed * for_members + free * for_values - 3
-        stray = (roles == Role.DESCRIPTION).float()[..., None]
+        stray = (roles == TextRole.DESCRIPTION).float()[..., None]
         claims = claims - 1e4 * (1 - closed - free - stray)
         # Claims are weighed against that of the first item, to a token as mere wording.
         owner = torch.cat([claims[:, :1] * 0, claims[:, 1:]], 1).log_softmax(1)

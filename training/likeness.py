@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from routing.classifiers.local.inputs import KEYS, Role
+from routing.classifiers.local.inputs import KEYS, TextRole
 
 LIKENESSES = 3 + KEYS
 SUMMARIES = 2 * LIKENESSES + 2
@@ -62,7 +62,7 @@ def pool(batch: Batch) -> Pooled:
     present = (batch.message_words[..., -1:] > 0).float()
     owned = (batch.declared_words[..., -1:] == torch.arange(1, roles.shape[1] + 1)).float()
     items = unit(owned.transpose(1, 2) @ batch.declared)
-    centre = unit((items * ((roles > 0) & (roles <= Role.EXAMPLE))[..., None]).sum(1))
+    centre = unit((items * ((roles > 0) & (roles <= TextRole.EXAMPLE))[..., None]).sum(1))
     return Pooled(present, owned, unit((batch.message * present).sum(1)), items, centre)
 
 
@@ -100,7 +100,7 @@ def compare(batch: Batch, pooled: Pooled, pairs: Pairs) -> Likeness:
     ]
     of_items = torch.cat(summaries, -1)
     roles = pick(batch.layout[..., 0], a)
-    group = roles.clamp(max=Role.TEXT) + (roles == Role.MEMBER).long()
+    group = roles.clamp(max=TextRole.TEXT) + (roles == TextRole.MEMBER).long()
     groups = [(group == n).float()[..., None] for n in range(1, GROUPS + 1)]
     prior = (pick(pooled.sentence, m) * pick(pooled.centre, a)).sum(-1, keepdim=True)
     of_tokens = torch.cat([(table * each[:, None]).amax(2) for each in groups], -1)

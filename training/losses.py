@@ -15,7 +15,7 @@ from routing.classifiers.local.inputs import (
     WORDING,
     Item,
     Reader,
-    Role,
+    TextRole,
     Tokens,
     describe,
     items_of,
@@ -158,17 +158,17 @@ def _arguments(
     first, last = message.covering(offsets)
     texts = [sample.text[start:end] for start, end in offsets]
     for index, item in enumerate(items):
-        if item.parameter is None or item.role is Role.MEMBER:
+        if item.parameter is None or item.role is TextRole.MEMBER:
             continue
         name, value = item.parameter.name, sample.values.get(item.parameter.name)
         members = list(item.parameter.members)
         among = slot[index + 1 : index + 1 + len(members), 1]
-        if item.role is Role.FLAG:
+        if item.role is TextRole.FLAG:
             yield -slot[index].log_softmax(0)[[None, True, False].index(value)]
-        elif item.role is Role.SET:
+        elif item.role is TextRole.SET:
             wanted = torch.tensor([float(member in (value or ())) for member in members])
             yield functional.binary_cross_entropy_with_logits(among, wanted, reduction="sum")
-        elif item.role is Role.CHOICE:
+        elif item.role is TextRole.CHOICE:
             right = [None, *members].index(None if value is None else str(value))
             yield -torch.cat([slot[index, :1], among]).log_softmax(0)[right]
         elif name in copied or value is None:
@@ -187,7 +187,7 @@ def _ownership(sample: Sample, message: Tokens, items: Sequence[Item], owner: Te
     allowed[WORDING] = True
     stated = [(STRAY, list(sample.strays))]
     for index, item in enumerate(items):
-        if item.parameter is None or item.role in (Role.CHOICE, Role.SET):
+        if item.parameter is None or item.role in (TextRole.CHOICE, TextRole.SET):
             continue
         value = sample.values.get(item.parameter.name)
         listed = value if isinstance(value, list) else [value]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from routing.store.connection import Store
 
 
-class Cache(Protocol):
+class AnswerCache(Protocol):
     async def get(self, key: str) -> Answers | None: ...
 
     async def put(self, key: str, answers: Answers) -> None: ...
@@ -64,7 +64,7 @@ class RedisCache:
 
 
 class CachedClassifier:
-    def __init__(self, inner: Classifier, cache: Cache, metrics: Metrics) -> None:
+    def __init__(self, inner: Classifier, cache: AnswerCache, metrics: Metrics) -> None:
         self._inner = inner
         self._cache = cache
         self._metrics = metrics

@@ -30,6 +30,8 @@ class Binding:
     """The valid values, defaults included."""
     shown: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    unknown: dict[str, str] = field(default_factory=dict)
+    """For a problem that is a name which doesn't exist, what was named: "service checkout"."""
     options: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For a problem with a live value, the values to offer."""
     inexact: bool = False
@@ -47,6 +49,8 @@ async def bind(action: Action, typed: Mapping[str, Typed], situation: Situation)
                 raise InvalidValueError(_TOO_LONG)
         except InvalidValueError as error:
             binding.problems[parameter.name] = str(error)
+            if isinstance(error, UnknownNameError):
+                binding.unknown[parameter.name] = error.named
         else:
             binding.arguments[parameter.name] = value
             if value != parameter.default or value not in (None, "", []):

@@ -18,7 +18,7 @@ from routing.interpretation.reading import Typed
 from routing.numbers import parse_number
 from routing.people import ANY_ACCOUNT, ChatUser
 from routing.text import QUOTED, clip, unquote
-from routing.times import moments
+from routing.times import durations, moments
 
 TEMPORAL = (Kind.DATE, Kind.TIME, Kind.DATETIME)
 NUMBERS = (Kind.INTEGER, Kind.NUMBER)
@@ -35,7 +35,8 @@ class UnknownNameError(InvalidValueError):
     """Unlike other faults of a value it repeats the value, so that the person sees the slip."""
 
     def __init__(self, parameter: Parameter, text: str, choices: tuple[str, ...] = ()) -> None:
-        reason = f"there is no {words_of(parameter.name)} {clip(text, 60)}"
+        self.named = f"{words_of(parameter.name)} {clip(text, 60)}"
+        reason = f"there is no {self.named}"
         if choices:
             reason += f"; it should be one of {clip(', '.join(choices), 300)}"
         super().__init__(reason)
@@ -84,7 +85,7 @@ def _parse_one(parameter: Parameter, text: str, situation: Situation) -> object:
         case Kind.DATETIME:
             return moments.parse_datetime(text, situation.now, past=situation.past)
         case Kind.DURATION:
-            return moments.parse_duration(text)
+            return durations.parse_duration(text)
         case Kind.USER:
             return _user(text, situation)
     return text
@@ -181,7 +182,7 @@ def retype(parameter: Parameter, stored: JsonValue) -> Typed:
         case dict():
             return str(stored["account"])
         case _ if parameter.kind is Kind.DURATION:
-            return moments.show_duration(parameter.load(stored))
+            return durations.show_duration(parameter.load(stored))
         case str() if parameter.kind is Kind.DATETIME:
             return stored.replace("T", " ").replace("Z", "+00:00")
     return str(stored)

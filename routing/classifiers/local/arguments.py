@@ -9,13 +9,13 @@ import numpy as np
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.classifiers.local.inputs import Array, Role, items_of
+from routing.classifiers.local.inputs import Array, TextRole, items_of
 from routing.classifiers.local.network import EncodedMessage, Judgement
 from routing.classifiers.local.scores import fits, span_logits
 from routing.interpretation.language.spans import Span, candidate_spans
 from routing.interpretation.values import NUMBERS, could_be
 
-Value = str | bool | tuple[str, ...] | None
+DecodedValue = str | bool | tuple[str, ...] | None
 """A span's text, a member's name, a flag or a set's members; `None` if not stated."""
 
 SPANS_WEIGHED = 12
@@ -25,7 +25,7 @@ _ME = re.compile(r"(?<!show )(?<!tell )(?<!help )(?<!let )(?<!for )\b(?:me|mysel
 
 @dataclass(frozen=True)
 class Option:
-    value: Value
+    value: DecodedValue
     probability: float
     span: Span | None = None
 
@@ -52,9 +52,9 @@ def decode(message: EncodedMessage, action: Action, judgement: Judgement) -> Dec
     owned = np.exp(judgement.owner)
     choices = {}
     for index, item in enumerate(items):
-        if (parameter := item.parameter) is None or item.role is Role.MEMBER:
+        if (parameter := item.parameter) is None or item.role is TextRole.MEMBER:
             continue
-        if item.role in (Role.TEXT, Role.NUMBER):
+        if item.role in (TextRole.TEXT, TextRole.NUMBER):
             logits = span_logits(judgement.bounds[:, index], owned[index], first, last)
             # Tokens that the parameter claims are a second opinion against its being unstated.
             unstated = judgement.slot[index, 0] + math.log(1.001 - owned[index].max())
@@ -82,7 +82,7 @@ def _closed(parameter: Parameter, slots: Array) -> Option:
     if parameter.kind is Kind.SET:
         chosen = tuple(member for member, logit in zip(members, logits, strict=True) if logit > 0)
         return Option(chosen or None, float(np.prod(1 / (1 + np.exp(-np.abs(logits))))))
-    values: list[Value] = [None, *members] if members else [None, True, False]
+    values: list[DecodedValue] = [None, *members] if members else [None, True, False]
     shares = softmax(np.hstack((slots[0, 0], logits)) if members else slots[0])
     best = int(shares.argmax())
     if not members and best != 1 and not parameter.default and not parameter.required:

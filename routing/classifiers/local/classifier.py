@@ -18,7 +18,7 @@ from routing.errors import ClassifierError
 from routing.interpretation.questions import NO, NONE, TOOL, WHY, YES, Answers, Question
 
 if TYPE_CHECKING:
-    from routing.classifiers.local.engine import Arguments, Engine
+    from routing.classifiers.local.engine import ArgumentAnswers, Engine
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class LocalClassifier:
         self._weights = weights
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="classifier")
         self._waiting = 0
-        self._read_ahead: dict[tuple[str, Action], Arguments] = {}
+        self._read_ahead: dict[tuple[str, Action], ArgumentAnswers] = {}
 
     @property
     def model(self) -> str:
@@ -59,7 +59,7 @@ class LocalClassifier:
             self._read_ahead[message, routed.best] = routed.arguments
             if len(self._read_ahead) > limits.IN_FLIGHT:
                 del self._read_ahead[next(iter(self._read_ahead))]
-        read: dict[Action, Arguments] = {}
+        read: dict[Action, ArgumentAnswers] = {}
         for question in questions:
             if question.parameter:
                 (action,) = question.actions
@@ -68,7 +68,7 @@ class LocalClassifier:
                 answers[question.key] = _answer(question, read[action])
         return {q.key: answers[q.key] for q in questions if q.key in answers}
 
-    async def _arguments(self, message: str, action: Action) -> Arguments:
+    async def _arguments(self, message: str, action: Action) -> ArgumentAnswers:
         ready = self._read_ahead.pop((message, action), None)
         return ready or await self._work(lambda: self._engine.read(message, action))
 
@@ -95,7 +95,7 @@ class LocalClassifier:
             self._waiting -= 1
 
 
-def _answer(question: Question, arguments: Arguments) -> dict[str, float]:
+def _answer(question: Question, arguments: ArgumentAnswers) -> dict[str, float]:
     assert question.parameter
     value = arguments.values.get(question.parameter.name)
     if question.key.endswith("?") and question.member is None:

@@ -7,7 +7,7 @@ import numpy as np
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.classifiers.local.inputs import Array, items_of
-from routing.classifiers.local.network import Declared, EncodedMessage, unit
+from routing.classifiers.local.network import EncodedAction, EncodedMessage, unit
 from routing.interpretation.language.members import member_names
 from routing.interpretation.language.vocabulary import is_wording
 from routing.interpretation.language.words import split_words
@@ -22,7 +22,7 @@ def is_crowded(action: Action) -> bool:
 class Crowd:
     """A crowded action, ready to be cut down for each message. Numbers are those of its items."""
 
-    def __init__(self, action: Action, declared: Declared) -> None:
+    def __init__(self, action: Action, declared: EncodedAction) -> None:
         self._action = action
         self._declared = declared
         self._items = items_of(action)
@@ -37,7 +37,7 @@ class Crowd:
         self._is_word = declared.words[:, 0] > 0
         self._word_counts = np.bincount(self._owners, self._is_word).clip(min=1)
 
-    def thinned(self, message: EncodedMessage) -> tuple[Action, Declared]:
+    def thinned(self, message: EncodedMessage) -> tuple[Action, EncodedAction]:
         """A stand-in for the action that has few members, and what that declares."""
         likeness = self._likeness(message)
         words = split_words(message.text)
@@ -65,7 +65,7 @@ class Crowd:
         shares = np.bincount(self._owners, is_said) / self._word_counts
         return np.asarray(shares + np.einsum("id,d->i", self._directions, message.direction))
 
-    def _only(self, kept: Array) -> Declared:
+    def _only(self, kept: Array) -> EncodedAction:
         renumbered = np.cumsum(kept) - 1
         tokens = np.flatnonzero(kept[self._owners])
         layout, words = self._declared.layout[kept], self._declared.words[tokens]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from routing.actions.model import Action
-from routing.classifiers.local.arguments import Value, softmax
+from routing.classifiers.local.arguments import DecodedValue, softmax
 from routing.classifiers.local.calibration import Calibration
 from routing.classifiers.local.doubts import may_not_be_meant
 from routing.classifiers.local.features import (
@@ -31,8 +31,8 @@ DOUBTFUL = 0.45
 
 
 @dataclass(frozen=True)
-class Arguments:
-    values: Mapping[str, Value]
+class ArgumentAnswers:
+    values: Mapping[str, DecodedValue]
     """By each parameter's name."""
     probability: float
     """That all of them are right. They are chosen together, so they share it."""
@@ -43,7 +43,7 @@ class Routed:
     actions: Mapping[str, float]
     kinds: Mapping[str, float]
     best: Action
-    arguments: Arguments
+    arguments: ArgumentAnswers
 
 
 @dataclass(frozen=True)
@@ -116,17 +116,17 @@ class Engine:
         best = next(action for action in actions if action.name == assessment.action.name)
         return Routed(shares, why, best, self._arguments(assessment))
 
-    def read(self, text: str, action: Action) -> Arguments:
+    def read(self, text: str, action: Action) -> ArgumentAnswers:
         """The arguments, were the message a request for this action."""
         speller = self._speller((action,))
         return self._arguments(self._assess(self._network.message(text, speller), [action]))
 
-    def _arguments(self, assessment: Assessment) -> Arguments:
+    def _arguments(self, assessment: Assessment) -> ArgumentAnswers:
         probability = self._calibration.arguments(
             assessment.argument_features, assessment.action.effect
         )
         values = {p.name: option.value for p, option in assessment.decoded.options.items()}
-        return Arguments(
+        return ArgumentAnswers(
             values, min(probability, DOUBTFUL) if _is_cut_short(assessment) else probability
         )
 

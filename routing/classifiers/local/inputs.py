@@ -52,7 +52,7 @@ class Shape(IntEnum):
     JOINED = 5
 
 
-class Role(IntEnum):
+class TextRole(IntEnum):
     """What a declared text is to its action. Zero is padding."""
 
     NAME = 1
@@ -67,20 +67,20 @@ class Role(IntEnum):
 
 
 _ROLES = {
-    Kind.INTEGER: Role.NUMBER,
-    Kind.NUMBER: Role.NUMBER,
-    Kind.CHOICE: Role.CHOICE,
-    Kind.SET: Role.SET,
-    Kind.FLAG: Role.FLAG,
+    Kind.INTEGER: TextRole.NUMBER,
+    Kind.NUMBER: TextRole.NUMBER,
+    Kind.CHOICE: TextRole.CHOICE,
+    Kind.SET: TextRole.SET,
+    Kind.FLAG: TextRole.FLAG,
 }
-_VOICE = {Role.NAME: 1, Role.DESCRIPTION: 1, Role.EXAMPLE: 0, Role.MEMBER: 3}
+_VOICE = {TextRole.NAME: 1, TextRole.DESCRIPTION: 1, TextRole.EXAMPLE: 0, TextRole.MEMBER: 3}
 
 
 @dataclass(frozen=True)
 class Item:
     """One text that an action declares."""
 
-    role: Role
+    role: TextRole
     text: str
     parameter: Parameter | None = None
     member: str | None = None
@@ -111,9 +111,9 @@ def items_of(action: Action) -> list[Item]:
     name = words_of(action.name)
     examples = (EXAMPLE_MARK.sub(lambda mark: words_of(mark[1]), e) for e in action.examples)
     return [
-        Item(Role.NAME, name),
-        Item(Role.DESCRIPTION, f"{name}: {action.description}"),
-        *(Item(Role.EXAMPLE, example) for example in examples),
+        Item(TextRole.NAME, name),
+        Item(TextRole.DESCRIPTION, f"{name}: {action.description}"),
+        *(Item(TextRole.EXAMPLE, example) for example in examples),
         *(item for parameter in action.parameters for item in _parameter_items(parameter)),
     ]
 
@@ -122,10 +122,10 @@ def _parameter_items(parameter: Parameter) -> Iterator[Item]:
     text = f"{words_of(parameter.name)}: {parameter.description}"
     if parameter.kind not in (*_ROLES, Kind.TEXT):
         text += f" A {parameter.kind}."
-    yield Item(_ROLES.get(parameter.kind, Role.TEXT), text, parameter)
+    yield Item(_ROLES.get(parameter.kind, TextRole.TEXT), text, parameter)
     for member, label in parameter.choices.items():
         named = label if _WORD.search(label) else f"{member} {label}"
-        yield Item(Role.MEMBER, words_of(named), parameter, member)
+        yield Item(TextRole.MEMBER, words_of(named), parameter, member)
 
 
 def _shape(chunk: str) -> Shape:

@@ -14,7 +14,7 @@ import numpy as np
 from routing.actions.model import Action
 from routing.classifiers.local.crowds import Crowd, is_crowded
 from routing.classifiers.local.inputs import Array, items_of
-from routing.classifiers.local.network import Declared, EncodedMessage, Network
+from routing.classifiers.local.network import EncodedAction, EncodedMessage, Network
 
 IN_MEMORY = 64
 UNUSED_SECONDS = 30 * 24 * 3600
@@ -28,7 +28,7 @@ class Library:
         self._loaded = lru_cache(IN_MEMORY)(self._declared)
         self._crowd = lru_cache(IN_MEMORY)(lambda action: Crowd(action, self._loaded(action)))
 
-    def declared(self, action: Action, message: EncodedMessage) -> tuple[Action, Declared]:
+    def declared(self, action: Action, message: EncodedMessage) -> tuple[Action, EncodedAction]:
         """The action as the head is to see it for this message, and its encoded texts."""
         if is_crowded(action):
             return self._crowd(action).thinned(message)
@@ -47,20 +47,20 @@ class Library:
                 if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
                     path.unlink()
 
-    def _declared(self, action: Action) -> Declared:
+    def _declared(self, action: Action) -> EncodedAction:
         stored = self._stored(action)
         return stored._replace(
             states=stored.states.astype(np.float32),
             plain_tokens=stored.plain_tokens.astype(np.float32),
         )
 
-    def _stored(self, action: Action) -> Declared:
+    def _stored(self, action: Action) -> EncodedAction:
         texts = [(i.role, i.text, i.parameter and i.parameter.required) for i in items_of(action)]
         path = self._folder / f"{hashlib.sha256(ascii(texts).encode()).hexdigest()[:32]}.action"
         with suppress(OSError):
             os.utime(path)
         with suppress(OSError, ValueError, EOFError), path.open("rb") as file:
-            return Declared(*(np.load(file) for _ in Declared._fields))
+            return EncodedAction(*(np.load(file) for _ in EncodedAction._fields))
         declared = self._network.declare(action)
         partial = path.with_suffix(f".action-{os.urandom(8).hex()}")
         with suppress(OSError):  # On a read-only disk, an action is encoded whenever it is needed.

@@ -13,8 +13,8 @@ from routing.classifiers.local.base import TOKENIZER
 from routing.classifiers.local.inputs import (
     Array,
     Reader,
-    Role,
     Spell,
+    TextRole,
     Tokens,
     describe,
     items_of,
@@ -24,7 +24,7 @@ from routing.classifiers.local.inputs import (
 from routing.classifiers.local.install import ENCODER, PLAIN
 
 
-class Declared(NamedTuple):
+class EncodedAction(NamedTuple):
     """What an action declares, encoded."""
 
     directions: Array
@@ -126,15 +126,15 @@ class Network:
         tokens = self.reader.message(text, spell)
         return EncodedMessage(text, tokens, self._encode(tokens), self._encode_plain(tokens))
 
-    def declare(self, action: Action) -> Declared:
+    def declare(self, action: Action) -> EncodedAction:
         items = items_of(action)
         tokens = [self.reader.item(item) for item in items]
         states = [self._encode(each) for each in tokens]
-        own = [n for n, item in enumerate(items) if item.role <= Role.EXAMPLE]
+        own = [n for n, item in enumerate(items) if item.role <= TextRole.EXAMPLE]
         directions = np.stack([_direction(states[n]) for n in own])
         plain = [self._encode_plain(tokens[n]) for n in own]
         layout, words = describe(items, tokens)
-        return Declared(
+        return EncodedAction(
             directions,
             np.stack([_direction(each) for each in plain]),
             np.vstack(plain, dtype="f2"),
@@ -143,7 +143,7 @@ class Network:
             layout,
         )
 
-    def judge(self, message: EncodedMessage, actions: Sequence[Declared]) -> list[Judgement]:
+    def judge(self, message: EncodedMessage, actions: Sequence[EncodedAction]) -> list[Judgement]:
         inputs = {
             "message": message.states[None],
             "message_words": message_words(message.tokens)[None],

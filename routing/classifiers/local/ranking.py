@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from routing.classifiers.local.inputs import Array
-from routing.classifiers.local.network import Declared, EncodedMessage, unit
+from routing.classifiers.local.network import EncodedAction, EncodedMessage, unit
 
 RIDGE = 0.1
 MOST_TEXTS = 64
@@ -22,7 +22,7 @@ LEAST_VOTE = 0.05
 
 def ranking_features(
     message: EncodedMessage,
-    actions: Sequence[Declared],
+    actions: Sequence[EncodedAction],
     ranks: Sequence[float],
     likenesses: Sequence[float],
     examples: Sequence[int],

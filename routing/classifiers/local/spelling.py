@@ -7,7 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from routing.actions.model import Action
-from routing.classifiers.local.inputs import Reader, Role, items_of
+from routing.classifiers.local.inputs import Reader, TextRole, items_of
 
 _WORD = re.compile(r"[a-z]{4,}")
 _LETTERS_TO_REPLACE_ONE = 6
@@ -23,7 +23,9 @@ class Speller:
         for item in (item for action in actions for item in items_of(action)):
             words = _WORD.findall(item.text.lower())
             self._known.update(words)
-            for word in words if item.role in (Role.NAME, Role.EXAMPLE, Role.MEMBER) else ():
+            for word in (
+                words if item.role in (TextRole.NAME, TextRole.EXAMPLE, TextRole.MEMBER) else ()
+            ):
                 self._by_initial.setdefault(word[0], {})[word] = None
 
     def __call__(self, word: str) -> str:

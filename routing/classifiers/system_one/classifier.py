@@ -87,12 +87,12 @@ class SystemOneClassifier:
 
     async def classify(self, message: str, questions: Sequence[Question]) -> Answers:
         # Some servers refuse a choice of one, and it needs no model.
-        settled = {q.key: dict.fromkeys(q.options, 1.0) for q in questions if q.options}
-        settled = {key: only for key, only in settled.items() if len(only) == 1}
-        open_questions = [question for question in questions if question.key not in settled]
+        foregone = {q.key: dict.fromkeys(q.options, 1.0) for q in questions if q.options}
+        foregone = {key: only for key, only in foregone.items() if len(only) == 1}
+        open_questions = [question for question in questions if question.key not in foregone]
         try:
             async with asyncio.timeout(self._deadline) as deadline:
-                return {**settled, **await self._rounds(message, open_questions, deadline)}
+                return {**foregone, **await self._rounds(message, open_questions, deadline)}
         except TimeoutError:
             raise self._counted(SystemOneError("deadline")) from None
 
@@ -134,7 +134,7 @@ class SystemOneClassifier:
             return await _together(self._ask(message, half, deadline) for half in halves)
         return wire.answers(reply, batch)
 
-    async def _send(self, body: bytes, deadline: asyncio.Timeout) -> wire.Reply:
+    async def _send(self, body: bytes, deadline: asyncio.Timeout) -> wire.Response:
         # With the time that is left, a wait that would outlast it fails now, under its own cause.
         async for attempt in stamina.retry_context(
             on=failures.backoff,
@@ -151,13 +151,13 @@ class SystemOneClassifier:
             self._metrics.count("classifier_tokens", usage.output_tokens or 0, direction="output")
         return reply
 
-    async def _post(self, body: bytes) -> wire.Reply:
+    async def _post(self, body: bytes) -> wire.Response:
         self._metrics.count("classifier_calls")
         self._metrics.count("classifier_bytes_sent", len(body))
         try:
             response = await self._client.post(self._url, content=body)
             if response.is_success:
-                return wire.Reply.model_validate_json(response.content)
+                return wire.Response.model_validate_json(response.content)
             error = failures.from_response(response)
         except httpx.RequestError as fault:
             error = failures.from_fault(fault)

@@ -33,7 +33,7 @@ class _Usage(BaseModel):
     output_tokens: int | None = Field(None, ge=0)
 
 
-class Reply(BaseModel):
+class Response(BaseModel):
     answers: dict[str, Any]
     usage: _Usage | None = None
 
@@ -80,7 +80,7 @@ def batches(questions: Iterable[Question], room: int, most: int | None) -> Itera
         yield batch
 
 
-def answers(reply: Reply, questions: Iterable[Question]) -> Answers:
+def answers(reply: Response, questions: Iterable[Question]) -> Answers:
     """Each usable answer. `confidence` is ignored: servers compute it in different ways."""
     read = ((q.key, _probabilities(reply.answers.get(q.key), q)) for q in questions)
     return {key: probabilities for key, probabilities in read if probabilities}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from routing.classifiers.local.network import Declared, EncodedMessage
+from routing.classifiers.local.network import EncodedAction, EncodedMessage
 from routing.classifiers.local.ranking import MOST_TEXTS, ranking_features, shares, votes
 
 COMMON, FIRST, SECOND = np.eye(3)
@@ -31,7 +31,7 @@ def test_no_single_word_rules_an_action_out():
 
 @pytest.mark.parametrize(("examples", "weight"), [([0, 0], 0), ([4, 1], 0.5), ([50, 50], 1)])
 def test_examples_count_by_the_shortlists_mean_up_to_five(examples, weight):
-    actions = [Declared(*[own[None]] * len(Declared._fields)) for own in (FIRST, SECOND)]
+    actions = [EncodedAction(*[own[None]] * len(EncodedAction._fields)) for own in (FIRST, SECOND)]
     message = EncodedMessage("", None, FIRST[None], FIRST[None])
     features = ranking_features(message, actions, [2, 2], [1, 0], examples)
     assert [each["rank_by_examples"] for each in features] == [2 * weight] * 2
