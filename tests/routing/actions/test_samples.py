@@ -15,6 +15,8 @@ from routing.errors import InvalidValueError
         (r"^[A-Z]{2,10}-\d+$", "ABC-1"),
         (r"^[0-9a-f]{7,40}$", "abcabca"),
         (r"^[^/\s]+/[\w.-]+$", "abc/abc"),
+        (r"(?i)^(?P<name>[a-z]+)(?:-\d+)?\.(eu|us)$", "abc.eu"),
+        (r"^[]x]{2}\(é\)$", "]x(é)"),
     ],
 )
 def test_a_pattern_gives_an_example(pattern, example):
