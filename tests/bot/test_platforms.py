@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -159,6 +160,27 @@ def test_it_is_told_where_it_must_post(sayso, settings):
 
 def test_its_steps_are_printed_by_init(sayso):
     assert "Toy\n1. Put any word in .env" in sayso("init", "new").out
+
+
+def test_inside_adapters_it_needs_no_second_line_and_is_held_to_the_layers(tmp_path):
+    root, tree = Path(platforms.__file__).parents[1], tmp_path / "tree"
+    for package in ("bot", "adapters", "routing"):
+        shutil.copytree(root / package, tree / package, ignore=shutil.ignore_patterns("weights"))
+    shutil.copy(root / "pyproject.toml", tree)
+    (tree / "adapters/toy").mkdir()
+    shutil.copy(toy.__file__, tree / "adapters/toy")
+    listing = tree / "bot/platforms.py"
+    listing.write_text(listing.read_text().replace("PACKAGES = [", 'PACKAGES = ["adapters.toy",'))
+
+    def run(*command):
+        environment = os.environ | {"PYTHONPATH": str(tree)}
+        return subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True)
+
+    assert "Toy\n1. Put any word" in run(sys.executable, "-m", "bot", "init", "new").stdout
+    lint = Path(sys.executable).with_name("lint-imports")
+    assert run(lint).returncode == 0
+    (tree / "adapters/toy/shortcut.py").write_text("import adapters.conversation.events")
+    assert "adapters.toy is not allowed to import adapters.conversation" in run(lint).stdout
 
 
 def test_without_its_line_its_name_is_no_mode(sayso, monkeypatch):
