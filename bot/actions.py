@@ -15,25 +15,25 @@ from routing.actions.python import PythonSource, functions_in
 from routing.actions.workers import Workers
 from routing.errors import SetupError
 from routing.masking import Masker
-from routing.sources.building import Sourced
+from routing.sources.building import SourcedActions
 from routing.sources.opening import open_sources
-from routing.sources.settings import ActionSpec
-from routing.sources.sharing import Shared
+from routing.sources.specs.actions import ActionSpec
+from routing.sources.specs.sharing import SharedSpecs
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedActions:
     catalog: Catalog
     workers: Workers
     masker: Masker = field(default_factory=Masker)
-    sourced: Sourced = field(default_factory=Sourced)
+    sourced: SourcedActions = field(default_factory=SourcedActions)
 
 
 @asynccontextmanager
-async def open_actions(config: Config) -> AsyncIterator[Loaded]:
+async def open_actions(config: Config) -> AsyncIterator[LoadedActions]:
     settings, workers = config.settings, Workers(own_loop=True)
     secrets = secrets_of(config)
-    shared = Shared(settings.services, settings.parameters, settings.logins)
+    shared = SharedSpecs(settings.services, settings.parameters, settings.logins)
     source = PythonSource(workers, shared.logins)
     references = [name for name in settings.routing.actions if not name.endswith(".toml")]
     modules = [load_module(reference, config.folder) for reference in references]
@@ -61,7 +61,7 @@ async def open_actions(config: Config) -> AsyncIterator[Loaded]:
             empty = [_holds_none(module) for module in modules if not any(functions_in(module))]
             raise SetupError("\n".join([str(error), *empty])) from None
         try:
-            yield Loaded(catalog, workers, secrets, sourced)
+            yield LoadedActions(catalog, workers, secrets, sourced)
         finally:
             await workers.close()
 

@@ -8,8 +8,8 @@ from typing import Any
 from adapters.conversation.sweeps import Sweeps
 from adapters.platform import Platform
 from adapters.wiring import Wiring
-from bot.actions import Loaded, open_actions
-from bot.classifiers import Provider, make_classifier, with_cache
+from bot.actions import LoadedActions, open_actions
+from bot.classifiers import ManagedClassifier, make_classifier, with_cache
 from bot.config import Config
 from bot.plugins import load_instance
 from bot.policy import policy_from
@@ -34,8 +34,8 @@ class Bot(Wiring):
         self,
         config: Config,
         policy: Policy,
-        actions: Loaded,
-        classifier: Provider,
+        actions: LoadedActions,
+        classifier: ManagedClassifier,
         store: Store,
         metrics: Metrics,
     ) -> None:
@@ -76,7 +76,7 @@ async def open_bot(config: Config, *, with_actions: bool = True) -> AsyncIterato
     policy = policy_from(config.settings)
     metrics = Metrics()
     async with AsyncExitStack() as stack:
-        actions = Loaded({}, Workers())
+        actions = LoadedActions({}, Workers())
         if with_actions:
             actions = await stack.enter_async_context(open_actions(config))
         classifier = make_classifier(config, metrics)

@@ -14,13 +14,13 @@ from routing.metrics import Metrics
 from routing.store.connection import Store
 
 
-class Provider(Classifier, Protocol):
+class ManagedClassifier(Classifier, Protocol):
     async def warm(self, actions: Sequence[Action]) -> None: ...
 
     async def close(self) -> None: ...
 
 
-def make_classifier(config: Config, metrics: Metrics) -> Provider:
+def make_classifier(config: Config, metrics: Metrics) -> ManagedClassifier:
     settings = config.settings
     if settings.classifier.provider == "typesafe":
         from routing.classifiers.system_one import SystemOneClassifier

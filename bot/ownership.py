@@ -35,7 +35,7 @@ return 1
 
 
 @dataclass(frozen=True)
-class Marks:
+class OwnerMarks:
     """Stored as a set of lines such as `actions deploy`, so its fields are a lasting format."""
 
     keys: frozenset[str] = frozenset()
@@ -48,7 +48,7 @@ class Marks:
     actions: frozenset[str] = frozenset()
 
     @classmethod
-    def from_lines(cls, lines: Iterable[str]) -> "Marks":
+    def from_lines(cls, lines: Iterable[str]) -> "OwnerMarks":
         pairs = [line.partition(" ") for line in lines]
         kinds = (field.name for field in fields(cls))
         return cls(**{kind: frozenset(v for k, _, v in pairs if k == kind) for kind in kinds})
@@ -57,7 +57,7 @@ class Marks:
         return {f"{kind} {value}" for kind, values in vars(self).items() for value in values}
 
 
-def difference(owner: Marks, ours: Marks) -> str | None:
+def difference(owner: OwnerMarks, ours: OwnerMarks) -> str | None:
     """What shows the owner to be another bot. The surest evidence comes first."""
     if not owner.keys & ours.keys:
         return "it uses another secret key (to change keys, list the old one beside the new)"
@@ -82,7 +82,7 @@ async def claim(config: Config, store: Store, connections: Sequence[Connection] 
     ours = _own_marks(config, store)
     while True:
         lines = {line.decode() for line in await store.call("SMEMBERS", store.key(_OWNER))}
-        owner = Marks.from_lines(lines)
+        owner = OwnerMarks.from_lines(lines)
         new_tokens = _platforms(ours.tokens - owner.tokens) - _platforms(ours.accounts)
         if connections:
             ours = await _with_accounts(ours, [c for c in connections if c.name in new_tokens])
@@ -108,11 +108,11 @@ async def _add(store: Store, lines: set[str], *, seen: int) -> bool:
 async def take_over(config: Config, store: Store) -> None:
     """Forget the owner, and put this bot in its place."""
     ours = await _look_up(_own_marks(config, store), config, store, set(platforms.names()))
-    step = {"replace": "yes", "seen": "0", "marks": "\n".join(_lasting(ours, Marks()).lines())}
+    step = {"replace": "yes", "seen": "0", "marks": "\n".join(_lasting(ours, OwnerMarks()).lines())}
     await store.lua(_ADD, {"owner": _OWNER}, step, durable=True)
 
 
-def _own_marks(config: Config, store: Store) -> Marks:
+def _own_marks(config: Config, store: Store) -> OwnerMarks:
     tokens = set()
     for platform in platforms.declared():
         secrets = [variable(name) or "" for name in platform.secrets]
@@ -120,7 +120,7 @@ def _own_marks(config: Config, store: Store) -> Marks:
             tokens.add(f"{platform.name}:{_digest(*secrets)}")
     # Only a Redis of one's own is reached from other machines.
     machine = socket.gethostname() if config.redis_url else ""
-    return Marks(
+    return OwnerMarks(
         keys=store.sealer.key_ids,
         tokens=frozenset(tokens),
         places=frozenset(_digest(machine, str(path)) for path in config.aliases or [config.path]),
@@ -128,14 +128,14 @@ def _own_marks(config: Config, store: Store) -> Marks:
     )
 
 
-def _lasting(ours: Marks, owner: Marks) -> Marks:
+def _lasting(ours: OwnerMarks, owner: OwnerMarks) -> OwnerMarks:
     """The marks that are worth storing."""
     verified = frozenset(t for t in ours.tokens if platform_of(t) in _platforms(ours.accounts))
     places = ours.places if len(owner.places) < _MOST_PLACES else frozenset()
     return replace(ours, tokens=verified, places=places)
 
 
-async def _look_up(ours: Marks, config: Config, store: Store, names: set[str]) -> Marks:
+async def _look_up(ours: OwnerMarks, config: Config, store: Store, names: set[str]) -> OwnerMarks:
     async with AsyncExitStack() as stack:
         try:
             connections = platforms.connect(config, store)
@@ -146,7 +146,7 @@ async def _look_up(ours: Marks, config: Config, store: Store, names: set[str]) -
             return ours
 
 
-async def _with_accounts(ours: Marks, connections: Sequence[Connection]) -> Marks:
+async def _with_accounts(ours: OwnerMarks, connections: Sequence[Connection]) -> OwnerMarks:
     accounts = set(ours.accounts)
     for connection in connections:
         with suppress(DeliveryError, TimeoutError):  # The other marks then decide.
@@ -154,7 +154,7 @@ async def _with_accounts(ours: Marks, connections: Sequence[Connection]) -> Mark
     return replace(ours, accounts=frozenset(accounts))
 
 
-async def _difference_unmarked(store: Store, ours: Marks) -> str | None:
+async def _difference_unmarked(store: Store, ours: OwnerMarks) -> str | None:
     """Version 0.1 left no marks, but its audit trail shows which actions it took up."""
     used, read = set(), 0
     with suppress(UnreadableRecordError):

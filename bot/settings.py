@@ -8,7 +8,10 @@ from pydantic import AfterValidator, Field
 
 from adapters.webhooks.settings import AlertSettings, SourceName
 from bot.rules import ExceptionSettings
-from routing.sources.settings import ActionSpec, McpSpec, Names, ParameterSpec, Section, ServiceSpec
+from routing.sources.settings import Names, Section
+from routing.sources.specs.actions import ActionSpec, ServiceSpec
+from routing.sources.specs.parameters import ParameterSpec
+from routing.sources.specs.targets import McpSpec
 
 
 def _zone(name: str) -> str:
@@ -25,7 +28,7 @@ def _namespace(name: str) -> str:
     return name
 
 
-Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=7 * 86_400)]
 Port = Annotated[int, Field(strict=True, ge=0, le=65_535)]
 
@@ -34,15 +37,15 @@ class RoutingSettings(Section):
     actions: Names = ()
     allowed_actions: Names = ()
     confirm_actions: Names = ()
-    min_confidence: Share = 0.8
-    auto_confidence: Share | None = None
+    min_confidence: Probability = 0.8
+    auto_confidence: Probability | None = None
     strategy: Literal["auto", "single", "two-stage"] = "auto"
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     timeout_seconds: Seconds = 300
 
 
 class ActionSettings(ActionSpec):
-    min_confidence: Share | None = None
+    min_confidence: Probability | None = None
     timeout_seconds: Seconds | None = None
     allow: Names | None = None
     channels: Names | None = None

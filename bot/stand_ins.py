@@ -10,14 +10,17 @@ from routing.actions.model import Action, Context, Effect
 from routing.errors import ActionError
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
-from routing.sources.building import Sourced
-from routing.sources.json_schema import kebab
+from routing.sources import sentences
+from routing.sources.building import SourcedActions
+from routing.sources.naming import kebab
 
 FIRST_WAIT_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 30
 
 
-def stand_ins(settings: Settings, actions: Sequence[Action], sourced: Sourced) -> list[Action]:
+def stand_ins(
+    settings: Settings, actions: Sequence[Action], sourced: SourcedActions
+) -> list[Action]:
     """One for each name that nothing defines, and that a server which is down may have.
 
     They stay in the catalog, so that a request for one isn't taken for some other action.
@@ -36,7 +39,7 @@ def stand_ins(settings: Settings, actions: Sequence[Action], sourced: Sourced) -
 
 
 async def keep_trying(
-    sourced: Sourced, settings: Settings, gate: Gate, pipeline: DispatchPipeline
+    sourced: SourcedActions, settings: Settings, gate: Gate, pipeline: DispatchPipeline
 ) -> None:
     """Replace each stand-in with its tool, as its server comes up."""
     seconds = FIRST_WAIT_SECONDS
@@ -55,19 +58,16 @@ async def keep_trying(
             )
 
 
-def _servers(action: str, settings: Settings, sourced: Sourced) -> list[str]:
+def _servers(action: str, settings: Settings, sourced: SourcedActions) -> list[str]:
     return [name for name in sourced.down if action.startswith(kebab(settings.mcp[name].prefix))]
 
 
-def _why(action: str, settings: Settings, sourced: Sourced) -> str:
+def _why(action: str, settings: Settings, sourced: SourcedActions) -> str:
     # Not the server's own words, which are for the operator.
     if servers := _servers(action, settings, sourced):
-        return (
-            f"{action} can't be used now, because the MCP server {' or '.join(servers)} is down. "
-            "A running bot keeps trying it, and `sayso check` says what is wrong."
-        )
-    return f"{action} is no usable tool of any MCP server. `sayso check` says what is wrong."
+        return sentences.SERVER_DOWN.format(action=action, servers=" or ".join(servers))
+    return sentences.NO_SUCH_TOOL.format(action=action)
 
 
 async def _never(arguments: Mapping[str, Any], context: Context) -> None:
-    raise ActionError("Its server is down. Nothing ran.")
+    raise ActionError(sentences.STOOD_IN)

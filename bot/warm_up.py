@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import structlog
 
-from bot.classifiers import Provider
+from bot.classifiers import ManagedClassifier
 from routing.actions.model import Action
 from routing.errors import ClassifierError
 from routing.interpretation.questions import Answers, Question
@@ -20,7 +20,7 @@ WARMING_UP = "The model is still warming up. Try again in a moment."
 class WarmingClassifier:
     """While `inner` warms up, a message waits briefly for it, and is then refused."""
 
-    def __init__(self, inner: Provider) -> None:
+    def __init__(self, inner: ManagedClassifier) -> None:
         self._inner = inner
         self._warming: asyncio.Task[None] | None = None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from routing.people import TERMINAL, platform_of
 
-Value = str | tuple[str, ...]
+AlertValue = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,7 +22,7 @@ class Alert:
     labels: tuple[tuple[str, str], ...] = ()
     links: tuple[tuple[str, str], ...] = ()
     """What each is, and its address."""
-    values: Mapping[str, Value] = field(default_factory=dict)
+    values: Mapping[str, AlertValue] = field(default_factory=dict)
     """By parameter. One that the alert lacks is left out."""
     fired_again: bool = False
     """Whether it is over only in that it began anew, on another card."""
@@ -51,7 +51,7 @@ class CallNote:
 
     account: str
     action: str
-    values: Mapping[str, Value]
+    values: Mapping[str, AlertValue]
     """Never a secret."""
     outcome: str
     at: float
@@ -77,7 +77,7 @@ class AlertCard:
         return [alert for alert in self.alerts if alert.firing]
 
     @property
-    def values(self) -> dict[str, Value]:
+    def values(self) -> dict[str, AlertValue]:
         """Those on which its alerts agree, so that a button never picks one of several."""
         first, *others = self.firing or self.alerts
         return {

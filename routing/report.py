@@ -1,6 +1,6 @@
 """An outcome as the object that `--json` prints."""
 
-from collections.abc import KeysView, Mapping, Sequence, ValuesView
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, assert_never
@@ -139,25 +139,9 @@ def report(outcome: Outcome) -> Report:
 
 
 def plain(value: Any) -> JsonValue:
-    """Any result as JSON's types. What has no such form becomes its text."""
-    try:
-        converted: JsonValue = to_jsonable_python(
-            _named(value), fallback=str, inf_nan_mode="strings"
-        )
-    except (ValueError, RecursionError):  # Binary data, or a structure that holds itself.
-        return str(value)
+    """In JSON's types, where an action's result already is."""
+    converted: JsonValue = to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
     return converted
-
-
-def _named(value: Any) -> Any:
-    """Pydantic would drop a named tuple's names, and has no form for a mapping's keys."""
-    if hasattr(value, "_asdict"):
-        return value._asdict()
-    return (
-        [_named(item) for item in value]
-        if isinstance(value, list | KeysView | ValuesView)
-        else value
-    )
 
 
 def as_json(outcome: Outcome) -> dict[str, Any]:

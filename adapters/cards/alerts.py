@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 from adapters.cards.model import Button, Card, Code, Line, Link, Moment, Tone, Who
-from routing.alerts import Alert, AlertCard, CallNote, Value
+from routing.alerts import Alert, AlertCard, AlertValue, CallNote
 from routing.text import clip
 
 GONE = "I no longer have this alert, so its buttons do nothing. Ask me for the action instead."
@@ -114,10 +114,10 @@ def _notes(notes: Sequence[CallNote]) -> Iterator[Line]:
         yield (Who(note.account), did, *values, " · ", Moment(note.at))
 
 
-def _pairs(pairs: Sequence[tuple[str, Value]]) -> str:
+def _pairs(pairs: Sequence[tuple[str, AlertValue]]) -> str:
     return " ".join(f"{name}={_written(value)}" for name, value in pairs)
 
 
-def _written(value: Value) -> str:
+def _written(value: AlertValue) -> str:
     text = value if isinstance(value, str) else ", ".join(value)
     return text.replace("\n", "⏎")

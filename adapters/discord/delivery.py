@@ -10,6 +10,7 @@ from discord.http import handle_message_parameters
 from discord.webhook.async_ import async_context
 
 from adapters.cards.model import Card
+from adapters.discord import sentences
 from adapters.discord.address import Address
 from adapters.discord.api import (
     ARCHIVED,
@@ -26,7 +27,6 @@ from routing.store.connection import Store
 
 _NONCE_SECONDS = 3600
 """Longer than Discord remembers a nonce, which is "a few minutes"."""
-_NO_EMBEDS = "I can't show the card: I need the Embed Links permission in this channel."
 
 
 class Delivery:
@@ -127,7 +127,7 @@ class Delivery:
                 raise
         async with self._api.calling() as client:
             channel = client.get_partial_messageable(beside.channel)
-            await channel.send(f"{rendered.title}\n{_NO_EMBEDS}", nonce=f"{nonce}!")
+            await channel.send(f"{rendered.title}\n{sentences.NO_EMBEDS}", nonce=f"{nonce}!")
         raise DiscordError(403, MISSING_PERMISSION)
 
     async def _reply(self, beside: Address, rendered: Rendered, nonce: str) -> discord.Message:

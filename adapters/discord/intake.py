@@ -11,7 +11,7 @@ import discord
 
 from adapters.cards.model import opens_form
 from adapters.common.formatting import without_mention
-from adapters.discord import markup
+from adapters.discord import markup, sentences
 from adapters.discord.address import Address
 from adapters.discord.api import Api
 from adapters.discord.delivery import Delivery
@@ -24,12 +24,6 @@ from routing.people import ChatUser, Origin
 FORM_SECONDS = 2.5
 """How long a click may wait for its form before it is acknowledged without one."""
 _LOOKUPS = 10
-_ROLE_HINT = (
-    "That mentioned my role, and Discord doesn't let me read such messages. "
-    "Choose the entry with my picture from the list, or use /sayso."
-)
-# Discord withholds the text of a reply to a command's card, and of any reply with its ping off.
-_REPLY_HINT = "Discord didn't show me that reply's text. Send it again with a mention of me in it."
 
 
 class Intake:
@@ -58,7 +52,7 @@ class Intake:
             text, people = markup.as_typed(words, names, message.guild, markdown=True)
             hint = ""
             if server and not message.content:
-                hint = _ROLE_HINT if _own_role(message) else _REPLY_HINT
+                hint = sentences.ROLE_HINT if _own_role(message) else sentences.REPLY_HINT
             placed = await self._placed(origin, message.channel)
             exchange = Exchange(message.id)
             if replied_to := _replied_to(message):

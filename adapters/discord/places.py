@@ -10,7 +10,7 @@ from adapters.discord.install import PERMISSIONS
 
 
 @dataclass(frozen=True)
-class Place:
+class GuildPlace:
     channel: GuildChannel
     """For a thread, its parent, whose permissions it has."""
     thread: discord.Thread | None
@@ -50,7 +50,7 @@ class Place:
         return None
 
 
-async def fetch_place(client: discord.Client, id: int) -> Place | None:
+async def fetch_place(client: discord.Client, id: int) -> GuildPlace | None:
     """`None` for a direct message, and for a place that is gone or hidden from the bot."""
     thread = None
     try:
@@ -64,4 +64,4 @@ async def fetch_place(client: discord.Client, id: int) -> Place | None:
         return None
     # Permissions need the server's roles, which the gateway may not have sent yet.
     channel.guild = await client.fetch_guild(channel.guild.id)
-    return Place(channel, thread)
+    return GuildPlace(channel, thread)

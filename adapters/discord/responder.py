@@ -7,12 +7,12 @@ import discord
 import structlog
 
 from adapters.cards.model import Card, Form
+from adapters.discord import sentences
 from adapters.discord.api import Api
 from adapters.discord.render import modal, render
 from adapters.platform import DeliveryError
 
 log = structlog.get_logger()
-_TOO_SLOW = Card("The form didn't open in time", "failure", lines=(("Press the button again.",),))
 
 
 class Responder:
@@ -44,7 +44,7 @@ class Responder:
             if not self._response.is_done():
                 await self._response.send_modal(modal(form))
                 return
-        await self.notify(_TOO_SLOW)
+        await self.notify(sentences.TOO_SLOW)
 
     async def review(self, errors: Mapping[str, str]) -> bool:
         """A modal closes when it is submitted, and can't be answered with another."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adapters.cards.model import Card, Form
 from adapters.platform import DeliveryError
-from adapters.slack import blocks
+from adapters.slack import blocks, sentences
 from adapters.slack.address import Address
 from adapters.slack.api import Api, ApiError
 from adapters.slack.delivery import Delivery
@@ -51,5 +51,5 @@ class SlackInteraction:
 def _not_opened(error: DeliveryError) -> Card:
     reason = str(error)
     if isinstance(error, ApiError) and error.code == "expired_trigger_id":
-        reason = "Slack allows three seconds to open it, and that took longer."
-    return Card("The form didn't open", "failure", lines=((f"{reason} Press the button again.",),))
+        reason = sentences.FORM_TOO_SLOW
+    return sentences.form_not_opened(reason)

@@ -7,6 +7,7 @@ from hashlib import sha256
 import structlog
 
 from adapters.platform import DeliveryError
+from adapters.slack import sentences
 from adapters.slack.address import Address
 from adapters.slack.api import Api
 from adapters.slack.directory import SlackDirectory
@@ -39,7 +40,7 @@ class Uploads:
             await self._store.delete(name)
 
     async def _send_once(self, name: str, content: bytes, beside: Address, reader: str) -> str:
-        note = f"The whole output is in {FILE_NAME}{', in your DM with me' if reader else ''}."
+        note = (sentences.IN_FILE_IN_DM if reader else sentences.IN_FILE).format(file=FILE_NAME)
         # Without Redis, a second file is better than none.
         with suppress(StoreError):
             if await self._store.get(name):
@@ -51,7 +52,7 @@ class Uploads:
             if not error.permanent:
                 raise
             log.warning("slack.file_refused", reason=str(error))
-            return f"This is only the start of the output: its file couldn't be sent. {error}"
+            return sentences.FILE_REFUSED.format(error=error)
         with suppress(StoreError):
             await self._store.put(name, b"sent", WORK_SECONDS)
         return note

@@ -11,7 +11,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from adapters.webhooks.settings import AlertSettings
-from routing.alerts import Alert, Value
+from routing.alerts import Alert, AlertValue
 from routing.errors import SaysoError
 from routing.masking import Masker
 from routing.sources.paths import pick
@@ -152,9 +152,9 @@ def _labels(
     return tuple((name, value) for name, value in pairs if value)[:_LABELS]
 
 
-def _values(item: JsonValue, source: AlertSettings) -> dict[str, Value]:
+def _values(item: JsonValue, source: AlertSettings) -> dict[str, AlertValue]:
     """Never cut, since part of a name may be another's: one that is too long counts as missing."""
-    values: dict[str, Value] = {}
+    values: dict[str, AlertValue] = {}
     for name, path in source.values.items():
         found = pick(item, path)
         value = tuple(map(_scalar, found)) if isinstance(found, list) else _scalar(found)

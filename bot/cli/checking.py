@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack
 from adapters.platform import Connection
 from adapters.terminal.operator import operator
 from bot import ownership
-from bot.actions import Loaded
+from bot.actions import LoadedActions
 from bot.alerts import alert_sources, unfilled_buttons
 from bot.app import open_bot
-from bot.classifiers import Provider
+from bot.classifiers import ManagedClassifier
 from bot.cli.session import Session
 from bot.config import Config
 from bot.platforms import connect
@@ -102,7 +102,7 @@ async def _alerts(config: Config, gate: Gate, connected: Collection[str]) -> lis
     ]
 
 
-async def _actions(actions: Loaded, gate: Gate) -> list[str]:
+async def _actions(actions: LoadedActions, gate: Gate) -> list[str]:
     if down := actions.sourced.down:
         raise SetupError("\n".join(down.values()))
     await actions.workers.start()
@@ -121,7 +121,7 @@ async def _actions(actions: Loaded, gate: Gate) -> list[str]:
     return [*skipped, *await check_live_values(gate.policy, allowed), *nothing]
 
 
-async def _classifier(classifier: Provider, allowed: Sequence[Action]) -> list[str]:
+async def _classifier(classifier: ManagedClassifier, allowed: Sequence[Action]) -> list[str]:
     await classifier.warm(allowed)
     return [warning async for warning in _confusions(classifier, allowed)]
 

@@ -7,7 +7,7 @@ from bot.secrets import own_variables
 from routing.errors import SetupError
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError
 from routing.sources.openapi import document, services, writing
-from routing.sources.openapi.actions import Imported, import_operation
+from routing.sources.openapi.actions import ImportedAction, import_operation
 from routing.sources.openapi.operations import Operation, operations, select
 from routing.text import clip, visible
 
@@ -70,7 +70,7 @@ def _import(source: str, asked: Sequence[str], url: str, name: str) -> int:
     return 1 if not imported or (asked and refused) else 0
 
 
-def _try(spec: Schema, found: Sequence[Operation]) -> tuple[list[Imported], dict[str, str]]:
+def _try(spec: Schema, found: Sequence[Operation]) -> tuple[list[ImportedAction], dict[str, str]]:
     reader = SchemaReader(spec)
     imported, refused = [], {}
     for operation in found:

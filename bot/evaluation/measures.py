@@ -10,7 +10,7 @@ from itertools import pairwise
 from pydantic import JsonValue
 from rapidfuzz.distance import Levenshtein
 
-from bot.evaluation.suite import Case, Meant
+from bot.evaluation.suite import Case, ExpectedCall
 from routing.actions.model import Action
 from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
@@ -58,7 +58,7 @@ def _share(outcomes: Sequence[bool]) -> Share:
 
 
 def has_arguments(
-    action: Action, meant: Meant, given: Mapping[str, JsonValue], account: str
+    action: Action, meant: ExpectedCall, given: Mapping[str, JsonValue], account: str
 ) -> bool:
     situation = Situation(datetime.now(UTC), account)
     return all(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from bot.evaluation.measures import Result, has_arguments, stored_forms
-from bot.evaluation.suite import Case, Meant
+from bot.evaluation.suite import Case, ExpectedCall
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.calls import Request
@@ -40,7 +40,7 @@ def check_cases(cases: Sequence[Case], catalog: Catalog, allowed: Collection[str
                 raise SetupError(f"Line {case.line}: {fault}")
 
 
-def _impossible_arguments(action: Action, meant: Meant) -> Iterator[str]:
+def _impossible_arguments(action: Action, meant: ExpectedCall) -> Iterator[str]:
     parameters = {parameter.name: parameter for parameter in action.parameters}
     situation = Situation(datetime.now(UTC), ACCOUNT)
     for name, labels in meant.arguments.items():

@@ -64,26 +64,26 @@ class _Labels(BaseModel, frozen=True):
         return given
 
 
-Arguments = Mapping[str, Annotated[list[JsonValue], Field(min_length=1)]]
+AcceptedArguments = Mapping[str, Annotated[list[JsonValue], Field(min_length=1)]]
 """Each argument's acceptable values."""
 
 
-class Meant(_Labels, frozen=True):
+class ExpectedCall(_Labels, frozen=True):
     action: str
-    arguments: Arguments = {}
+    arguments: AcceptedArguments = {}
 
 
 class _Line(_Labels, frozen=True):
     text: str
     action: str | None
-    arguments: Arguments = {}
+    arguments: AcceptedArguments = {}
     offer: tuple[str, ...] | None = None
     kind: str | None = None
 
 
 class _Turn(_Labels, frozen=True):
     text: str
-    calls: tuple[Meant, ...]
+    calls: tuple[ExpectedCall, ...]
 
 
 class _Conversation(_Labels, frozen=True):
@@ -96,7 +96,7 @@ class Case:
     """One message, and the calls that it means. With none, nothing may run."""
 
     text: str
-    calls: tuple[Meant, ...]
+    calls: tuple[ExpectedCall, ...]
     offer: tuple[str, ...] | None = None
     kind: str | None = None
     """In a conversation, only its last message has it."""
@@ -162,7 +162,7 @@ def _message(line: str, number: int) -> list[Case]:
     given = _Line.model_validate_json(line)
     if given.action is None and given.arguments:
         raise SetupError(f"Line {number}: it has arguments, but no action.")
-    calls = (Meant(action=given.action, arguments=given.arguments),) if given.action else ()
+    calls = (ExpectedCall(action=given.action, arguments=given.arguments),) if given.action else ()
     return [Case(given.text, calls, given.offer, given.kind, line=number)]
 
 

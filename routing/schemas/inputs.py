@@ -14,44 +14,44 @@ from routing.schemas.reader import (
     table,
     without,
 )
-from routing.schemas.values import Keys, as_text_if_open, is_text_or_number, keys_for
+from routing.schemas.values import ParameterKeys, as_text_if_open, is_text_or_number, keys_for
 
-Path = tuple[str | int, ...]
+InputPath = tuple[str | int, ...]
 """A place, such as `body`, and the keys that lead to a value there. `0` is a list's only item."""
 
 LONGEST_KEY = 200
 
 
 @dataclass(frozen=True)
-class Input:
-    path: Path
-    keys: Keys
+class SchemaInput:
+    path: InputPath
+    keys: ParameterKeys
     takes_integer: bool = False
     """Text that is a whole number may be sent as one."""
 
 
 @dataclass
-class Inputs:
-    required: list[Input] = field(default_factory=list)
-    optional: list[list[Input]] = field(default_factory=list)
+class SchemaInputs:
+    required: list[SchemaInput] = field(default_factory=list)
+    optional: list[list[SchemaInput]] = field(default_factory=list)
     """In groups that are only of use together."""
-    left_out: list[Path] = field(default_factory=list)
+    left_out: list[InputPath] = field(default_factory=list)
     """What is optional, and can't be asked for."""
-    objects: list[Path] = field(default_factory=list)
+    objects: list[InputPath] = field(default_factory=list)
     """What must be sent even with nothing in it."""
 
-    def add(self, other: "Inputs") -> None:
+    def add(self, other: "SchemaInputs") -> None:
         self.required += other.required
         self.optional += other.optional
         self.left_out += other.left_out
         self.objects += other.objects
 
 
-def dotted(path: Path) -> str:
+def dotted(path: InputPath) -> str:
     return ".".join(key for key in path[1:] if isinstance(key, str)) or str(path[0])
 
 
-def place(tree: dict[Any, Any], path: Path, value: Any) -> None:
+def place(tree: dict[Any, Any], path: InputPath, value: Any) -> None:
     """Put a value into nested tables. One that is there already stays."""
     for key in path[:-1]:
         tree = tree.setdefault(key, {})
@@ -68,8 +68,8 @@ def with_lists(tree: Any) -> Any:
 
 
 def read_inputs(
-    reader: SchemaReader, schema: Any, path: Path, *, required: bool, opens: bool = True
-) -> Inputs:
+    reader: SchemaReader, schema: Any, path: InputPath, *, required: bool, opens: bool = True
+) -> SchemaInputs:
     """A value as one input, or else the fields of its object or of its list's one item.
 
     Of objects that are optional, only the outermost are opened.
@@ -79,19 +79,21 @@ def read_inputs(
     try:
         forms = reader.forms(schema)
         if found := _input(reader, forms, path):
-            return Inputs(optional=[[found]])
+            return SchemaInputs(optional=[[found]])
         if opens and any("properties" in form for form in forms):
             return _as_optional(_required(reader, schema, path, opens=False))
     except TooInvolvedError:
         raise
     except UnaskableError:
         pass
-    return Inputs(left_out=[path])
+    return SchemaInputs(left_out=[path])
 
 
-def read_fields(reader: SchemaReader, form: Schema, path: Path, opens: bool = True) -> Inputs:
+def read_fields(
+    reader: SchemaReader, form: Schema, path: InputPath, opens: bool = True
+) -> SchemaInputs:
     required = {name: True for name in listed(form.get("required")) if isinstance(name, str)}
-    found = Inputs(objects=[path])
+    found = SchemaInputs(objects=[path])
     for name, schema in (required | table(form.get("properties"))).items():
         reader.spend(1)
         if len(name) > LONGEST_KEY:
@@ -102,12 +104,12 @@ def read_fields(reader: SchemaReader, form: Schema, path: Path, opens: bool = Tr
     return found
 
 
-def _required(reader: SchemaReader, schema: Any, path: Path, opens: bool) -> Inputs:
+def _required(reader: SchemaReader, schema: Any, path: InputPath, opens: bool) -> SchemaInputs:
     forms = reader.forms(schema) if len(path) < DEEPEST else []
     if len(path) > 1:
         forms = [as_text_if_open(form) for form in forms]
     if found := _input(reader, forms, path):
-        return Inputs(required=[found])
+        return SchemaInputs(required=[found])
     refusal = UnaskableError(
         f"{dotted(path)} is required, and is no text, number, date, yes or no, choice, "
         "or list or table of those."
@@ -126,11 +128,13 @@ def _required(reader: SchemaReader, schema: Any, path: Path, opens: bool) -> Inp
     raise refusal
 
 
-def _input(reader: SchemaReader, forms: list[Schema], path: Path) -> Input | None:
+def _input(reader: SchemaReader, forms: list[Schema], path: InputPath) -> SchemaInput | None:
     keys = keys_for(forms, reader)
     if keys is None:
         return None
-    return Input(path, keys, takes_integer=keys["type"] == "string" and is_text_or_number(forms))
+    return SchemaInput(
+        path, keys, takes_integer=keys["type"] == "string" and is_text_or_number(forms)
+    )
 
 
 def _is_empty_object(form: Schema) -> bool:
@@ -144,10 +148,10 @@ def _is_read_only(reader: SchemaReader, schema: Any) -> bool:
         return False
 
 
-def _as_optional(inner: Inputs) -> Inputs:
+def _as_optional(inner: SchemaInputs) -> SchemaInputs:
     """The fields of an object that may be left out. A default would always send the object."""
     groups = inner.optional
     if inner.required:
         groups = [[*inner.required, *(each for group in groups for each in group)]]
     bare = [[replace(each, keys=without(each.keys, "default")) for each in g] for g in groups]
-    return Inputs(optional=bare, left_out=inner.left_out)
+    return SchemaInputs(optional=bare, left_out=inner.left_out)

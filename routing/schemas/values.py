@@ -6,12 +6,12 @@ from typing import Any
 
 from routing.schemas.reader import Schema, SchemaReader, listed, table
 
-Keys = dict[str, Any]
+ParameterKeys = dict[str, Any]
 _FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "duration": "duration"}
 _ONLY_ANNOTATES = re.compile(r"description|title|default|examples?|nullable|deprecated|x-.*")
 
 
-def keys_for(forms: list[Schema], reader: SchemaReader) -> Keys | None:
+def keys_for(forms: list[Schema], reader: SchemaReader) -> ParameterKeys | None:
     """`None` unless one of the value's forms can be typed."""
     keys = _choice(forms, "enum", reader)
     if not keys and is_text_or_number(forms):
@@ -40,7 +40,7 @@ def is_text_or_number(forms: list[Schema]) -> bool:
     return "string" in types and ("integer" in types or "number" in types)
 
 
-def _choice(forms: list[Schema], kind: str, reader: SchemaReader) -> Keys | None:
+def _choice(forms: list[Schema], kind: str, reader: SchemaReader) -> ParameterKeys | None:
     if not all("enum" in form or "const" in form for form in forms):
         return None
     members: list[Any] = []
@@ -61,7 +61,7 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
-def _default(value: Any, keys: Keys) -> Any:
+def _default(value: Any, keys: ParameterKeys) -> Any:
     """A default of another type than its value's is left to the server."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     match keys["type"]:
@@ -80,7 +80,7 @@ def _default(value: Any, keys: Keys) -> Any:
     return value if isinstance(value, str) else None
 
 
-def _several(form: Schema, reader: SchemaReader) -> Keys | None:
+def _several(form: Schema, reader: SchemaReader) -> ParameterKeys | None:
     if form.get("type") == "array":
         items = [as_text_if_open(item) for item in reader.forms(form.get("items", True))]
         return _choice(items, "set", reader) or _list_of(items)
@@ -92,7 +92,7 @@ def _several(form: Schema, reader: SchemaReader) -> Keys | None:
     return None
 
 
-def _list_of(items: list[Schema]) -> Keys | None:
+def _list_of(items: list[Schema]) -> ParameterKeys | None:
     types = [item.get("type") for item in items]
     if "string" in types:
         item = items[types.index("string")]
@@ -102,7 +102,7 @@ def _list_of(items: list[Schema]) -> Keys | None:
     return None
 
 
-def _scalar(form: Schema) -> Keys | None:
+def _scalar(form: Schema) -> ParameterKeys | None:
     match form.get("type"), str(form.get("format")):
         case "boolean", _:
             return {"type": "boolean"}
@@ -119,7 +119,7 @@ def _scalar(form: Schema) -> Keys | None:
     return None
 
 
-def _text_limits(form: Schema) -> Keys:
+def _text_limits(form: Schema) -> ParameterKeys:
     pattern = form.get("pattern")
     if not isinstance(pattern, str) or not 0 < len(pattern) < 1_000:
         pattern = None
@@ -130,7 +130,7 @@ def _text_limits(form: Schema) -> Keys:
     return {"pattern": pattern, "max-length": longest if type(longest) is int else None}
 
 
-def _bounds(form: Schema, *, whole: bool) -> Keys:
+def _bounds(form: Schema, *, whole: bool) -> ParameterKeys:
     bounds = {}
     for key, exclusive, sign in (
         ("minimum", "exclusiveMinimum", 1),

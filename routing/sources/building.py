@@ -16,20 +16,23 @@ from routing.actions.choices import Labelled, LiveValues
 from routing.actions.model import Action, Context
 from routing.actions.parameters import Parameter
 from routing.errors import ActionError, InvalidValueError, SetupError
+from routing.sources import sentences
 from routing.sources.listing import entries
 from routing.sources.parameters import declare
 from routing.sources.scope import Scope
 from routing.sources.secrets import Secrets
-from routing.sources.settings import ActionSpec, ChoicesSpec, McpSpec, ParameterSpec, SourceSpec
-from routing.sources.sharing import Shared
+from routing.sources.specs.actions import ActionSpec
+from routing.sources.specs.parameters import ChoicesSpec, ParameterSpec
+from routing.sources.specs.sharing import SharedSpecs
+from routing.sources.specs.targets import McpSpec, SourceSpec
 from routing.sources.templates import Values
 
 if TYPE_CHECKING:
-    from routing.sources.http.endpoint import Pool
+    from routing.sources.http.endpoint import ConnectionPool
 
 
 @dataclass(frozen=True)
-class Sourced:
+class SourcedActions:
     actions: list[Action] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Why a tool can't be asked for, by the name that its action would have had."""
@@ -38,8 +41,8 @@ class Sourced:
     retry: Callable[[], Awaitable[list[Action]]] | None = None
     """Tries those servers again, and gives the actions of the ones that came up."""
 
-    def joined(self, later: "Sourced") -> "Sourced":
-        return Sourced(
+    def joined(self, later: "SourcedActions") -> "SourcedActions":
+        return SourcedActions(
             actions=self.actions + later.actions,
             skipped=self.skipped | later.skipped,
             down=later.down or self.down,
@@ -93,7 +96,7 @@ def _before_running() -> Iterator[None]:
     try:
         yield
     except InvalidValueError as error:
-        raise ActionError(f"Nothing ran, because of a value: {error}.") from None
+        raise ActionError(sentences.BAD_VALUE.format(error=error)) from None
 
 
 def digest(*definition: object) -> str:
@@ -123,7 +126,7 @@ class ActionBuilder:
         servers: Mapping[str, McpSpec],
         folder: Path,
         secrets: Secrets,
-        shared: Shared,
+        shared: SharedSpecs,
         stack: AsyncExitStack,
     ) -> None:
         self.specs: dict[str, ActionSpec] = {}
@@ -223,10 +226,10 @@ class ActionBuilder:
         return Endpoint(spec.http, scope, self._pool)
 
     @cached_property
-    def _pool(self) -> "Pool":
-        from routing.sources.http.endpoint import Pool
+    def _pool(self) -> "ConnectionPool":
+        from routing.sources.http.endpoint import ConnectionPool
 
-        pool = Pool()
+        pool = ConnectionPool()
         self.stack.push_async_callback(pool.close)
         return pool
 

@@ -1,23 +1,21 @@
-"""From the inputs of a tool or an operation to named parameters that are sure to load."""
+"""Which inputs of a tool or an operation become parameters: each named, and sure to load."""
 
 import json
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 from routing.actions.catalog import MAX_PARAMETERS
 from routing.errors import SetupError
-from routing.schemas.inputs import Input, Inputs, Path, dotted
+from routing.schemas.inputs import InputPath, SchemaInput, SchemaInputs, dotted
 from routing.schemas.reader import UnaskableError, without
-from routing.schemas.values import Keys
+from routing.schemas.values import ParameterKeys
+from routing.sources.naming import kebab
 from routing.sources.parameters import declare
-from routing.sources.settings import ParameterSpec
-from routing.text import is_hidden
+from routing.sources.specs.parameters import ParameterSpec
 
 _NAME = re.compile(r"\w[\w-]{0,63}")
 _PROSE = re.compile(r"body|comment|content|description|message|notes?|query|sql|text")
@@ -30,13 +28,15 @@ _DISPENSABLE = (
 
 
 @dataclass(frozen=True)
-class Chosen:
-    inputs: dict[str, Input]
+class ChosenInputs:
+    inputs: dict[str, SchemaInput]
     """By the parameter's name, the required ones first."""
-    left_out: list[Path]
+    left_out: list[InputPath]
 
 
-def choose(found: Inputs, *, wanted: Collection[str] = (), room: int = MAX_PARAMETERS) -> Chosen:
+def choose(
+    found: SchemaInputs, *, wanted: Collection[str] = (), room: int = MAX_PARAMETERS
+) -> ChosenInputs:
     """Every required input, and as many optional ones as fit: the wanted, then the plainest."""
     if len(found.required) > room:
         raise UnaskableError(f"it requires more than {MAX_PARAMETERS} parameters.")
@@ -51,20 +51,20 @@ def choose(found: Inputs, *, wanted: Collection[str] = (), room: int = MAX_PARAM
                 taken |= {each.path: _loadable(each, optional=True) for each in group}
         left_out += [each.path for each in group if each.path not in taken]
     inputs = {names[each.path]: taken[each.path] for each in everything if each.path in taken}
-    return Chosen(inputs, left_out + found.left_out)
+    return ChosenInputs(inputs, left_out + found.left_out)
 
 
-def _intricacy(group: list[Input]) -> tuple[bool, int, bool]:
+def _intricacy(group: list[SchemaInput]) -> tuple[bool, int, bool]:
     first = group[0]
     return "pairs" in first.keys, len(first.path), first.keys["type"] == "list"
 
 
-def _names(paths: Sequence[Path]) -> dict[Path, str]:
+def _names(paths: Sequence[InputPath]) -> dict[InputPath, str]:
     """A field's own name, if that is fit and unique; or else with the names around it."""
     keys = {path: [key for key in path if isinstance(key, str)] for path in paths}
     uses = Counter(_as_name(own[-1]) for own in keys.values())
     # Plain inputs come first, so that nothing nested or renamed takes their names.
-    names: dict[Path, str] = {}
+    names: dict[InputPath, str] = {}
     used: Counter[str] = Counter()
     for path in sorted(paths, key=lambda p: (len(p) > 2, not _NAME.fullmatch(keys[p][-1]))):
         name = _as_name(keys[path][-1])
@@ -85,7 +85,7 @@ def _as_name(key: str) -> str:
     return "_".join(re.findall(r"\w+", key))[:56] or "value"
 
 
-def _loadable(found: Input, *, optional: bool) -> Input:
+def _loadable(found: SchemaInput, *, optional: bool) -> SchemaInput:
     """Less a pattern, bound or default that we can't use, which is left to the server."""
     keys = without(found.keys, "description")
     for dropped in _DISPENSABLE:
@@ -106,27 +106,10 @@ def _loads(keys: str) -> bool:
     return True
 
 
-def with_lines(found: Input) -> Keys:
+def with_lines(found: SchemaInput) -> ParameterKeys:
     """A schema doesn't say which texts have several lines, so the usual names of prose do."""
     words = kebab(str(found.path[-1])).split("-")
     is_free = found.keys["type"] == "string" and not found.keys.keys() & {"pattern", "secret"}
     if is_free and _PROSE.fullmatch(words[-1]):
         return found.keys | {"multiline": True}
     return found.keys
-
-
-def kebab(text: str) -> str:
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
-    return "-".join(re.findall(r"[^\W_]+", spaced.lower()))
-
-
-def brief(text: Any, characters: int) -> str:
-    """A description on one line, or nothing if it is no text."""
-    if not isinstance(text, str):
-        return ""
-    line = " ".join(text[: 20 * characters].split())
-    if not line.isascii() or not line.isprintable():
-        line = "".join(character for character in line if not is_hidden(character)).strip()
-    if len(line) <= characters:
-        return line
-    return textwrap.shorten(line, characters, placeholder="…")

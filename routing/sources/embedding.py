@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from routing.errors import InvalidValueError, SetupError
-from routing.sources.settings import ParameterSpec
+from routing.sources.specs.parameters import ParameterSpec
 from routing.sources.templates import Template
 
 Specs = Mapping[str, ParameterSpec]

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from routing.actions.choices import Labelled
 from routing.errors import ActionError
 from routing.sources import paths
-from routing.sources.settings import ChoicesSpec, ParameterSpec
+from routing.sources.specs.parameters import ChoicesSpec, ParameterSpec
 from routing.sources.templates import as_text
 
 

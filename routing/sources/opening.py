@@ -4,25 +4,31 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from routing.sources.building import ActionBuilder, Sourced
+from routing.sources.building import ActionBuilder, SourcedActions
 from routing.sources.secrets import Secrets
-from routing.sources.settings import ActionSpec, McpSpec
-from routing.sources.sharing import Shared
+from routing.sources.specs.actions import ActionSpec
+from routing.sources.specs.sharing import SharedSpecs
+from routing.sources.specs.targets import McpSpec
 
 
-async def _commands_and_requests(builder: ActionBuilder) -> Sourced:
-    return Sourced([builder.action(name, s) for name, s in builder.specs.items() if s.defines])
+async def _commands_and_requests(builder: ActionBuilder) -> SourcedActions:
+    return SourcedActions(
+        [builder.action(name, s) for name, s in builder.specs.items() if s.defines]
+    )
 
 
-async def _mcp_tools(builder: ActionBuilder) -> Sourced:
+async def _mcp_tools(builder: ActionBuilder) -> SourcedActions:
     if not builder.servers:
-        return Sourced()
+        return SourcedActions()
     from routing.sources.mcp.source import load
 
     return await load(builder)
 
 
-SOURCES: list[Callable[[ActionBuilder], Awaitable[Sourced]]] = [_commands_and_requests, _mcp_tools]
+SOURCES: list[Callable[[ActionBuilder], Awaitable[SourcedActions]]] = [
+    _commands_and_requests,
+    _mcp_tools,
+]
 
 
 @asynccontextmanager
@@ -32,15 +38,15 @@ async def open_sources(
     *,
     folder: Path,
     secrets: Secrets,
-    shared: Shared,
-) -> AsyncIterator[Sourced]:
+    shared: SharedSpecs,
+) -> AsyncIterator[SourcedActions]:
     """Make the actions, and keep their connections and servers until the block ends.
 
     A section that neither defines an action nor names a tool is passed over.
     """
     async with AsyncExitStack() as stack:
         builder = ActionBuilder(actions, servers, folder, secrets, shared, stack)
-        sourced = Sourced()
+        sourced = SourcedActions()
         for source in SOURCES:
             sourced = sourced.joined(await source(builder))
         yield sourced

@@ -11,7 +11,7 @@ from routing.actions.choices import LiveValues
 from routing.actions.parameters import REQUIRED, Aliases, Multiline, Parameter, parameter
 from routing.errors import InvalidValueError, SetupError
 from routing.people import ChatUser
-from routing.sources.settings import ParameterSpec
+from routing.sources.specs.parameters import ParameterSpec
 from routing.times.durations import parse_duration
 
 _TYPES: dict[str, Any] = {

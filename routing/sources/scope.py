@@ -15,7 +15,7 @@ from routing.errors import ActionError, InvalidValueError, SetupError, did_you_m
 from routing.people import ChatUser
 from routing.sources import embedding
 from routing.sources.secrets import Secrets
-from routing.sources.settings import ParameterSpec
+from routing.sources.specs.parameters import ParameterSpec
 from routing.sources.templates import (
     MARK,
     NOW,

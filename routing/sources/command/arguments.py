@@ -10,7 +10,7 @@ from routing.errors import InvalidValueError, SetupError
 from routing.sources import embedding
 from routing.sources.command import scripts
 from routing.sources.scope import Scope
-from routing.sources.settings import ProgramSpec
+from routing.sources.specs.targets import ProgramSpec
 from routing.sources.templates import Template, Values, as_text, spread
 
 _OPTION = re.compile(r"--?\w[\w-]*")
@@ -27,7 +27,7 @@ class Launch:
     folder: Path
 
 
-class Command:
+class CommandTemplate:
     def __init__(self, spec: ProgramSpec, scope: Scope) -> None:
         self._scope = scope
         self._groups: list[list[Template]] = []

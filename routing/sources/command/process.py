@@ -15,18 +15,19 @@ from pydantic import JsonValue
 from routing import limits
 from routing.actions.model import Context
 from routing.errors import ActionError
+from routing.sources import sentences
 from routing.sources.command import watchdog
-from routing.sources.command.arguments import Command, Launch
+from routing.sources.command.arguments import CommandTemplate, Launch
 from routing.sources.output import Output, readable
 from routing.sources.scope import Scope
-from routing.sources.settings import SourceSpec
+from routing.sources.specs.targets import SourceSpec
 
 GRACE_SECONDS = 2.0
 LINGER_SECONDS = 1.0
 PROGRESS_SECONDS = 0.25
 
 
-class Program(Command):
+class Program(CommandTemplate):
     host = ""
 
     def __init__(self, spec: SourceSpec, scope: Scope) -> None:
@@ -42,7 +43,7 @@ class Program(Command):
         launch = replace(built, environment=built.environment | caller)
         status = await self._complete(launch, _Child(output, output, context.progress))
         if status and not output.kept.strip():
-            return f"No output (exit status {status})."
+            return sentences.NO_OUTPUT.format(status=status)
         return output.text()
 
     async def records(self, built: Launch, *, labelled: bool) -> list[JsonValue]:
@@ -62,24 +63,34 @@ class Program(Command):
         try:
             status = await _execute(launch, child)
         except OSError as error:
-            raise ActionError(f"{program} couldn't be started: {error.strerror}.") from None
+            raise ActionError(
+                sentences.NOT_STARTED.format(program=program, why=f"{error.strerror}.")
+            ) from None
         if watchdog.never_started(status, child.errors.kept):
-            raise ActionError(f"{program} couldn't be started: {_why_not_started(launch)}")
+            raise ActionError(
+                sentences.NOT_STARTED.format(program=program, why=_why_not_started(launch))
+            )
         if status < 0:
-            raise ActionError(f"{program} was ended by signal {-status}.{child.errors.end()}")
+            raise ActionError(
+                sentences.SIGNALLED.format(
+                    program=program, signal=-status, errors=child.errors.end()
+                )
+            )
         if status not in self._exit_codes:
-            raise ActionError(f"{program} exited with status {status}.{child.errors.end()}")
+            raise ActionError(
+                sentences.EXITED.format(program=program, status=status, errors=child.errors.end())
+            )
         return status
 
 
 def _why_not_started(launch: Launch) -> str:
     program = launch.folder / launch.arguments[0]
     if not program.is_file():
-        return "No such file or directory."
+        return sentences.NO_FILE
     if not os.access(program, os.X_OK):
-        return "Permission denied."
+        return sentences.NOT_EXECUTABLE
     # For a script whose interpreter is missing, the system says that the script is.
-    return "A script needs a valid #! line and Unix line endings."
+    return sentences.BAD_SCRIPT
 
 
 class _Child(asyncio.SubprocessProtocol):

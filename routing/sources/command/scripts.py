@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from routing.errors import SetupError
-from routing.sources.settings import ParameterSpec
+from routing.sources.specs.parameters import ParameterSpec
 from routing.sources.templates import Template
 
 _SHELLS = r"(ba|da|z|k|a|fi|t?c)?sh"

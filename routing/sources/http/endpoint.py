@@ -12,10 +12,10 @@ from pydantic import JsonValue
 from routing import limits
 from routing.actions.model import Context
 from routing.errors import ActionError, SetupError
-from routing.sources import paths
-from routing.sources.http.request import Blueprint, parse_url
+from routing.sources import paths, sentences
+from routing.sources.http.request import RequestTemplate, parse_url
 from routing.sources.scope import Scope
-from routing.sources.settings import HttpSpec, McpSpec
+from routing.sources.specs.targets import HttpSpec, McpSpec
 
 CONNECT_SECONDS = 10
 _REDIRECTS = 5
@@ -34,7 +34,7 @@ class _UnreadableError(ActionError):
 
 class _NotJsonError(ActionError):
     def __init__(self, response: httpx.Response, body: bytes) -> None:
-        super().__init__(f"{_status(response)}, but the answer isn't JSON.")
+        super().__init__(sentences.NOT_JSON.format(status=_status(response)))
         self.text = _text(response, body)
 
 
@@ -53,7 +53,7 @@ def proxy(spec: HttpSpec | McpSpec, scope: Scope) -> str | None:
     return str(parse_url(scope.fixed(spec.proxy, "proxy"))) if spec.proxy else None
 
 
-class Pool:
+class ConnectionPool:
     """The connections that all HTTP actions share.
 
     They are bare transports: a client would log URLs, keep cookies between people's calls, and
@@ -78,8 +78,8 @@ class Pool:
             await transport.aclose()
 
 
-class Endpoint(Blueprint):
-    def __init__(self, spec: HttpSpec, scope: Scope, pool: Pool) -> None:
+class Endpoint(RequestTemplate):
+    def __init__(self, spec: HttpSpec, scope: Scope, pool: ConnectionPool) -> None:
         super().__init__(spec, scope)
         self.label: str = spec.method
         self.host = self.url.netloc.decode()
@@ -134,11 +134,11 @@ class Endpoint(Blueprint):
                 return response
             await response.aclose()
             request.url = url
-        raise ActionError(f"The server redirected the request {_REDIRECTS} times.")
+        raise ActionError(sentences.REDIRECTED_OFTEN.format(count=_REDIRECTS))
 
     async def _failure(self, request: httpx.Request, response: httpx.Response) -> str:
         if response.is_redirect:
-            return f"{_status(response)}. The redirect isn't followed.{_doubt(request)}"
+            return _with_doubt(request, sentences.REDIRECTED.format(status=_status(response)))
         try:
             text = _text(response, await _read(response, limits.HTTP_BODY_BYTES))
         except _UnreadableError:
@@ -152,12 +152,12 @@ class Endpoint(Blueprint):
         except (ValueError, RecursionError):
             raise _NotJsonError(response, body) from None
         if found is None and pick:
-            raise _UnreadableError(f"{_status(response)}, but the answer has no {pick}.")
+            raise _UnreadableError(
+                sentences.NOTHING_PICKED.format(status=_status(response), pick=pick)
+            )
         if self._spec.where:
             if not isinstance(found, list) or not all(isinstance(e, dict | list) for e in found):
-                raise _UnreadableError(
-                    f"{_status(response)}, but where needs a list of records. Set pick to one."
-                )
+                raise _UnreadableError(sentences.NO_RECORDS.format(status=_status(response)))
             found = [entry for entry in found if paths.meets(entry, self._spec.where)]
         return paths.columns(found, fields) if fields else found
 
@@ -175,13 +175,13 @@ def _lost(request: httpx.Request, error: httpx.TransportError) -> str:
     # Never httpx's own words, which can quote a header.
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return "The server's certificate isn't trusted (see ca-file). Nothing was sent."
-        return "The server couldn't be reached. Nothing was sent."
-    return f"The connection was lost before the answer was complete.{_doubt(request)}"
+            return sentences.UNTRUSTED
+        return sentences.UNREACHED
+    return _with_doubt(request, sentences.CUT_OFF)
 
 
-def _doubt(request: httpx.Request) -> str:
-    return "" if _only_reads(request) else " The call may have taken effect, and wasn't sent again."
+def _with_doubt(request: httpx.Request, said: str) -> str:
+    return said if _only_reads(request) else f"{said} {sentences.MAY_HAVE_RUN}"
 
 
 def _redirect(request: httpx.Request, response: httpx.Response) -> httpx.URL | None:
@@ -209,9 +209,11 @@ async def _read(response: httpx.Response, limit: int) -> bytes:
         try:
             body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, limit + 1)
         except zlib.error:
-            raise _UnreadableError(f"{_status(response)}, but the answer isn't gzip.") from None
+            raise _UnreadableError(sentences.NOT_GZIP.format(status=_status(response))) from None
     if len(body) > limit:
-        raise _UnreadableError(f"{_status(response)}, but the answer is over {limit:,} bytes.")
+        raise _UnreadableError(
+            sentences.ANSWER_TOO_LONG.format(status=_status(response), limit=limit)
+        )
     return body
 
 

@@ -13,7 +13,7 @@ import httpx
 from routing.errors import InvalidValueError, SetupError
 from routing.sources import embedding
 from routing.sources.scope import Scope
-from routing.sources.settings import HttpSpec
+from routing.sources.specs.targets import HttpSpec
 from routing.sources.templates import Template, Values, as_text, fill_tree, spread
 
 _encode = partial(quote, safe="")
@@ -53,7 +53,7 @@ def header_templates(headers: Mapping[str, str], scope: Scope) -> dict[str, Temp
     return templates
 
 
-class Blueprint:
+class RequestTemplate:
     def __init__(self, spec: HttpSpec, scope: Scope) -> None:
         self._scope = scope
         self._method = spec.method

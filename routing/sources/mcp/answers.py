@@ -14,10 +14,11 @@ from mcp.types import (
 )
 
 from routing.errors import ActionError
+from routing.sources import sentences
 
 ANSWER_BYTES = 5_000_000
 """Several times what is shown, since many servers send a result twice: as text and as data."""
-TOO_LONG = f"The server's answer is over {ANSWER_BYTES:,} bytes, so it wasn't read."
+TOO_LONG = sentences.ANSWER_UNREAD.format(limit=ANSWER_BYTES)
 _INTERNAL_ERROR = -32603
 
 
@@ -36,7 +37,7 @@ def is_too_long(error: BaseException) -> bool:
 def shown(result: CallToolResult) -> Any:
     text = "\n".join(map(_text, result.content))
     if result.is_error:
-        raise ActionError(text or "The tool failed, and didn't say why.")
+        raise ActionError(text or sentences.TOOL_FAILED)
     value = result.structured_content
     if value is None:
         return text

@@ -11,11 +11,12 @@ from pydantic_core import to_jsonable_python
 from routing.actions.catalog import MAX_PARAMETERS
 from routing.errors import SetupError
 from routing.people import ChatUser
-from routing.schemas.inputs import Input, Path, place, read_fields, with_lists
+from routing.schemas.inputs import InputPath, SchemaInput, place, read_fields, with_lists
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError, table
 from routing.schemas.values import keys_for
-from routing.sources.json_schema import brief, choose, with_lines
-from routing.sources.settings import ParameterSpec
+from routing.sources.choosing import choose, with_lines
+from routing.sources.naming import brief
+from routing.sources.specs.parameters import ParameterSpec
 
 DESCRIPTION_CHARACTERS = 500
 _ROOT = "arguments"
@@ -25,8 +26,8 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 @dataclass(frozen=True)
 class ToolArguments:
     specs: dict[str, ParameterSpec]
-    inputs: dict[str, Input]
-    objects: list[Path]
+    inputs: dict[str, SchemaInput]
+    objects: list[InputPath]
 
     @property
     def newer(self) -> frozenset[str]:

@@ -9,13 +9,13 @@ from typing import Any, Literal
 from mcp import Client, MCPError
 from mcp.types import CONNECTION_CLOSED
 
-from routing.sources.command.arguments import Command
+from routing.sources.command.arguments import CommandTemplate
 from routing.sources.http import endpoint
 from routing.sources.http.request import header_templates, parse_url
 from routing.sources.mcp import remote, stdio
 from routing.sources.output import Output
 from routing.sources.scope import Scope
-from routing.sources.settings import McpSpec
+from routing.sources.specs.targets import McpSpec
 
 Transport = Callable[[Output], AbstractAsyncContextManager[Any]]
 """Opens the SDK's streams, and writes to the output what may explain a failure."""
@@ -23,7 +23,7 @@ Transport = Callable[[Output], AbstractAsyncContextManager[Any]]
 
 def transport(spec: McpSpec, scope: Scope) -> Transport:
     if spec.url is None:
-        return partial(stdio.connect, Command(spec, scope).build({}))
+        return partial(stdio.connect, CommandTemplate(spec, scope).build({}))
     headers = header_templates(spec.headers, scope)
     return partial(
         remote.connect,

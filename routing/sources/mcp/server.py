@@ -10,11 +10,12 @@ from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 
 from routing.actions.model import Context
 from routing.errors import ActionError
+from routing.sources import sentences
 from routing.sources.mcp.answers import ANSWER_BYTES, TOO_LONG, is_too_long, shown
 from routing.sources.mcp.link import ServerLink, transport
 from routing.sources.output import Output
 from routing.sources.scope import Scope
-from routing.sources.settings import McpSpec
+from routing.sources.specs.targets import McpSpec
 
 log = structlog.get_logger()
 _ERROR_BYTES = 20_000
@@ -24,7 +25,7 @@ def definition(tool: Tool) -> list[Any]:
     return [tool.name, tool.description, tool.input_schema]
 
 
-class Server:
+class McpServer:
     def __init__(self, name: str, spec: McpSpec, scope: Scope) -> None:
         self.name = name
         self.spec = spec
@@ -81,12 +82,9 @@ class Server:
                     link.retire()
                     continue
                 if definition(tool) not in map(definition, offered):
-                    raise ActionError(
-                        f"The server {self.name} has changed or dropped this tool since the bot "
-                        "started. Nothing ran. Restart the bot to take the new definition."
-                    )
+                    raise ActionError(sentences.TOOL_CHANGED.format(server=self.name))
                 return shown(await self._send(client, tool, arguments, context))
-        raise ActionError(f"The server {self.name} couldn't be reached. Nothing ran.")
+        raise ActionError(sentences.SERVER_UNREACHED.format(server=self.name))
 
     def _link(self) -> ServerLink:
         if not self._links or self._links[-1].retired:
@@ -120,13 +118,10 @@ class Server:
             )
         except MCPError as error:
             if is_too_long(error):
-                raise ActionError(f"{TOO_LONG} The call may have taken effect.") from None
+                raise ActionError(sentences.RESULT_UNREAD.format(limit=ANSWER_BYTES)) from None
             if error.code != CONNECTION_CLOSED:
                 raise ActionError(self._secrets.mask(error.message)) from None
-            raise ActionError(
-                f"The connection to the server {self.name} was lost. The call may have taken "
-                "effect, and wasn't sent again."
-            ) from None
+            raise ActionError(sentences.SERVER_LOST.format(server=self.name)) from None
         if not isinstance(result, CallToolResult):
-            raise ActionError("The tool stopped to ask for more input, which the bot can't give.")
+            raise ActionError(sentences.TOOL_ASKED)
         return result

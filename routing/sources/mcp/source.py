@@ -7,29 +7,29 @@ import structlog
 
 from routing.actions.model import Action
 from routing.errors import SetupError
-from routing.sources.building import ActionBuilder, Sourced, blaming
+from routing.sources.building import ActionBuilder, SourcedActions, blaming
 
 log = structlog.get_logger()
 
 
-async def load(builder: ActionBuilder) -> Sourced:
+async def load(builder: ActionBuilder) -> SourcedActions:
     if find_spec("mcp") is None:
         raise SetupError(
             f"[mcp.{next(iter(builder.servers))}] needs the mcp extra. In a clone of Sayso, run: "
             'pip install ".[mcp]"'
         )
-    from routing.sources.mcp.server import Server
+    from routing.sources.mcp.server import McpServer
     from routing.sources.mcp.tools import tool_actions
 
-    servers: dict[str, Server] = {}
+    servers: dict[str, McpServer] = {}
     for name, spec in builder.servers.items():
         with blaming(f"[mcp.{name}]"):
-            servers[name] = Server(name, spec, builder.scope())
+            servers[name] = McpServer(name, spec, builder.scope())
         builder.stack.push_async_callback(servers[name].close)
     owners = {name: f"[actions.{name}]" for name, spec in builder.specs.items() if spec.defines}
     down: dict[str, str] = {}
 
-    async def start(names: list[str]) -> list[Server]:
+    async def start(names: list[str]) -> list[McpServer]:
         """Those of the named servers that came up."""
         reasons = await asyncio.gather(*(servers[name].start() for name in names))
         started = []
@@ -55,7 +55,7 @@ async def load(builder: ActionBuilder) -> Sourced:
                 del down[server.name]
         return actions
 
-    sourced = Sourced(down=down, retry=retry)
+    sourced = SourcedActions(down=down, retry=retry)
     for server in await start(list(servers)):
         made = tool_actions(server, builder, owners)
         sourced.actions.extend(made.actions)

@@ -10,16 +10,18 @@ from routing.actions.catalog import build_catalog
 from routing.actions.model import Action, Context
 from routing.errors import SetupError, did_you_mean
 from routing.schemas.reader import UnaskableError
-from routing.sources.building import ActionBuilder, Sourced, blaming, described, digest
-from routing.sources.json_schema import brief, kebab
+from routing.sources.building import ActionBuilder, SourcedActions, blaming, described, digest
 from routing.sources.mcp.arguments import DESCRIPTION_CHARACTERS, read_arguments
-from routing.sources.mcp.server import Server, definition
-from routing.sources.settings import ActionSpec
+from routing.sources.mcp.server import McpServer, definition
+from routing.sources.naming import brief, kebab
+from routing.sources.specs.actions import ActionSpec
 
 
-def tool_actions(server: Server, builder: ActionBuilder, owners: dict[str, str]) -> Sourced:
+def tool_actions(
+    server: McpServer, builder: ActionBuilder, owners: dict[str, str]
+) -> SourcedActions:
     """`owners` has the section that defines each name so far, and gains the server's."""
-    made = Sourced()
+    made = SourcedActions()
     section = f"[mcp.{server.name}]"
     names = [kebab(f"{server.spec.prefix} {tool.name}") for tool in server.tools]
     for name, tool in zip(names, server.tools, strict=True):
@@ -39,7 +41,7 @@ def tool_actions(server: Server, builder: ActionBuilder, owners: dict[str, str])
     return made
 
 
-def _action(name: str, server: Server, tool: Tool, builder: ActionBuilder) -> Action:
+def _action(name: str, server: McpServer, tool: Tool, builder: ActionBuilder) -> Action:
     spec = builder.specs.get(name) or ActionSpec()
     # Servers written in Python send a whole docstring, its parameters included.
     docstring = docstring_parser.parse(tool.description or tool.title or "")

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
-from routing.schemas.inputs import Input, Inputs, Path, dotted, place, with_lists
+from routing.schemas.inputs import InputPath, SchemaInput, SchemaInputs, dotted, place, with_lists
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError, is_true
-from routing.schemas.values import Keys
-from routing.sources.json_schema import choose, kebab, with_lines
+from routing.schemas.values import ParameterKeys
+from routing.sources.choosing import choose, with_lines
+from routing.sources.naming import kebab
 from routing.sources.openapi import services
 from routing.sources.openapi.inputs import PLACEHOLDER, read_operation
 from routing.sources.openapi.operations import Operation, summary
@@ -21,16 +22,18 @@ _WIDEST = (2**31 - 1, 2**32 - 1, 2**53 - 1, 2**63 - 1, 2**64 - 1, -(2**31), -(2*
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedAction:
     operation: Operation
     credentials: tuple[Credential, ...]
     http: dict[str, Any]
     """Without `service`."""
-    parameters: dict[str, Keys]
+    parameters: dict[str, ParameterKeys]
     notes: list[str]
 
 
-def import_operation(document: Schema, reader: SchemaReader, operation: Operation) -> Imported:
+def import_operation(
+    document: Schema, reader: SchemaReader, operation: Operation
+) -> ImportedAction:
     """Raises `UnaskableError` with the reason, if no action can be made of it."""
     reader.begin()
     if operation.method not in _METHODS:
@@ -56,14 +59,14 @@ def import_operation(document: Schema, reader: SchemaReader, operation: Operatio
         notes.append(f"Left out: {', '.join(dict.fromkeys(map(dotted, chosen.left_out)))}.")
     reader.spend(sum(map(len, notes)) // 100)
     parameters = {name: _parameter(each) for name, each in inputs.items()}
-    return Imported(operation, credentials, http, parameters, notes)
+    return ImportedAction(operation, credentials, http, parameters, notes)
 
 
-def _unique(found: Inputs, supplied: set[tuple[str, str]]) -> Inputs:
+def _unique(found: SchemaInputs, supplied: set[tuple[str, str]]) -> SchemaInputs:
     """One input for each place, and none for a place that the settings fill."""
-    seen: set[Path] = set(supplied)
+    seen: set[InputPath] = set(supplied)
 
-    def is_new(each: Input) -> bool:
+    def is_new(each: SchemaInput) -> bool:
         path = each.path
         is_old = path in seen or (path[0], str(path[-1]).lower()) in supplied
         seen.add(path)
@@ -74,9 +77,9 @@ def _unique(found: Inputs, supplied: set[tuple[str, str]]) -> Inputs:
     return replace(found, required=required, optional=list(filter(None, optional)))
 
 
-def _as_placeholders(inputs: dict[str, Input]) -> dict[str, Input]:
+def _as_placeholders(inputs: dict[str, SchemaInput]) -> dict[str, SchemaInput]:
     """`name=value` starts with a letter or `_`, and `{now}` and `{requester}` should stay ours."""
-    named: dict[str, Input] = {}
+    named: dict[str, SchemaInput] = {}
     for name, each in inputs.items():
         if not re.match("[A-Za-z_]", name) or re.match(r"(now|requester)\b", name):
             name = f"_{name[:56]}"
@@ -86,7 +89,7 @@ def _as_placeholders(inputs: dict[str, Input]) -> dict[str, Input]:
     return named
 
 
-def _url(path: str, inputs: dict[str, Input]) -> str:
+def _url(path: str, inputs: dict[str, SchemaInput]) -> str:
     names = {each.path: name for name, each in inputs.items()}
     pieces = PLACEHOLDER.split(path if path.startswith("/") else f"/{path}")
     pieces[::2] = map(services.literal_path, pieces[::2])
@@ -97,7 +100,9 @@ def _url(path: str, inputs: dict[str, Input]) -> str:
     return url
 
 
-def _places(inputs: dict[str, Input], objects: list[Path], query: dict[str, str]) -> dict[str, Any]:
+def _places(
+    inputs: dict[str, SchemaInput], objects: list[InputPath], query: dict[str, str]
+) -> dict[str, Any]:
     """The query, headers, form and body, with the document's keys as plain text."""
     tree: dict[Any, Any] = {}
     cookies = []
@@ -125,11 +130,11 @@ def _places(inputs: dict[str, Input], objects: list[Path], query: dict[str, str]
     return built
 
 
-def _escaped(path: Path) -> Path:
+def _escaped(path: InputPath) -> InputPath:
     return tuple(escape(key) if isinstance(key, str) else key for key in path)
 
 
-def _parameter(found: Input) -> Keys:
+def _parameter(found: SchemaInput) -> ParameterKeys:
     """Without the keys that say nothing."""
     keys = dict(with_lines(found) if found.path[0] in ("body", "form") else found.keys)
     words = kebab(dotted(found.path)).replace("-", " ") or "a value"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from routing.schemas.inputs import LONGEST_KEY, Input, Inputs, read_inputs
+from routing.schemas.inputs import LONGEST_KEY, SchemaInput, SchemaInputs, read_inputs
 from routing.schemas.reader import (
     Schema,
     SchemaReader,
@@ -38,17 +38,17 @@ _PATCH = {
 
 
 @dataclass(frozen=True)
-class Taken:
-    inputs: Inputs
+class OperationInputs:
+    inputs: SchemaInputs
     """Each path starts with `path`, `query`, `header`, `cookie`, `form` or `body`."""
     media_type: str
 
 
-def read_operation(document: Schema, reader: SchemaReader, operation: Operation) -> Taken:
+def read_operation(document: Schema, reader: SchemaReader, operation: Operation) -> OperationInputs:
     parameters = _parameters(reader, operation)
     consumes = operation.definition.get("consumes") or document.get("consumes")
     media_types = [str(each) for each in listed(consumes)[:20]]
-    found = Inputs()
+    found = SchemaInputs()
     for name in dict.fromkeys(PLACEHOLDER.findall(operation.path)):
         declared = parameters.get(("path", name), {"name": name})
         found.add(_parameter(reader, declared | {"required": True}, "path"))
@@ -72,7 +72,7 @@ def read_operation(document: Schema, reader: SchemaReader, operation: Operation)
     elif table(body.get("content")):
         media_type, fields = _body(reader, body, operation.method)
         found.add(fields)
-    return Taken(found, media_type)
+    return OperationInputs(found, media_type)
 
 
 def _parameters(reader: SchemaReader, operation: Operation) -> dict[tuple[str, str], Schema]:
@@ -95,10 +95,10 @@ def _check_form(declared: Schema, media_types: list[str]) -> None:
         raise UnaskableError("it takes multipart/form-data, and the bot sends JSON or a form.")
 
 
-def _parameter(reader: SchemaReader, declared: Schema, place: str) -> Inputs:
+def _parameter(reader: SchemaReader, declared: Schema, place: str) -> SchemaInputs:
     name, required = declared["name"], is_true(declared.get("required"))
     if not required and (place in ("header", "cookie") or is_true(declared.get("deprecated"))):
-        return Inputs(left_out=[(place, name)])
+        return SchemaInputs(left_out=[(place, name)])
     schema = declared.get("schema")
     if "content" in declared:  # The value would have to be JSON.
         schema = False
@@ -125,21 +125,21 @@ def _separator(declared: Schema) -> str | None:
     return None if repeats else _SEPARATORS.get(style, ",")
 
 
-def _as_text(found: Inputs, separator: str | None, *, spreads: bool = False) -> Inputs:
+def _as_text(found: SchemaInputs, separator: str | None, *, spreads: bool = False) -> SchemaInputs:
     """Outside JSON there are no tables. With `spreads`, an object's fields are keys themselves."""
 
-    def fits(each: Input) -> bool:
+    def fits(each: SchemaInput) -> bool:
         nests = each.path[0] in ("query", "form") and not (spreads and len(each.path) > 3)
         return "pairs" not in each.keys and (len(each.path) == 2 or (nests and len(each.path) > 2))
 
-    def as_text(each: Input) -> Input:
+    def as_text(each: SchemaInput) -> SchemaInput:
         if separator and each.keys["type"] in ("list", "set"):
             each = replace(each, keys=each.keys | {"join": separator})
         return replace(each, path=(each.path[0], each.path[-1])) if spreads else each
 
     if not all(fits(each) and not (spreads and 0 in each.path) for each in found.required):
         raise UnaskableError("it requires an object outside a JSON body.")
-    kept = Inputs([as_text(each) for each in found.required], left_out=found.left_out)
+    kept = SchemaInputs([as_text(each) for each in found.required], left_out=found.left_out)
     for group in found.optional:
         if all(fits(each) and not (spreads and 0 in each.path) for each in group):
             kept.optional.append([as_text(each) for each in group])
@@ -148,7 +148,7 @@ def _as_text(found: Inputs, separator: str | None, *, spreads: bool = False) -> 
     return kept
 
 
-def _body(reader: SchemaReader, body: Schema, method: str) -> tuple[str, Inputs]:
+def _body(reader: SchemaReader, body: Schema, method: str) -> tuple[str, SchemaInputs]:
     reader.spend(len(body["content"]))
     schemas = {
         media_type.partition(";")[0].strip().lower(): table(media).get("schema")
@@ -167,7 +167,7 @@ def _body(reader: SchemaReader, body: Schema, method: str) -> tuple[str, Inputs]
         has_shape = any(map(_has_shape, reader.forms(schema)))
         if is_true(body.get("required")) or has_shape or isinstance(error, TooInvolvedError):
             raise
-        return "", Inputs(left_out=[("body",)])
+        return "", SchemaInputs(left_out=[("body",)])
     if [each.path for each in found.required] == [("body",)] and "pairs" in found.required[0].keys:
         # An object of which nothing is said may well be an empty one.
         found.required[0].keys["default"] = []

@@ -10,7 +10,7 @@ from typing import Any
 from routing.actions.catalog import RESERVED
 from routing.errors import SetupError, did_you_mean
 from routing.schemas.reader import Schema, SchemaReader, UnaskableError, table
-from routing.sources.json_schema import brief, kebab
+from routing.sources.naming import brief, kebab
 
 MOST_OPERATIONS = 20_000
 _METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace", "query")

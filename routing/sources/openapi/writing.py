@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from routing.schemas.values import Keys
-from routing.sources.openapi.actions import Imported
+from routing.schemas.values import ParameterKeys
+from routing.sources.openapi.actions import ImportedAction
 from routing.sources.openapi.services import BASIC, BEARER, Credential, variable
 from routing.text import is_hidden
 
@@ -23,7 +23,7 @@ _UNUSUAL = re.compile(r"[^ -~]")
 
 
 def settings(
-    imported: Sequence[Imported], refused: Mapping[str, str], *, name: str, url: str
+    imported: Sequence[ImportedAction], refused: Mapping[str, str], *, name: str, url: str
 ) -> str:
     # A service for each way to log in. What needs none uses the first.
     uses = Counter(each.credentials for each in imported if each.credentials)
@@ -64,9 +64,9 @@ def _service(name: str, url: str, credentials: Sequence[Credential]) -> Iterator
         yield f"{each.place}.{_key(each.key)} = {_value(f'{each.prefix}${{{secret}}}')}"
 
 
-def _repeated(imported: Sequence[Imported]) -> dict[str, Keys]:
+def _repeated(imported: Sequence[ImportedAction]) -> dict[str, ParameterKeys]:
     """The commonest definition of each name, if it is repeated and changes none of the others."""
-    uses: dict[str, list[Keys]] = defaultdict(list)
+    uses: dict[str, list[ParameterKeys]] = defaultdict(list)
     for each in imported:
         for name, keys in each.parameters.items():
             uses[name].append(keys)
@@ -81,7 +81,9 @@ def _repeated(imported: Sequence[Imported]) -> dict[str, Keys]:
     return repeated
 
 
-def _action(imported: Imported, service: str, shared: Mapping[str, Keys]) -> Iterator[str]:
+def _action(
+    imported: ImportedAction, service: str, shared: Mapping[str, ParameterKeys]
+) -> Iterator[str]:
     operation = imported.operation
     http = {"service": service, **imported.http}
     yield f"[actions.{operation.name}]"

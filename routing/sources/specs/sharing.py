@@ -6,14 +6,9 @@ from typing import TypeVar
 
 from routing.actions.model import Logins
 from routing.errors import SetupError, did_you_mean
-from routing.sources.settings import (
-    ActionSpec,
-    ChoicesSpec,
-    HttpSpec,
-    ParameterSpec,
-    ServiceSpec,
-    SourceSpec,
-)
+from routing.sources.specs.actions import ActionSpec, ServiceSpec
+from routing.sources.specs.parameters import ChoicesSpec, ParameterSpec
+from routing.sources.specs.targets import HttpSpec, SourceSpec
 from routing.sources.templates import placeholders, strings_in
 
 S = TypeVar("S", bound=SourceSpec)
@@ -21,7 +16,7 @@ Parameters = dict[str, ParameterSpec]
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedSpecs:
     services: Mapping[str, ServiceSpec] = field(default_factory=dict)
     parameters: Mapping[str, ParameterSpec] = field(default_factory=dict)
     logins: Logins = field(default_factory=dict)

@@ -9,7 +9,7 @@ from bot.evaluation.measures import (
     worst,
 )
 from bot.evaluation.run import evaluate
-from bot.evaluation.suite import Case, Meant, suite_actions
+from bot.evaluation.suite import Case, ExpectedCall, suite_actions
 from bot.evaluation.summary import thresholds
 from routing.errors import ClassifierError
 from routing.policy.rules import Policy, Rules
@@ -59,7 +59,7 @@ class Scripted:
 async def judged(
     classifier, action, policy=POLICY, offer=None, text="make it 4 or 1,000", **arguments
 ):
-    calls = (Meant(action=action, arguments=arguments),) if action else ()
+    calls = (ExpectedCall(action=action, arguments=arguments),) if action else ()
     case = Case(text, calls, offer and tuple(offer))
     (result,) = [result async for result in evaluate([case], CATALOG, policy, classifier)]
     return result
@@ -146,7 +146,7 @@ def test_a_few_right_calls_support_no_threshold():
 @pytest.mark.parametrize(("other", "level"), [("resize {} down by 1", 0.5), ("lunch at {}?", None)])
 def test_only_near_misses_support_an_auto_confidence(other, level):
     sure = Report("needs_confirmation", confidence=0.96)
-    meant = (Meant(action="resize"),)
+    meant = (ExpectedCall(action="resize"),)
     requests = [Result(Case(f"resize {n} to 1", meant), sure, True, True) for n in range(120)]
     others = [
         Result(Case(other.format(n), ()), Report("rejected"), False, False) for n in range(120)

@@ -17,8 +17,10 @@ from routing.recorder import Recorder
 from routing.runner import Runner
 from routing.sources.opening import open_sources
 from routing.sources.secrets import Secrets
-from routing.sources.settings import ActionSpec, McpSpec, ParameterSpec, ServiceSpec
-from routing.sources.sharing import Shared
+from routing.sources.specs.actions import ActionSpec, ServiceSpec
+from routing.sources.specs.parameters import ParameterSpec
+from routing.sources.specs.sharing import SharedSpecs
+from routing.sources.specs.targets import McpSpec
 from routing.testing import MockClassifier, gate_for
 
 
@@ -46,7 +48,7 @@ class Bench:
             section("mcp", McpSpec),
             folder=self.folder,
             secrets=secrets,
-            shared=Shared(services, parameters, tables.get("logins", {})),
+            shared=SharedSpecs(services, parameters, tables.get("logins", {})),
         )
         self.sourced = await self._stack.enter_async_context(sources)
         self.actions = {action.name: action for action in self.sourced.actions}

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from routing import limits
 from routing.actions.model import Effect
-from routing.sources.settings import ActionSpec, McpSpec
+from routing.sources.specs.actions import ActionSpec
+from routing.sources.specs.targets import McpSpec
 
 ECHO = 'command = ["echo", "{x}"]\n'
 LISTED = ECHO + 'parameters.x.description = "A service."\n'
@@ -42,9 +43,9 @@ async def test_the_target_follows_the_host_but_not_the_secrets(bench):
 def test_nothing_heavy_is_imported_for_commands():
     code = """
 import asyncio, pathlib, sys
-from routing.sources.opening import ActionSpec, Secrets, Shared, open_sources
+from routing.sources.opening import ActionSpec, Secrets, SharedSpecs, open_sources
 async def main(actions):
-    rest = dict(folder=pathlib.Path(), secrets=Secrets({}), shared=Shared())
+    rest = dict(folder=pathlib.Path(), secrets=Secrets({}), shared=SharedSpecs())
     async with open_sources(actions, {}, **rest):
         print(sorted({"httpx", "mcp", "routing.sources.command.process"} & set(sys.modules)))
 asyncio.run(main({"a": ActionSpec()}))

@@ -1,0 +1,1 @@
+"""The tables that define actions. `docs/sources.md` describes each key."""
