@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from routing import limits, sentences
-from routing.actions.model import Action
+from routing.actions.arguments import entries_as_offered
+from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.calls import Call, Request
 from routing.confirmation.drafts import Draft
@@ -15,6 +16,7 @@ from routing.interpretation.binding import Binding
 from routing.interpretation.reading import Reading
 from routing.policy.rules import Policy
 from routing.text import clip, visible
+from routing.times.moments import UNTIL
 
 _GUESS_CHARACTERS = 120
 """For the words behind all of a call's guesses together."""
@@ -45,6 +47,10 @@ def call_of(
         raise RefusedError(Cause.INVALID, sentences.TIME_PASSED)
     if call.when and call.when.recurring:
         _check_dates_are_whole(action, reading)
+    if call.when:
+        _check_lengths_are_whole(action, reading)
+    if request.offered and action.effect is not Effect.READ:
+        call = replace(call, entries=entries_as_offered(action, call.arguments, request.offered))
     exception = policy.rules_for(call).condition
     return replace(call, exception=exception) if exception else call
 
@@ -136,3 +142,13 @@ def _check_dates_are_whole(action: Action, reading: Reading) -> None:
         if typed and is_date and not re.search(r"\d{4}", str(typed)):
             reason = sentences.SAME_DAY_EACH_RUN.format(name=parameter.name)
             raise RefusedError(Cause.INVALID, reason)
+
+
+def _check_lengths_are_whole(action: Action, reading: Reading) -> None:
+    """One such as "until 9am" is measured from the message, so a later run would overshoot."""
+    for parameter in action.parameters:
+        typed = str(reading.typed.get(parameter.name, ""))
+        if parameter.kind is Kind.DURATION and UNTIL.match(typed):
+            raise RefusedError(
+                Cause.INVALID, sentences.LENGTH_FOR_LATER.format(name=parameter.name)
+            )

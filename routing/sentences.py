@@ -26,6 +26,10 @@ NOT_A_TIME = 'it should be a time, such as "tomorrow at 09:00"'
 VALUE_MISSING = "{name} is missing."
 TIME_PASSED = "That time has already passed."
 SAME_DAY_EACH_RUN = "{name} would be the same day at every run. Write it with its year."
+LENGTH_FOR_LATER = "In a request for later, write {name} as a length, like 2 hours."
+UNCLEAR_PERIOD = (
+    "I can't tell when that was. Write it like in the last 2 hours, yesterday or since 9am."
+)
 GUESSED_FROM = '{value} (from "{words}")'
 GUESSED = "{value} (my guess)"
 BORROWED = "{value} (from earlier)"

@@ -77,7 +77,8 @@ def _timetable(call: Call) -> tuple[Line, ...]:
 
 def held_card(held: HeldCall, *, for_approvers: bool = False) -> Card:
     call, id = held.call, held.call.id
-    edit = () if call.then else (Button("Edit", f"edit:{id}"),)
+    can_be_edited = not call.then and bool(call.arguments or call.when)
+    edit = (Button("Edit", f"edit:{id}"),) if can_be_edited else ()
     own = (*edit, Button("Reject", f"reject:{id}"))
     expires: Line = ("Expires ", Moment(held.deadline))
     if held.state is State.PENDING:

@@ -3,9 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Literal
+
+from pydantic import JsonValue
 
 from adapters.cards.model import Form, Input
 from routing.actions.arguments import valid_values
+from routing.actions.choices import ValueList
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.confirmation.drafts import Draft
@@ -43,15 +47,19 @@ async def _input(action: Action, parameter: Parameter, draft: Draft, max_options
     if parameter.default not in (None, "", []):
         hint += f" Default: {show(parameter, parameter.default)}."
     value = _prefilled(parameter, draft)
-    options = await _options(action, parameter, draft)
+    listed = await _listed(action, parameter, draft)
+    options = listed.values if listed else _members(parameter)
     if 0 < len(options) <= max_options:
         chosen = tuple(option for option in value if option in options)
         many = parameter.kind in (Kind.SET, Kind.LIST)
-        return Input(name, hint, "many" if many else "one", required, chosen, options)
+        entries = listed.entries(options) if listed else {}
+        kind: Literal["many", "one"] = "many" if many else "one"
+        return Input(name, hint, kind, required, chosen, options, entries=entries)
     if parameter.kind is Kind.USER:
         return Input(name, hint, "user", required, tuple(v for v in value if ":" in v))
     text = (", ".join(value),) if value else ()
-    return Input(name, hint, "text", required, text, multiline=parameter.multiline)
+    entries = listed.entries(value) if listed else {}
+    return Input(name, hint, "text", required, text, multiline=parameter.multiline, entries=entries)
 
 
 def _prefilled(parameter: Parameter, draft: Draft) -> tuple[str, ...]:
@@ -64,13 +72,15 @@ def _prefilled(parameter: Parameter, draft: Draft) -> tuple[str, ...]:
     return tuple(filter(None, [typed] if isinstance(typed, str) else typed))
 
 
-async def _options(action: Action, parameter: Parameter, draft: Draft) -> tuple[str, ...]:
-    if parameter.live:
-        secret = {other.name for other in action.parameters if other.secret}
-        known = {name: value for name, value in draft.arguments.items() if name not in secret}
-        with suppress(InvalidValueError, TimeoutError):
-            listed = await asyncio.wait_for(valid_values(action, parameter, known), _LOOKUP_SECONDS)
-            return listed.values if listed else ()
+async def _listed(action: Action, parameter: Parameter, draft: Draft) -> ValueList | None:
+    secret = {other.name for other in action.parameters if other.secret}
+    known = {name: value for name, value in draft.arguments.items() if name not in secret}
+    with suppress(InvalidValueError, TimeoutError):
+        return await asyncio.wait_for(valid_values(action, parameter, known), _LOOKUP_SECONDS)
+    return None
+
+
+def _members(parameter: Parameter) -> tuple[str, ...]:
     return ("yes", "no") if parameter.kind is Kind.FLAG else tuple(parameter.choices.values())
 
 
@@ -107,6 +117,19 @@ def outdated(
             found.append(parameter.name)
             changed.add(parameter.name)
     return found
+
+
+def offered(
+    action: Action, form: Form, before: Mapping[str, object], after: Mapping[str, object]
+) -> dict[str, Mapping[str, JsonValue]]:
+    """What its labels stood for, except in lists that depend on an argument that it changed."""
+    entries = {input.name: input.entries for input in form.inputs}
+    return {
+        parameter.name: entries[parameter.name]
+        for parameter in action.parameters
+        if parameter.live and parameter.name in entries
+        if all(before.get(name) == after.get(name) for name in parameter.live.needs)
+    }
 
 
 def as_sentences(problems: Mapping[str, str]) -> dict[str, str]:

@@ -4,10 +4,12 @@ Every string is plain text: a platform must show it as it stands, never as marku
 Cards wait in Redis when they can't be posted, so their fields are a stored format.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
+
+from pydantic import JsonValue
 
 Tone = Literal["info", "waiting", "success", "failure"]
 Style = Literal["plain", "primary", "danger"]
@@ -102,6 +104,8 @@ class Input:
     options: tuple[str, ...] = ()
     """For `one` and `many`: up to `Platform.max_options`, of any length."""
     multiline: bool = False
+    entries: Mapping[str, JsonValue] = field(default_factory=dict)
+    """For a live choice, what the labels that it shows stand for. Platforms ignore it."""
 
     def answer(self, given: str | Sequence[str]) -> tuple[str, ...]:
         """A text, or options by their labels, as a submission carries them."""

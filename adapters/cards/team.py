@@ -127,28 +127,31 @@ def with_posting(card: Card, schedule: Schedule) -> Card:
 
 def history_card(page: Page, search: Search, viewer: Origin, next_page: str) -> Card:
     """`next_page` is the id under which the search for older calls is kept."""
-    lines = [_happened(each) for each in page.happenings] or [_nothing_found(page, search)]
+    lines = [_happened(each) for each in page.happenings] or [_nothing_found(page, search, viewer)]
     if search.words and any(each.values is None for each in page.happenings):
         lines.append(("I don't keep the values of some of these, so they may not be the ones.",))
     if search.period.since is not None:
         lines.append(("Since ", Moment(search.period.since)))
     if viewer.mode == TERMINAL:
         lines.append((Code("sayso audit"), " lists what happened in every channel."))
-    card = Card("What happened here", lines=tuple(lines))
+    card = Card(
+        "Your calls" if viewer.channel == DIRECT else "What happened here", lines=tuple(lines)
+    )
     if page.older:
         return replace(card, buttons=(Button("Older", f"older:{next_page}"),))
     return card
 
 
-def _nothing_found(page: Page, search: Search) -> Line:
+def _nothing_found(page: Page, search: Search, viewer: Origin) -> Line:
     if page.older:
         return ("Nothing so far. I looked back to ", Moment(page.older))
     if search.actions and search.words:  # A word that is no value may be all that is in the way.
         asked, all_of_them = Code(" ".join(search.words)), Code(f"history {search.actions[0]}")
-        return ("I found none here with ", asked, ". Say ", all_of_them, " for the others.")
+        return ("I found none with ", asked, ". Say ", all_of_them, " for any others.")
+    scope = "you asked of me" if viewer.channel == DIRECT else "was asked of me here"
     if search.actions or search.words or search.people:
-        return ("I found nothing like that. I only list what was asked of me here.",)
-    return ("Nothing. I only list what was asked of me here.",)
+        return (f"I found nothing like that. I only list what {scope}.",)
+    return (f"Nothing. I only list what {scope}.",)
 
 
 def _happened(happening: Happening) -> Line:

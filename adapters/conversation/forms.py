@@ -92,6 +92,8 @@ class Forms:
             return
         if form.submit == forms.RUN:
             reading = edits.press_run(reading)
+        offered = forms.offered(action, form, draft.arguments, binding.arguments)
+        request = replace(request, offered=offered)
         outcome = await self.pipeline.dispatch(request, reading)
         await self.presenter.show(Turn(request, turn.reply), outcome)
 

@@ -15,6 +15,7 @@ from adapters.conversation.context import ThreadContext
 from adapters.conversation.held_cards import HeldCards
 from adapters.conversation.reply import Reply, Turn
 from adapters.platform import DeliveryError, Platform
+from routing.actions.arguments import offered_entries
 from routing.calls import Call, Request
 from routing.confirmation.draft_store import DraftStore
 from routing.confirmation.drafts import Draft
@@ -116,6 +117,9 @@ class Presenter:
     async def _ask(self, turn: Turn, question: NeedsInput) -> str | None:
         draft, catalog = question.draft, self.gate.catalog
         card = questions.question_card(draft, question.reason, catalog, question.calls)
+        if action := catalog.get(draft.reading.action or ""):
+            offered = await offered_entries(action, draft.arguments, draft.options)
+            draft = replace(draft, offered=offered)
         await self.drafts.save(draft)
         if address := await turn.reply.show(questions.with_answers(card, draft)):
             # A request without a thread is answered in the one that starts at its card.

@@ -1,6 +1,7 @@
 """From a call's stored arguments to the values that its action gets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import JsonValue
@@ -42,6 +43,41 @@ async def entries_behind(action: Action, stored: Mapping[str, JsonValue]) -> dic
         except InvalidValueError as error:
             raise InvalidValueError(f"{parameter.name}: {error}.") from None
     return entries
+
+
+async def offered_entries(
+    action: Action, stored: Mapping[str, JsonValue], options: Sequence[str]
+) -> dict[str, dict[str, JsonValue]]:
+    """By parameter, what the labels that a question shows stand for: its values and `options`."""
+    offered = {}
+    for parameter in action.parameters:
+        with suppress(InvalidValueError):
+            if listed := await valid_values(action, parameter, stored):
+                labels = [*_labels(stored.get(parameter.name)), *options]
+                offered[parameter.name] = listed.entries(labels)
+    return offered
+
+
+def entries_as_offered(
+    action: Action, stored: Mapping[str, JsonValue], offered: Mapping[str, Mapping[str, JsonValue]]
+) -> dict[str, JsonValue]:
+    """Like `entries_behind`, as it was when the labels were shown. Others are left out."""
+    entries: dict[str, JsonValue] = {}
+    for parameter in action.parameters:
+        value, shown = stored.get(parameter.name), offered.get(parameter.name)
+        if not shown or _is_own_default(parameter, value):
+            continue
+        labels = _labels(value)
+        if labels and all(label in shown for label in labels):
+            values = [shown[label] for label in labels]
+            entries[parameter.name] = values if isinstance(value, list) else values[0]
+    return entries
+
+
+def _labels(stored: JsonValue) -> list[str]:
+    if stored is None:
+        return []
+    return [str(each) for each in stored] if isinstance(stored, list) else [str(stored)]
 
 
 async def valid_values(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import structlog
+from pydantic import JsonValue
 
 from routing.errors import ActionError, InvalidValueError
 from routing.text import visible
@@ -63,6 +64,10 @@ class ValueList:
         if text in self.sent:
             return text
         return self._labels.get(text)
+
+    def entries(self, labels: Iterable[str]) -> dict[str, JsonValue]:
+        """The values behind those of the labels that are listed; none if it has plain names."""
+        return {label: self.sent[label] for label in labels if self.labelled and label in self}
 
     def nearest(self, text: str, limit: int = 5) -> list[tuple[str, float]]:
         """The values most like the text, best first, each with a likeness from 0 to 100."""

@@ -34,6 +34,8 @@ class Draft:
     exchange: str = ""
     runs: bool = False
     """Whether its card says that accepting the call, or picking its last value, runs it."""
+    offered: Mapping[str, Mapping[str, JsonValue]] = field(default_factory=dict)
+    """As in `Request`."""
 
     def resumed_by(self, answer: Request) -> Request:
         """An answer as a continuation of the request that was asked about."""
@@ -44,4 +46,5 @@ class Draft:
             mentions={**self.mentions, **answer.mentions},
             thread=self.thread or answer.thread,
             exchange=self.exchange or answer.exchange,
+            offered=self.offered,
         )

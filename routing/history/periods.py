@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+from routing import sentences
 from routing.errors import InvalidValueError
 from routing.times.clocks import PART
 from routing.times.durations import parse_duration
@@ -16,7 +17,6 @@ _AROUND = timedelta(minutes=30)
 _LEAD = re.compile(r"^(?:(?:in|over|during|within|on|earlier|the) )+")
 _RANGE = re.compile(r"(?:between|from) (.+) (?:and|to|until|till) (.+)")
 _BOUND = re.compile(r"(?:(since|after|from)|before|until|till) (.+)")
-_UNREAD = "I can't tell when that was. Write it like in the last 2 hours, yesterday or since 9am."
 
 Bounds = tuple[datetime, datetime]
 
@@ -35,7 +35,7 @@ def read_period(text: str, now: datetime) -> Period:
     try:
         return _period(text, now)
     except (InvalidValueError, OverflowError):
-        raise InvalidValueError(_UNREAD) from None
+        raise InvalidValueError(sentences.UNCLEAR_PERIOD) from None
 
 
 def _period(text: str, now: datetime) -> Period:

@@ -13,11 +13,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from routing.errors import InvalidValueError
 from routing.times.clocks import CLOCK, PART, read_clock
 from routing.times.days import read_day
-from routing.times.durations import DURATION, parse_duration, show_duration
+from routing.times.durations import DURATION, parse_duration
 from routing.times.pieces import EPOCH, ISO_CLOCK, Piece, runs
 from routing.times.zones import ZONE, place, read_zone
-
-__all__ = ["parse_date", "parse_datetime", "parse_duration", "parse_time", "show_duration"]
 
 _LEAD = re.compile(
     r"(?:(?:on|at|by|for|from|to|until|till|til|through|before|after|since|starting|as of|due) )*"

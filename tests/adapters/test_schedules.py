@@ -232,3 +232,9 @@ async def test_a_format_1_schedule_survives_rewording_once_upgraded(chat, bot):
     assert (await bot.scheduler.would_stop(), "put the old one back" in warning) == ([], True)
     await bot.scheduler.upgrade()
     assert await reworded.scheduler.would_stop() == []
+
+
+async def test_a_card_offers_edit_only_if_it_has_a_value_or_a_time(chat, office):
+    bot = chat(*office.actions, confirm_actions=frozenset({"slow-job"}))
+    assert [*(await bot.say("slow-job")).controls] == ["Confirm", "Reject"]
+    assert "Edit" in (await bot.say("slow-job in 20 minutes")).controls

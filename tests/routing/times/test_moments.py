@@ -9,13 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routing.errors import InvalidValueError
+from routing.times.durations import parse_duration, show_duration
 from routing.times.moments import (
     parse_date,
     parse_datetime,
-    parse_duration,
     parse_length,
     parse_time,
-    show_duration,
 )
 
 BERLIN = ZoneInfo("Europe/Berlin")
