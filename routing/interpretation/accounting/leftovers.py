@@ -43,7 +43,14 @@ class Leftovers:
     def stretches(self) -> tuple[str, ...]:
         """The words that matter and all that a limiting word governs. Neighbours are joined."""
         found = {n for n in range(len(self._words)) if self._matters(n)}
-        found.update(limiting.limited(self._text), self._further_requests())
+        found.update(limiting.limited(self._text), self._further_requests(), self._labelled())
+        return self._joined(found)
+
+    def labelled_values(self) -> tuple[str, ...]:
+        """Of those stretches, the ones that name a parameter and give it a value."""
+        return self._joined(set(self._labelled()))
+
+    def _joined(self, found: set[int]) -> tuple[str, ...]:
         stretches: list[str] = []
         start = 0
         for index in sorted(found):
@@ -68,6 +75,20 @@ class Leftovers:
         said = [n for n in rest if self._text.lower(n) not in GRAMMAR]
         if said and not any(self._declared.has(self._words[n].bare) for n in said[-1:]):
             yield from range(said[0], said[-1] + 1)
+
+    def _labelled(self) -> Iterator[int]:
+        """The name of an optional parameter that has no value, and what seems to give it one."""
+        action = self._grounded.action
+        wanting = (p for p in self._unstated if not p.required and p.kind is not Kind.FLAG)
+        stated = " ".join([action.name, *self._grounded.typed])
+        labels = {stems(p.name)[-1] for p in wanting if stems(p.name)} - set(stems(stated))
+        for index, word in enumerate(self._words):
+            if self._owners[index] or word.lower in GRAMMAR or stem(word.lower) not in labels:
+                continue
+            value = self._text.next_content(index)
+            if value is None or self._owners[value] or self._declared.has(self._words[value].bare):
+                continue
+            yield from range(index, value + 1)
 
     def strangers(self) -> list[Word]:
         """Unknown words that stand alone where a name could."""
@@ -132,7 +153,8 @@ class Leftovers:
     def _has_no_value(self, start: int, end: int) -> bool:
         """Whether a time has words that no value takes, besides those of "for the last 6 hours"."""
         inside = [n for n, word in enumerate(self._words) if start <= word.start < end]
-        free = {self._words[n].lower for n in inside if self._owners[n] is None}
+        unowned = (n for n in inside if self._owners[n] is None)
+        free = {self._words[n].lower for n in unowned if not limiting.leads_its_time(self._text, n)}
         has_value = any(self._owners[n] for n in inside)
         return bool(free - GRAMMAR - (_AROUND_A_LENGTH if has_value else set()))
 

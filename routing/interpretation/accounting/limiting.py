@@ -14,7 +14,8 @@ from routing.interpretation.language.vocabulary import (
     LIMITS,
     NEGATIONS,
 )
-from routing.interpretation.language.words import stem, stems
+from routing.interpretation.language.words import stem, stems, words_of
+from routing.interpretation.values import TEMPORAL
 
 _ASKS_WHETHER = frozenset(stems("check see know me ask wonder confirm verify tell"))
 
@@ -50,6 +51,8 @@ def _limits(text: Neighbours, index: int) -> bool:
         return False
     if stem(word.lower) in stems(text.grounded.action.name):
         return False
+    if leads_its_time(text, index):
+        return False
     if word.lower in CONDITIONS:
         asks_when = word.lower == "when" and text.lower(index + 1) in AUXILIARIES
         asks_whether = word.lower == "if" and stem(text.lower(index - 1)) in _ASKS_WHETHER
@@ -64,6 +67,17 @@ def _limits(text: Neighbours, index: int) -> bool:
         # "It isn't responding" tells a story, and "no," opens a correction.
         return not text.is_in_clause(index - 1, index) and text.is_in_clause(index + 1, index)
     return not (_is_the_authors(text, index) or _turns_off_a_flag(text, index))
+
+
+def leads_its_time(text: Neighbours, index: int) -> bool:
+    """Whether a time that is a value follows, and its parameter is declared with this word."""
+    owner = text.owners[index + 1] if text.is_value(index + 1) else None
+    if owner is None or owner.kind not in (*TEMPORAL, Kind.DURATION):
+        return False
+    word = "until" if text.lower(index) in ("till", "til") else text.lower(index)
+    is_described = word in words_of(f"{owner.name} {owner.description}").split()
+    lead = f"{word} {{{owner.name}}}"
+    return is_described or any(lead in example for example in text.grounded.action.examples)
 
 
 def _is_the_authors(text: Neighbours, index: int) -> bool:

@@ -8,13 +8,19 @@ from enum import Enum, auto
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind
+from routing.interpretation.accounting.grounding import ground
+from routing.interpretation.accounting.neighbours import Neighbours
 from routing.interpretation.exact import read_exact
+from routing.interpretation.language.vocabulary import NO_NAMES
 from routing.interpretation.reading import Doubt, Reading
 from routing.interpretation.requests import prose
 from routing.interpretation.requests.classifying import SURE
 from routing.interpretation.requests.single import RequestReader
 from routing.interpretation.values import TEMPORAL, could_be
 from routing.times.phrases import TimePhrase, find_time
+
+_STORY_SUBJECTS = 2
+"""With fewer words of its own, a clause such as "do it tonight" is about the request."""
 
 
 class _Use(Enum):
@@ -46,6 +52,8 @@ class TimedReader:
             whole, use = whole.doubted(Doubt.TIME_AS_TEXT), _Use.VALUE
         if use is _Use.VALUE and whole.action_confidence >= SURE:
             return _with_any_other_time(text, whole, now)
+        if use is _Use.NONE and self._is_part_of_a_story(text, whole, phrase):
+            return whole
         later = await self._reader.read(phrase.rest, chosen)
         is_other = later.action not in (None, whole.action)
         if is_other and whole.action_confidence < SURE <= later.action_confidence:
@@ -60,6 +68,18 @@ class TimedReader:
         if rejoined := _rejoined(later, text, phrase):
             return _with_any_other_time(text, rejoined, now)
         return _in_doubt(whole, later, phrase) if use is _Use.DOUBTFUL else scheduled(later, phrase)
+
+    def _is_part_of_a_story(self, text: str, whole: Reading, phrase: TimePhrase) -> bool:
+        """Whether an unclear time is told of something else. The card then names it as not used."""
+        is_named = any(words in phrase.words or phrase.words in words for words in whole.unused)
+        if phrase.when or whole.action is None or not is_named:
+            return False
+        told = Neighbours(ground(text, self._catalog[whole.action], dict(whole.typed)))
+        inside = [w for w in told.words if any(a <= w.start < b for a, b in phrase.stretches)]
+        clauses = {word.clause for word in inside}
+        about = [w for w in told.words if w.clause in clauses and w not in inside]
+        subjects = sum(word.lower not in NO_NAMES for word in about)
+        return clauses <= told.stories and subjects >= _STORY_SUBJECTS
 
     def _timed_command(self, text: str, phrase: TimePhrase, now: datetime) -> Reading | None:
         """An exact command, with the time as one of its values or after them."""

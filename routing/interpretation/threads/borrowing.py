@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
+from routing.errors import InvalidValueError
 from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     PEOPLE,
@@ -15,6 +16,7 @@ from routing.interpretation.language.vocabulary import (
     is_prose,
     is_shortening,
     may_hold_id,
+    names_a_person,
     word_set,
 )
 from routing.interpretation.language.words import split_words, stems
@@ -157,4 +159,28 @@ def _suits(
     names_the_thing = bool(own & _IDS or own & set(stems(call.action)))
     if theirs <= _IDS and names_the_thing and is_same_kind_of_thing:
         return 3 if own & theirs else 2
-    return 2 if own & PEOPLE and theirs & (PEOPLE | {"nam"}) and words & _PERSONAL else 0
+    if own & PEOPLE and theirs & (PEOPLE | {"nam"}) and words & _PERSONAL:
+        return 2
+    return int(_fits_by_form(parameter, call, field, words))
+
+
+def _fits_by_form(parameter: Parameter, call: EarlierCall, field: str, words: set[str]) -> bool:
+    """Whether "it" may lend a value under another name, as a release's tag is a version.
+
+    It has to match the parameter's pattern. A live list checks it later.
+    """
+    value = call.values.get(field)
+    if not isinstance(value, str) or value.isdigit() or words.isdisjoint(PRONOUNS):
+        return False
+    is_subject = field == next(iter(call.values))
+    if parameter.live:
+        return is_subject and not names_a_person(parameter)
+    return parameter.has_pattern and not is_subject and _matches(parameter, value)
+
+
+def _matches(parameter: Parameter, value: str) -> bool:
+    try:
+        parameter.load(value)
+    except InvalidValueError:
+        return False
+    return True

@@ -142,6 +142,8 @@ class SeveralReader:
         if whole.action_confidence >= SURE > readings[0].action_confidence:
             # As in "open my account and change the pin", which only leads up to one request.
             adds_something = adds_something and whole.action in (None, readings[0].action)
+        if whole.action and whole.why == "request" and not all(map(_is_sure, readings)):
+            return []  # The classifier saw one request, and a doubtful part doesn't outweigh it.
         if not adds_something or self._missing(readings[0]) > self._missing(whole):
             return []
         if len(readings) > MOST_CALLS:
@@ -193,6 +195,10 @@ class SeveralReader:
                     reading = replace(reading, typed=typed, borrowed=borrowed)
             shared.append(reading)
         return shared
+
+
+def _is_sure(reading: Reading) -> bool:
+    return reading.by_example or reading.confidence >= SURE
 
 
 def _at_one_time(readings: list[Reading]) -> list[Reading]:

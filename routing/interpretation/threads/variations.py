@@ -9,6 +9,7 @@ from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
 from routing.interpretation.accounting.grounding import Grounded, ground
+from routing.interpretation.accounting.leftovers import Leftovers
 from routing.interpretation.language import units
 from routing.interpretation.language.vocabulary import (
     AUXILIARIES,
@@ -96,6 +97,7 @@ def vary(message: str, action: Action, before: EarlierCall) -> Variation | None:
     stray = [word for word in after if word.lower in LIMITS or is_id(word.text)]
     changes = [word for word in said if word.lower in RELATIVES - {"another"} and grounded.typed]
     unused = dict.fromkeys(word.text for word in [*other, *changes, *stray])
+    unused |= dict.fromkeys(Leftovers(grounded).labelled_values())
     plain = [p for p in grounded.places if not _is_evident(p, grounded.typed[p.name])]
     is_pointed = any(word.lower in _STRONG_ECHOES for word in words)
     is_clear = all(is_pointed and not is_id(str(before.values.get(p.name))) for p in plain)

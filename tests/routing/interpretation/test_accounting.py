@@ -1,6 +1,7 @@
 """No word is lost: what runs is what was said, or the words left out are named."""
 
 import time
+from datetime import datetime
 from typing import Literal
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routing.interpretation.requests.examples import Examples
-from tests.fakes.catalogs import LAB, SERVICES, SHOP, Sure, declare, plan
+from tests.fakes.catalogs import LAB, SERVICE, SERVICES, SHOP, Sure, declare, plan
 
 RUNS, CARD, ASKS = "would_execute", "needs_confirmation", "needs_input"
 PRODUCTION = {"environment": "production"}
@@ -267,3 +268,37 @@ async def test_an_addition_is_reflected_or_named(index, addition, is_local):
         assert is_reflected or (is_named and after["status"] == CARD)
         is_excluded = joint.strip() in ("except", "but not", "without", "apart from")
         assert not (is_excluded and after["status"] == RUNS)
+
+
+SEARCHED_LOGS = declare(
+    *("tail-logs", "read", "Show the end of a log.", SERVICE),
+    ("grep", "Only lines that contain this text.", str, None),
+)
+
+
+async def test_a_parameter_that_is_named_with_a_value_is_not_taken_for_a_story():
+    classifier = Sure("tail-logs", service="api")
+    report = await plan(
+        [SEARCHED_LOGS], "tail the api log, we can grep for timeouts", classifier
+    )
+    assert (report["status"], report["unused"]) == (CARD, ["grep for timeouts"])
+
+
+@pytest.mark.parametrize("lead", ["until", "till"])
+async def test_the_word_that_a_time_parameter_is_declared_with_is_used(lead):
+    hold = declare("hold-queue", "write", "Hold the queue.", ("until", "When it ends.", datetime))
+    classifier = Sure("hold-queue", until="tomorrow 8am")
+    report = await plan([hold], f"hold the queue {lead} tomorrow 8am", classifier)
+    assert (report["status"], report["unused"]) == (RUNS, [])
+
+
+async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
+    text = "the vendor broke their feed on thursday. drain web-3"
+    report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
+    assert (report["status"], report["unused"]) == (CARD, ["on thursday"])
+
+
+@pytest.mark.parametrize("text", ["drain web-3. do it tonight", "drain web-3, but on thursday"])
+async def test_an_unclear_time_for_the_request_is_asked_about(text):
+    report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
+    assert report["status"] == ASKS

@@ -1,16 +1,19 @@
 """Follow-ups and several calls in one message, read with the real model."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import Field
 
+from routing.actions.parameters import REQUIRED
 from routing.earlier import EarlierCall
 from routing.interpretation.interpreter import Interpreter
 from routing.interpretation.threads.borrowing import named_in
 from routing.times.when import When
-from tests.fakes.catalogs import NOW, SERVICES, SHOP, Sure, local_classifier
+from tests.fakes.catalogs import NOW, SERVICE, SERVICES, SHOP, Sure, declare, local_classifier
 
 ACTIONS = [*SERVICES, *SHOP]
 CATALOG = {action.name: action for action in ACTIONS}
@@ -262,3 +265,25 @@ async def test_a_value_is_in_the_message_or_marked_as_borrowed(text, earlier):
         for name, value in each.typed.items():
             is_member = value in ("api", "worker", "payments", "staging", "production")
             assert name in each.borrowed or name in each.guessed or is_member or value in text
+
+
+async def test_a_follow_up_names_a_value_that_it_labels_and_cannot_take():
+    grep = ("grep", "Only lines with this text.", str, None)
+    tail = declare("tail", "read", "Show a log.", SERVICE, ("lines", "How many.", int, 10), grep)
+    interpreter = Interpreter({"tail": tail}, [tail], Sure("tail"))
+    earlier = [before("tail", service="api", lines="10")]
+    reading = await interpreter.interpret("last 90 lines, grep for oom", NOW, None, earlier)
+    assert (reading.typed["lines"], reading.unused) == ("90", ("grep for oom",))
+
+
+@pytest.mark.parametrize(
+    ("text", "borrowed"),
+    [("ship it", {"site": "search", "version": "v2.3.1"}), ("ship the other", {})],
+)
+async def test_it_lends_values_that_fit_under_other_names(text, borrowed):
+    site = ("site", "The site.", str, REQUIRED, CATALOG["bounce-site"].parameters[0].live)
+    version = ("version", "The version.", Annotated[str, Field(pattern=r"^v\d")])
+    ship = declare("roll-out", "write", "Ship a version.", site, version)
+    interpreter = Interpreter({"roll-out": ship}, [ship], Sure("roll-out"))
+    tagged = before("tag-release", repo="search", tag="v2.3.1", branch="fix/login")
+    assert (await interpreter.interpret(text, NOW, None, [tagged])).typed == borrowed
