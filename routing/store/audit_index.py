@@ -1,6 +1,6 @@
 """Finding and trimming the audit trail's entries, through an index that follows the stream.
 
-The index takes the trail in blocks of 500 entries. For each field that is searched by, a stream
+The index takes the trail in blocks of 1,000 entries. For each field that is searched by, a stream
 lists the values in each block, under the id of the block's first entry. A search reads only the
 blocks that list what it wants, and what is in no block. Writers of entries know nothing of it.
 """
@@ -16,8 +16,10 @@ STREAM = "audit"
 CATCH_UP_RATE = 24
 """How much faster than real time the trail's clock may run."""
 _FIELDS = ("request", "action", "principal", "channel", "outcome")
+"""Those that usually rule out most blocks come first."""
 _KEYS = {"audit": STREAM, "progress": "audit-progress"}
 _KEYS |= {name: f"audit-index:{name}" for name in _FIELDS}
+_BLOCK = 1000
 _PAGE = 500
 """Redis answers nobody else while a script runs."""
 _FIRST_PAGE = 100
@@ -26,9 +28,9 @@ _END_OF_TIME_MS = 10**14
 _TERMS = """
 local fields = cjson.decode(args.fields)
 
--- A value as a block lists it. The ids of a schedule's firings start with its own.
+-- A value as a block lists it. Part of an id will do, if a schedule shares it with its firings.
 local function term(name, value)
-  if name == 'request' then value = string.sub(value, 1, 8) end
+  if name == 'request' then value = string.sub(value, 13, 20) end
   return value .. '\\n'
 end
 """
@@ -88,25 +90,30 @@ local function is_before(id, other)
   return difference < 0 or (difference == 0 and sequence - other_sequence < 0)
 end
 
--- The page ends before `upper`. Passes over blocks for as long as they lack a wanted value.
-local function bounds()
-  local upper, lists = args.newest, {}
-  local indexed = redis.call('HGET', keys.progress, 'blocks-end')
-  local next = redis.call('XREVRANGE', keys.audit, '(' .. upper, '-', 'COUNT', 1)[1]
-  if not indexed or is_before(indexed, next[1]) then return upper, args.oldest end
-  for name, value in pairs(cjson.decode(args.wanted)) do
-    if keys[name] and (name ~= 'request' or #value >= 8) then
-      local blocks = redis.call('XREVRANGE', keys[name], '(' .. upper, '-', 'COUNT', args.count)
-      table.insert(lists, {blocks = blocks, needle = '\\n' .. term(name, value)})
-    end
+local wanted, names = cjson.decode(args.wanted), {}
+for _, name in ipairs(fields) do
+  if wanted[name] and (name ~= 'request' or #wanted[name] >= 20) then table.insert(names, name) end
+end
+
+local function lists_all(block)
+  for n, name in ipairs(names) do
+    if n > 1 then block = redis.call('XRANGE', keys[name], block[1], block[1])[1] end
+    if not string.find(block[2][2], '\\n' .. term(name, wanted[name]), 1, true) then return end
   end
-  if #lists == 0 or #lists[1].blocks == 0 then return upper, args.oldest end
-  for n, block in ipairs(lists[1].blocks) do
-    local has_all = true
-    for _, list in ipairs(lists) do
-      has_all = has_all and string.find(list.blocks[n][2][2], list.needle, 1, true)
+  return true
+end
+
+-- Where the page ends and starts; or only where to go on, past blocks that lack a wanted value.
+local function bounds()
+  local upper, indexed = args.newest, redis.call('HGET', keys.progress, 'blocks-end')
+  local next = redis.call('XREVRANGE', keys.audit, '(' .. upper, '-', 'COUNT', 1)[1]
+  if not (names[1] and indexed) or is_before(indexed, next[1]) then return upper, args.oldest end
+  local blocks = redis.call('XREVRANGE', keys[names[1]], '(' .. upper, '-', 'COUNT', args.count)
+  if #blocks == 0 then return upper, args.oldest end
+  for _, block in ipairs(blocks) do
+    if lists_all(block) then
+      return upper, is_before(block[1], args.oldest) and args.oldest or block[1]
     end
-    if has_all then return upper, is_before(block[1], args.oldest) and args.oldest or block[1] end
     upper = block[1]
   end
   return upper
@@ -147,9 +154,9 @@ class OutOfTimeError(Exception):
 
 
 async def catch_up(store: Store) -> None:
-    indexed = _PAGE
-    while indexed == _PAGE:
-        indexed = await _run(store, _CATCH_UP, {"count": _PAGE})
+    indexed = _BLOCK
+    while indexed:
+        indexed = await _run(store, _CATCH_UP, {"count": _BLOCK})
 
 
 async def trim(store: Store, retention_seconds: float, elapsed_seconds: float) -> None:

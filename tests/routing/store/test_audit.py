@@ -26,7 +26,7 @@ def numbered(count, principal="slack:U1"):
     return [Entry("held", f"{n:020x}", principal, "deploy") for n in range(count)]
 
 
-@pytest.mark.parametrize("indexed", [0, 700, 1300])
+@pytest.mark.parametrize("indexed", [0, 1300, 2300])
 async def test_a_search_finds_the_same_however_much_is_indexed(store, indexed):
     choose = random.Random(7).choice
     values = {
@@ -38,7 +38,7 @@ async def test_a_search_finds_the_same_however_much_is_indexed(store, indexed):
     }
     entries = [
         Entry(link=str(n), **{name: choose(among) for name, among in values.items()})
-        for n in range(1300)
+        for n in range(2300)
     ]
     audit = Audit(store)
     await write(store, entries[:indexed], ago=60)
@@ -62,7 +62,7 @@ async def test_a_search_finds_the_same_however_much_is_indexed(store, indexed):
 
 async def test_a_rare_value_is_found_at_the_edges_of_blocks_before_and_after_a_trim(store):
     entries = numbered(3200)
-    places = [0, 499, 500, 749, 750, 999, 2000, 2999, 3000, 3199]
+    places = [0, 749, 750, 999, 1000, 2000, 2999, 3000, 3199]
     for n in places:
         entries[n] = Entry("held", f"rare-{n}", "slack:URARE")
     await write(store, entries[:750], ago=91 * DAY)
