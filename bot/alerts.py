@@ -22,10 +22,6 @@ SECRET_CHARACTERS = 16
 _LAST_CARD_SECONDS = 5
 
 
-def sources_of(bot: Bot) -> dict[str, Source]:
-    return alert_sources(bot.config, bot.gate, bot.platforms)
-
-
 def alert_sources(config: Config, gate: Gate, connected: Collection[str]) -> dict[str, Source]:
     """Raises `SetupError` with all that keeps a source from working."""
     sources: dict[str, Source] = {}

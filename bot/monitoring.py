@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 import structlog
 from aiohttp import web
@@ -10,39 +11,41 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from adapters.conversation.events import Conversation
 from adapters.platform import Connection
 from bot.app import Bot
 from bot.redis_checks import try_writing
 from routing.errors import SetupError, StoreError
-from routing.store.connection import TIMEOUT_SECONDS
+from routing.metrics import Metrics
+from routing.store.connection import TIMEOUT_SECONDS, Store
 
 log = structlog.get_logger()
 
 
+@dataclass(eq=False)
 class _Counters(Collector):
-    def __init__(self, bot: Bot, connections: Sequence[Connection]) -> None:
-        self._bot = bot
-        self._connections = connections
+    metrics: Metrics
+    conversation: Conversation
+    store: Store
+    connections: Sequence[Connection]
 
     def collect(self) -> Iterator[Metric]:
         families: dict[str, Metric] = {}
-        for (name, labels), count in self._bot.metrics.counts.items():
+        for (name, labels), count in self.metrics.counts.items():
             family = families.setdefault(name, Metric(f"sayso_{name}", name, "counter"))
             family.add_sample(f"sayso_{name}_total", dict(labels), count)
         yield from families.values()
-        yield GaugeMetricFamily(
-            "sayso_in_flight", "Events at work.", self._bot.conversation.in_flight
-        )
-        yield GaugeMetricFamily("sayso_redis_up", "Redis answers.", self._bot.store.reachable)
+        yield GaugeMetricFamily("sayso_in_flight", "Events at work.", self.conversation.in_flight)
+        yield GaugeMetricFamily("sayso_redis_up", "Redis answers.", self.store.reachable)
         connected = GaugeMetricFamily("sayso_connected", "Taking events.", labels=["platform"])
-        for connection in self._connections:
+        for connection in self.connections:
             connected.add_metric([connection.name], connection.ready)
         yield connected
 
 
 def _application(bot: Bot, connections: Sequence[Connection]) -> web.Application:
     registry = CollectorRegistry()
-    registry.register(_Counters(bot, connections))
+    registry.register(_Counters(bot.metrics, bot.conversation, bot.store, connections))
     ProcessCollector(registry=registry)
 
     async def alive(_: web.Request) -> web.Response:

@@ -1,10 +1,9 @@
-"""`sayso check` tries all that `serve` will need and names each fix. `take-over` is one."""
+"""`sayso check` tries all that `serve` will need and names each fix."""
 
 from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
 from contextlib import AsyncExitStack
 
 from adapters.platform import Connection
-from adapters.terminal.operator import operator
 from bot import ownership
 from bot.actions import LoadedActions
 from bot.alerts import alert_sources, unfilled_buttons
@@ -17,14 +16,11 @@ from bot.plugins import shadowing_files
 from bot.redis_checks import check_writes
 from bot.rules import check_live_values
 from bot.serve import NO_ACCESS, NO_TOKEN
-from bot.storage import open_store
 from routing.actions.model import EXAMPLE_MARK, Action
-from routing.calls import Request
 from routing.errors import InvalidValueError, SaysoError, SetupError
 from routing.interpretation.questions import OTHER, Classifier, tool_question
 from routing.interpretation.requests.answers import ranked
 from routing.policy.gate import Gate
-from routing.store.audit import Audit, Entry
 from routing.store.connection import Store
 from routing.store.runs import Runs
 
@@ -64,18 +60,6 @@ async def check(session: Session) -> int:
         if platforms and not settings.access.allow:
             raise SetupError(NO_ACCESS)
     return 0 if all(passed) else 2
-
-
-async def take_over(session: Session) -> None:
-    config = session.config
-    async with open_store(config, take_over=True) as store:
-        request = Request(operator())
-        entry = Entry("taken-over", request.id, request.origin.principal, channel="cli")
-        await Audit(store).append(entry)
-    session.say(
-        f'The namespace "{config.settings.redis.namespace}" on {config.store_name} is now this '
-        "bot's. Stop the earlier bot if it still runs; `sayso schedules` lists what it left."
-    )
 
 
 async def _settings(config: Config, store: Store, runs: Runs) -> list[str]:

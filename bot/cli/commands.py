@@ -241,9 +241,9 @@ def alert(source: str, body: Path | None = None, /, *, config: ConfigFile = None
 @app.command(name="take-over")
 def take_over(*, config: ConfigFile = None) -> int:
     """Make this bot the owner of its Redis namespace, with all that is stored there."""
-    from bot.cli import checking
+    from bot.cli import controls
 
-    return run_command(checking.take_over, config)
+    return run_command(controls.take_over, config)
 
 
 @app.command(name="eval")

@@ -1,13 +1,17 @@
-"""The commands of the operator's controls: `reject`, `pause`, `resume`, `revoke` and `--cancel`."""
+"""The commands by which an operator ends, stops or takes over something."""
 
 from adapters.terminal.operator import operator
 from bot import platforms
 from bot.app import open_bot
 from bot.cli.session import Session
+from bot.storage import open_store
+from routing.calls import Request
 from routing.errors import SetupError, did_you_mean
 from routing.interpretation.exact import canonical
 from routing.outcomes import Held
+from routing.people import TERMINAL
 from routing.report import as_json
+from routing.store.audit import Audit, Entry
 from routing.store.runs import EVERYTHING
 
 
@@ -58,4 +62,16 @@ async def revoke(session: Session, principal: str) -> None:
         f"{session.config.store_name}. To keep {principal} from "
         "asking again, take them out of [access] or its groups.",
         {"held": len(calls), "schedules": len(schedules)},
+    )
+
+
+async def take_over(session: Session) -> None:
+    config = session.config
+    async with open_store(config, take_over=True) as store:
+        request = Request(operator())
+        entry = Entry("taken-over", request.id, request.origin.principal, channel=TERMINAL)
+        await Audit(store).append(entry)
+    session.say(
+        f'The namespace "{config.settings.redis.namespace}" on {config.store_name} is now this '
+        "bot's. Stop the earlier bot if it still runs; `sayso schedules` lists what it left."
     )

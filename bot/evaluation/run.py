@@ -11,12 +11,12 @@ from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.calls import Request
 from routing.earlier import KEPT_CALLS, EarlierCall
-from routing.errors import ClassifierError, SetupError, did_you_mean
+from routing.errors import Cause, ClassifierError, SetupError, did_you_mean
 from routing.interpretation.questions import Classifier
 from routing.interpretation.requests.classifying import Strategy
 from routing.interpretation.values import Situation, retype_all
 from routing.outcomes import NeedsInput, Outcome, Planned, Refused
-from routing.people import Origin
+from routing.people import TERMINAL, Origin
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy, Rules
@@ -69,7 +69,7 @@ async def evaluate(
     strategy: Strategy = "auto",
 ) -> AsyncIterator[Result]:
     """Yield each case's result, in order. A case's offer replaces the policy's allowlist."""
-    catalog = {name: replace(action, modes=("cli",)) for name, action in catalog.items()}
+    catalog = {name: replace(action, modes=(TERMINAL,)) for name, action in catalog.items()}
     policy = _without_access(policy)
 
     @lru_cache(8)
@@ -91,7 +91,7 @@ async def evaluate(
 
 
 def _result(case: Case, catalog: Catalog, outcome: Outcome) -> Result:
-    if isinstance(outcome, Refused) and outcome.cause == "classifier":
+    if isinstance(outcome, Refused) and outcome.cause is Cause.CLASSIFIER:
         raise ClassifierError(outcome.reason)
     prediction = report(outcome)
     exact = (
