@@ -40,7 +40,7 @@ async def about_call(
     sureness = reading.action_confidence if binding.problems else reading.confidence
     known = reading.picked or reading.by_example
     # A name that doesn't exist is worth more to the person than our doubt about the action.
-    misnamed = next((name for name, text in binding.problems.items() if unknown_name(text)), None)
+    misnamed = next(iter(binding.unknown), None)
     if not (known or misnamed) and sureness < gate.policy.rules(action.name).min_confidence:
         offered = await _offer(gate, request, reading)
         draft = draft_of(request, "action", action, reading, binding, offered)
@@ -67,13 +67,6 @@ def about_values(policy: Policy, action: Action, draft: Draft, reason: str = "")
     is_last = len(draft.problems) == 1 and not draft.page
     runs = is_last and choice_runs(policy, action, draft.reading)
     return NeedsInput(replace(draft, runs=runs), reason)
-
-
-def unknown_name(problem: str) -> str | None:
-    """The sentence "There is no service checkout.", if that is what is wrong with a value."""
-    if not problem.startswith("there is no "):
-        return None
-    return f"T{problem[1:].partition('; it should be one of ')[0]}."
 
 
 def _in_a_sentence(name: str, problem: str) -> str:

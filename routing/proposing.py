@@ -84,6 +84,7 @@ def draft_of(
         arguments=binding.arguments | dict.fromkeys(_secret(action, binding), sentences.HIDDEN),
         shown=_shown(action, reading, binding),
         problems=binding.problems,
+        unknown=binding.unknown,
     )
 
 

@@ -11,7 +11,6 @@ from routing import sentences
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.asking import unknown_name
 from routing.confirmation.drafts import Draft
 from routing.interpretation.binding import MISSING
 from routing.interpretation.language.vocabulary import ARTICLES, GRAMMAR, is_prose
@@ -139,11 +138,11 @@ def _about_value(
     draft: Draft, action: Action, parameter: Parameter, problem: str
 ) -> tuple[str, list[Line]]:
     question = question_about(parameter)
-    if unknown := unknown_name(draft.problems[parameter.name]):
+    if named := draft.unknown.get(parameter.name):
         lines: list[Line] = [("Which one should I use for ", Code(action.name), "?")]
         if len(draft.options) > _MOST_IN_MENU:
             lines.append((f"There are {clip(', '.join(draft.options), 300)}.",))
-        return unknown, lines
+        return f"There is no {named}.", lines
     lines = [] if problem == MISSING else [(f"I can't use what you gave: {problem}.",)]
     description = clip(parameter.description, 300)
     if description[1:2].islower() or description[1:2] == " ":  # Not an acronym.

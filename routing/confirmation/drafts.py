@@ -26,6 +26,8 @@ class Draft:
     """The valid values so far, with secrets hidden, and the same as cards show them."""
     shown: Mapping[str, str] = field(default_factory=dict)
     problems: Mapping[str, str] = field(default_factory=dict)
+    unknown: Mapping[str, str] = field(default_factory=dict)
+    """For a problem that is a name which doesn't exist, what was named: "service checkout"."""
     options: tuple[str, ...] = ()
     """What the card offers: actions, or values for the first problem."""
     page: int = 0
