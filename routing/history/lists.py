@@ -19,11 +19,8 @@ _TOPICS: dict[ListName, frozenset[str]] = {
     ),
     "schedules": word_set("schedule schedules scheduled upcoming recurring"),
 }
-_WORDING = (
-    GRAMMAR
-    | LOOKS
-    | word_set("list cancel all need needs got open run runs call calls request requests")
-)
+_NOUNS = word_set("run runs call calls request requests stuff things")
+_WORDING = GRAMMAR | LOOKS | _NOUNS | word_set("list cancel all need needs got open")
 _PAST = word_set("was were did had been")
 
 

@@ -26,8 +26,10 @@ _LONGEST = 200
 _MOST_WORDS = 6
 _SOMEONE = r"(?:any(?:one|body)|some(?:one|body)|i|we|you|@\S+)"
 _ADVERBS = r"(?:(?:last|just|already|ever|all|recently) )*"
-_WHEN = r"(?:when|what time|how many times|how often)"
-_SHOW = re.compile(r"^(?:(?:show|list|give)(?: me| us)? )")
+_WHEN = r"(?:when|why|what time|how many times|how often)"
+_SHOW = re.compile(
+    rf"^(?:(?:show|list|give)(?: me| us)? |(?:what's|what is) (?=the {HISTORY}))(?:the )?"
+)
 _AFTERTHOUGHT = re.compile(r",? (?:and )?(?:when|why|by whom?)$")
 _FORMS = tuple(
     re.compile(rf"{opening} {_ADVERBS}(?P<verb>{verb})(?P<rest> .*)?")
@@ -73,6 +75,8 @@ _MARKS = {
     stem("schedule"): "scheduled",
 }
 """For a verb that fits only some calls, the word by which a search finds those."""
+_DEEDS = {"changes": (CHANGED,), "activity": (), "actions": (), "approvals": (APPROVED,)}
+"""The same for nouns that stand for any action."""
 _FILLERS = GRAMMAR | word_set(
     "last latest recently recent lately already ever earlier time far all anybody somebody got get "
     "channel thread most"
@@ -98,11 +102,13 @@ def read_question(text: str, actions: Sequence[Action]) -> HistoryQuestion | Non
     """`actions` are all that are allowed. A question that one of them serves is left to it."""
     if len(text) > _LONGEST:
         return None
-    text = " ".join(text.lower().split()).rstrip("?.! ")
+    said = without_opening(" ".join(text.lower().split()).rstrip("?.! "))
+    text = _AFTERTHOUGHT.sub("", _SHOW.sub("", said))
     first, _, rest = text.partition(" ")
     if first == HISTORY:
-        return _command(rest, actions)
-    text = _AFTERTHOUGHT.sub("", _SHOW.sub("", without_opening(text)))
+        question = _command(rest, actions)
+        # Within a sentence, it may be a thing's own history, which a read shows.
+        return replace(question, is_vague=True) if question and text != said else question
     for form in _FORMS:
         match = form.fullmatch(text)
         if match and (question := _plain(match, actions)):
@@ -145,7 +151,8 @@ def _is_history_of(wording: str, asked: set[str]) -> bool:
 def _plain(match: re.Match[str], actions: Sequence[Action]) -> HistoryQuestion | None:
     parts = match.groupdict("")
     word, doer = parts["verb"], parts.get("doer", "")
-    if not (word in _IRREGULAR or word.endswith("ed") or "infinitive" in parts):
+    is_ongoing = word.endswith("ing") and match.string.startswith(("who's been", "who has been"))
+    if not (word in _IRREGULAR or word.endswith("ed") or is_ongoing or "infinitive" in parts):
         return None
     verb = _root(word)
     others, time_words = _split(parts.get("thing", "") + parts["rest"])
@@ -153,10 +160,10 @@ def _plain(match: re.Match[str], actions: Sequence[Action]) -> HistoryQuestion |
     asking = re.split(r"\W", match.string)[0]
     if question is None or any(_serves(action, asking, verb) for action in actions):
         return None
-    if word.endswith("ing") and not _FILLERS.issuperset(others):  # It asks how a thing is now.
-        return None
+    if word.endswith("ing") and not (is_ongoing or _FILLERS.issuperset(others)):
+        return None  # It asks how a thing is now.
     # A thing's state seldom tells who acted on it, how often, or when that was last done.
-    is_dated = bool(time_words) or " last " in match.string
+    is_dated = asking != "why" and (bool(time_words) or " last " in match.string)
     is_about_deeds = asking in ("who", "how") or (is_dated and not _is_read_about(verb, actions))
     is_vague = bool(question.words) and not (question.actions and is_about_deeds)
     if _MAY_BE_PRESENT.match(match.string):
@@ -187,9 +194,13 @@ def _by_noun(text: str, actions: Sequence[Action]) -> HistoryQuestion | None:
     noun = subject[-1]
     named = _led_by({_root(noun)}, actions)
     # "The latest release" is a thing as well as a deed, and a read may show it.
-    if not named or _is_read_about(_root(noun), actions):
+    if not (named or noun in _DEEDS) or _is_read_about(_root(noun), actions):
         return None
-    return _question(named, [word for word in words if word != noun], time_words)
+    others = [word for word in words if word != noun]
+    if named:
+        return _question(named, others, time_words)
+    question = _question((), [*others, *_DEEDS[noun]], time_words)
+    return question and replace(question, is_vague=True)
 
 
 def _about(
