@@ -16,7 +16,7 @@ from adapters.platform import Message
 from routing import limits, small_talk
 from routing.calls import Request
 from routing.errors import ClassifierError, RefusedError
-from routing.interpretation.exact import read_exact
+from routing.interpretation.exact import is_literal, read_exact
 from routing.interpretation.reading import Reading
 from routing.pipeline import DispatchPipeline
 from routing.policy.gate import Gate
@@ -43,10 +43,17 @@ class Messages:
             await turn.reply.show(notices.unreadable(message.hint))
         elif card := await self._list_asked_for(turn, words):
             await turn.reply.show(card)
-        elif self._is_whole_command(message.text):
-            await self.presenter.show(turn, await self.pipeline.dispatch(turn.request))
+        elif command := self._whole_command(message.text):
+            await self._run_command(turn, command)
         else:
             await self._in_context(turn, words)
+
+    async def _run_command(self, turn: Turn, command: Reading) -> None:
+        reading = None
+        if is_literal(turn.request.text, command):  # The pipeline would read it the same.
+            reading = command
+            self.recorder.message(turn.request, reading, self.gate.catalog)
+        await self.presenter.show(turn, await self.pipeline.dispatch(turn.request, reading))
 
     async def _in_context(self, turn: Turn, words: str) -> None:
         request, open_card = await self.context.recall(turn.request)
@@ -84,14 +91,14 @@ class Messages:
         reading = await self.pipeline.read(replace(request, earlier=tuple(earlier)))
         return reading if reading.corrects and reading.action == earlier[-1].action else None
 
-    def _is_whole_command(self, text: str) -> bool:
+    def _whole_command(self, text: str) -> Reading | None:
         """Such a message borrows nothing, so it is spared the look-up of its thread."""
         if len(text) > limits.MESSAGE_CHARACTERS:
-            return False
+            return None
         reading = read_exact(self.gate.catalog, normalise(text))
         if reading is None or reading.action is None:
-            return False
-        return not self.gate.catalog[reading.action].missing(reading.typed)
+            return None
+        return None if self.gate.catalog[reading.action].missing(reading.typed) else reading
 
     async def _list_asked_for(self, turn: Turn, words: str) -> Card | None:
         card = await self.help.asked_for(turn.origin, words)
