@@ -23,7 +23,7 @@ from routing.actions.python import PythonSource
 from routing.actions.workers import Workers
 from routing.calls import new_id
 from routing.interpretation.questions import Classifier
-from routing.people import ChatUser, Origin
+from routing.people import DIRECT, ChatUser, Origin
 from routing.policy.gate import Gate
 from routing.store.connection import Store
 from routing.store.sealing import Sealer
@@ -70,7 +70,7 @@ class Board:
         return origin.channel in self.shared
 
     def locate(self, channel: str) -> str:
-        return channel if channel != "dm" else "slack:dm"
+        return channel if channel != DIRECT else "slack:dm"
 
     async def belongs(self, account: str, group: str) -> bool:
         return account in self.groups.get(group, {account} if group == "slack:members" else ())
@@ -79,7 +79,7 @@ class Board:
         return self.zones.get(account)
 
     async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
-        return origin.channel != "dm"
+        return origin.channel != DIRECT
 
     async def notify(self, card: Card) -> None:
         self.notices.append(card)
@@ -124,7 +124,7 @@ class Driver(Wiring):
         for address, card in [(a, c) for a, c in cards if c is on or on is None]:
             if control := card.controls.get(label):
                 place = address.partition(" ")[0]
-                origin = Origin(user, "dm" if place == "slack:dm" else place, address)
+                origin = Origin(user, DIRECT if place == "slack:dm" else place, address)
                 return await self.send(Click(origin, control, self.board, origin.channel))
         raise LookupError(f"No card has a button {label!r}.")
 

@@ -9,7 +9,7 @@ from bot.settings import ActionSettings, Settings
 from routing.actions.catalog import Catalog
 from routing.actions.model import Action
 from routing.errors import SetupError, did_you_mean
-from routing.people import TERMINAL, is_group, platform_of
+from routing.people import DIRECT, TERMINAL, is_group, platform_of
 from routing.policy.rules import Policy, Rules
 
 
@@ -58,7 +58,7 @@ def _mode_faults(action: Action, own: ActionSettings | None) -> Iterator[str]:
     if action.modes is None:
         return
     known = platforms.names()
-    if not action.modes or not set(action.modes) <= set(known):
+    if not set(action.modes) <= set(known):
         yield f"Action {action.name}: modes must be a list of some of {', '.join(known)}."
     elif own:
         for place, table in variants(f"actions.{action.name}", own, own.exceptions):
@@ -91,7 +91,7 @@ def _faults(settings: Settings) -> Iterator[str]:
     for place, own in platforms.rule_tables(settings):
         yield from _people(settings, f"{place}.allow", own.allow or ())
         yield from _people(settings, f"{place}.approvers", own.approvers)
-        yield from _channels(f"{place}.channels", own.channels or (), "dm", TERMINAL)
+        yield from _channels(f"{place}.channels", own.channels or (), DIRECT, TERMINAL)
         yield from _channels(f"{place}.approval-channel", own.approval_channel)
         if own.allow and _nobody_passes(settings, own.allow):
             yield f"{place}.allow only narrows [access], which admits none of its entries."
@@ -152,7 +152,7 @@ def _approval_fault(settings: Settings, own: ActionSettings) -> str | None:
     approving = {platform_of(approver) for approver in own.approvers}
     if own.channels is not None:
         places = {*own.channels}
-        if "dm" in places:
+        if DIRECT in places:
             places.update(own.approval_channel or settings.confirmation.approval_channel)
         if approving.isdisjoint(map(platform_of, places)):
             return (

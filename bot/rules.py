@@ -13,12 +13,13 @@ from routing.actions.choices import KEPT_LISTS, ValueList
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind, Parameter
 from routing.errors import InvalidValueError, SetupError, did_you_mean
+from routing.interpretation.values import NUMBERS
 from routing.policy.conditions import Between, Condition, OneOf, Value
 from routing.policy.rules import Policy, Rules
 from routing.sources.settings import Names, Section
 
 Table = TypeVar("Table", bound=Section)
-_NUMBERS = (Kind.INTEGER, Kind.NUMBER)
+Approvals = Annotated[int, Field(strict=True, ge=0, le=10)]
 
 
 def _is_number(value: object) -> bool:
@@ -46,7 +47,7 @@ class ExceptionSettings(Section):
     when: Annotated[dict[str, Annotated[Any, PlainValidator(_condition)]], Field(min_length=1)]
     allow: Names | None = None
     channels: Names | None = None
-    approvals: Annotated[int, Field(strict=True, ge=0, le=10)] | None = None
+    approvals: Approvals | None = None
     approvers: Names | None = None
     confirm: Annotated[bool, Field(strict=True)] | None = None
 
@@ -153,7 +154,7 @@ def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
     elif exception.confirm is False and exception.approvals:
         yield "a call that needs approval gets a card. Set approvals = 0, or remove confirm."
     tightens = _tightens(policy, action, index)
-    parameters = {parameter.name: parameter for parameter in action.parameters}
+    parameters = action.by_name
     for name, condition in exception.when.items():
         if name not in parameters:
             yield f"{action.name} has no parameter {name}.{did_you_mean(name, parameters)}"
@@ -163,7 +164,7 @@ def _faults(policy: Policy, action: Action, index: int) -> Iterator[str]:
 
 def _condition_fault(parameter: Parameter, condition: Condition, tightens: bool) -> str | None:
     is_live_choice = parameter.live and parameter.kind is Kind.TEXT
-    closed = is_live_choice or parameter.kind in (Kind.CHOICE, Kind.FLAG, *_NUMBERS)
+    closed = is_live_choice or parameter.kind in (Kind.CHOICE, Kind.FLAG, *NUMBERS)
     if parameter.secret or not (closed or parameter.kind in (Kind.TEXT, Kind.SET)):
         return "can't be tested: only choices, flags, numbers and text that isn't secret can."
     if tightens and not closed:
@@ -173,7 +174,7 @@ def _condition_fault(parameter: Parameter, condition: Condition, tightens: bool)
             "Put the strict rule on the action, and make the lenient one the exception."
         )
     if isinstance(condition, Between):
-        return None if parameter.kind in _NUMBERS else "isn't a number, so it can't have a range."
+        return None if parameter.kind in NUMBERS else "isn't a number, so it can't have a range."
     for value in condition.values:
         if problem := _value_problem(parameter, value):
             return f"can never be {value!r}: {problem}."
@@ -181,7 +182,7 @@ def _condition_fault(parameter: Parameter, condition: Condition, tightens: bool)
 
 
 def _value_problem(parameter: Parameter, value: Value) -> str | None:
-    if parameter.kind in _NUMBERS and not _is_number(value):
+    if parameter.kind in NUMBERS and not _is_number(value):
         return "it should be a number, without quotes"
     if parameter.kind is Kind.FLAG and not isinstance(value, bool):
         return "it should be true or false"

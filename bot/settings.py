@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from adapters.webhooks.settings import AlertSettings, SourceName
-from bot.rules import ExceptionSettings
+from bot.rules import Approvals, ExceptionSettings
 from routing.sources.settings import Names, Section
 from routing.sources.specs.actions import ActionSpec, ServiceSpec
 from routing.sources.specs.parameters import ParameterSpec
@@ -49,7 +49,7 @@ class ActionSettings(ActionSpec):
     timeout_seconds: Seconds | None = None
     allow: Names | None = None
     channels: Names | None = None
-    approvals: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
+    approvals: Approvals = 0
     approvers: Names = ()
     approval_channel: Names = ()
     exceptions: Annotated[tuple[ExceptionSettings, ...], Field(alias="except")] = ()

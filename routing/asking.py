@@ -11,7 +11,7 @@ from routing.errors import Cause
 from routing.interpretation.binding import MISSING, Binding
 from routing.interpretation.reading import Reading
 from routing.outcomes import NeedsInput, Refused
-from routing.policy.clicks import choice_runs
+from routing.policy.clicks import choice_runs, is_unsure
 from routing.policy.gate import Gate
 from routing.policy.rules import Policy
 from routing.proposing import bare_draft, draft_of
@@ -38,10 +38,9 @@ async def about_call(
     """The first thing that is unclear: the action, the time, or values."""
     # When values must be asked for anyway, that card shows the others for checking.
     sureness = reading.action_confidence if binding.problems else reading.confidence
-    known = reading.picked or reading.by_example
     # A name that doesn't exist is worth more to the person than our doubt about the action.
     misnamed = next(iter(binding.unknown), None)
-    if not (known or misnamed) and sureness < gate.policy.rules(action.name).min_confidence:
+    if not misnamed and is_unsure(gate.policy, action, reading, sureness):
         offered = await _offer(gate, request, reading)
         draft = draft_of(request, "action", action, reading, binding, offered)
         return NeedsInput(draft, sentences.THIS_ACTION)
@@ -54,7 +53,7 @@ async def about_call(
         return None
     if misnamed:
         binding = replace(binding, problems={misnamed: "", **binding.problems})
-    first = next(p for name in binding.problems for p in action.parameters if p.name == name)
+    first = action.by_name[next(iter(binding.problems))]
     closed = {Kind.FLAG: ("yes", "no"), Kind.CHOICE: tuple(first.choices.values())}
     listed = binding.options.get(first.name, closed.get(first.kind, ()))
     options = reading.either.get(first.name, listed)

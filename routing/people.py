@@ -5,7 +5,7 @@ On every platform an account or a channel is written `<platform>:<id>`, a group
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,6 +18,11 @@ ANY_ACCOUNT = re.compile(r"cli:\S+|[a-z]+:(?!members$)[\w.-]+")
 def platform_of(name: str) -> str:
     """The platform of an account, a group, a channel or an address."""
     return name.partition(":")[0]
+
+
+def card_at(address: str) -> str:
+    """Addresses that differ only after `#` are ways to reach one card."""
+    return address.partition("#")[0]
 
 
 def is_everyone(entry: str) -> bool:
@@ -37,6 +42,11 @@ class ChatUser:
     account: str
     name: str
 
+    @classmethod
+    def stored(cls, argument: Mapping[str, object]) -> "ChatUser":
+        """The person whom a call's argument names."""
+        return cls(str(argument["account"]), str(argument["name"]))
+
     @property
     def id(self) -> str:
         return self.account.partition(":")[2]
@@ -51,7 +61,7 @@ class Origin:
 
     account: str
     """`<platform>:<user id>`, or `cli:<account>` in the terminal."""
-    channel: str = "dm"
+    channel: str = DIRECT
     """`<platform>:<channel id>` (for a thread, its parent's), `dm` or `cli`."""
     address: str = ""
     """`<platform>:<anything>`: lets that platform post beside the message, or edit the card."""

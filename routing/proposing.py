@@ -109,13 +109,12 @@ def bare_draft(
 
 
 def _secret(action: Action, binding: Binding) -> tuple[str, ...]:
-    names = (parameter.name for parameter in action.parameters if parameter.secret)
-    return tuple(name for name in names if binding.arguments.get(name) is not None)
+    return tuple(name for name in action.secret_names if binding.arguments.get(name) is not None)
 
 
 def _takes_secret(action: Action) -> bool:
     """If so, words that were read as something else, or not at all, may be that secret."""
-    return any(parameter.secret for parameter in action.parameters)
+    return bool(action.secret_names)
 
 
 def _unused(action: Action, reading: Reading) -> tuple[str, ...]:

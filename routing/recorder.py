@@ -63,9 +63,7 @@ class Recorder:
         if reading.model:
             self.count("confidence", bucket=f"{min(int(reading.confidence * 10), 9) / 10:.1f}")
         # A message that was misread may still hold a secret, so any action that takes one counts.
-        if self._log_arguments and not any(
-            p.secret for a in catalog.values() for p in a.parameters
-        ):
+        if self._log_arguments and not any(action.secret_names for action in catalog.values()):
             log.info("message", request=request.id, text=request.text)
 
     def tell(self, entry: Entry, call: Call | None = None) -> None:

@@ -130,11 +130,10 @@ class Runner:
 
     def _masker_for(self, action: Action, call: Call) -> Masker:
         masker = self._masker
-        for parameter in action.parameters:
-            value = call.arguments.get(parameter.name)
-            if parameter.secret and value:
+        for name in action.secret_names:
+            if value := call.arguments.get(name):
                 for text in value if isinstance(value, list) else [value]:
-                    masker = masker.including({parameter.name: str(text)})
+                    masker = masker.including({name: str(text)})
         return masker
 
     async def _late(

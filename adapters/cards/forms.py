@@ -73,7 +73,7 @@ def _prefilled(parameter: Parameter, draft: Draft) -> tuple[str, ...]:
 
 
 async def _listed(action: Action, parameter: Parameter, draft: Draft) -> ValueList | None:
-    secret = {other.name for other in action.parameters if other.secret}
+    secret = action.secret_names
     known = {name: value for name, value in draft.arguments.items() if name not in secret}
     with suppress(InvalidValueError, TimeoutError):
         return await asyncio.wait_for(valid_values(action, parameter, known), _LOOKUP_SECONDS)
@@ -88,7 +88,6 @@ def submitted(
     action: Action, form: Form, values: Mapping[str, tuple[str, ...]]
 ) -> dict[str, Typed | None]:
     """Each input's value; `None` for one left empty. Indexes refer to the form as it was shown."""
-    secret = {parameter.name for parameter in action.parameters if parameter.secret}
     found: dict[str, Typed | None] = {}
     for input in form.inputs:
         given = tuple(text for text in values.get(input.name, ()) if text.strip())
@@ -99,7 +98,7 @@ def submitted(
             found[input.name] = given or (None if input.required else ())
         elif given:
             found[input.name] = given[0]
-        elif input.name not in secret:
+        elif input.name not in action.secret_names:
             found[input.name] = None
     return found
 

@@ -6,6 +6,7 @@ Cards wait in Redis when they can't be posted, so their fields are a stored form
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -27,6 +28,11 @@ class Moment:
     """A Unix time, shown in the reader's time zone."""
 
     at: float
+
+    @property
+    def in_utc(self) -> str:
+        """For where the reader's zone isn't known."""
+        return f"{datetime.fromtimestamp(self.at, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,7 @@ def _about_values(draft: Draft, action: Action) -> tuple[str, list[Line]]:
     # An alert that lacks a value gives an empty one, which is nobody's mistake.
     problems |= {name: MISSING for name in problems if draft.reading.typed.get(name) == ""}
     name = next(iter(problems), "")
-    parameter = next((p for p in action.parameters if p.name == name), None)
+    parameter = action.by_name.get(name)
     title = f"There is more to fill in for {action.name}"
     lines: list[Line] = []
     if parameter:

@@ -11,7 +11,7 @@ from routing.calls import Call, Request
 from routing.errors import StoreError, UnreadableRecordError
 from routing.interpretation.values import retype_all
 from routing.outcomes import Executed, Failed, Held, Interrupted, Outcome, Scheduled
-from routing.people import TERMINAL
+from routing.people import TERMINAL, ChatUser
 from routing.policy.gate import Gate
 from routing.store.alerts import KEPT_SECONDS, AlertStore
 from routing.store.connection import Store
@@ -49,8 +49,8 @@ class AlertNotes:
             action = self.gate.catalog.get(call.action)
             values = retype_all(action, call.arguments) if action else {}
             for name, value in call.arguments.items():
-                if name in values and isinstance(value, dict):  # A person.
-                    values[name] = f"@{value['name']}"
+                if name in values and isinstance(value, dict):
+                    values[name] = str(ChatUser.stored(value))
             is_read = call.effect is Effect.READ
             note = CallNote(call.origin.account, call.action, values, outcome, time.time(), is_read)
             await self.alert_store.note(card, call.id, note)

@@ -117,11 +117,10 @@ class Answers:
         if draft.asking == "time" or [*draft.problems] == [WHEN]:
             return await self._timed(request, draft.reading, text)
         action = self.gate.catalog.get(draft.reading.action or "")
-        name = next(iter(draft.problems), None)
-        wanted = [p for p in action.parameters if p.name == name] if action else []
-        if not wanted:
+        parameter = action.by_name.get(next(iter(draft.problems), "")) if action else None
+        if parameter is None:
             return None
-        parameter, value = wanted[0], unquote(text)
+        value = unquote(text)
         if value != text or _is_surely(parameter, text, draft):
             return _with_value(draft, parameter, value, request)
         bare = _without_wording(text)

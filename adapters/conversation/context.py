@@ -143,7 +143,7 @@ class ThreadContext:
             calls[id] = EarlierCall(request.id, name, values, when=when)
             for value in map(arguments.get, values):
                 if isinstance(value, dict):
-                    people.append(ChatUser(str(value["account"]), str(value["name"])))
+                    people.append(ChatUser.stored(value))
         entry = ShownCard(
             id=request.id,
             principal=request.origin.principal,

@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
 from adapters.cards import calls
-from adapters.conversation.outbox import Outbox, Outgoing, card_at
+from adapters.conversation.outbox import Outbox, Outgoing
 from routing.confirmation.held import HeldCall, State
 from routing.confirmation.service import ConfirmationService, RedisConfirmationService
 from routing.errors import ConfirmationError, StoreError
-from routing.people import Origin
+from routing.people import Origin, card_at
 from routing.store.connection import Store
 from routing.store.threads import Threads
 

@@ -12,16 +12,11 @@ from adapters.cards.model import Card
 from adapters.platform import DeliveryError, Platform
 from routing import limits
 from routing.calls import Call, new_id
-from routing.people import platform_of
+from routing.people import card_at, platform_of
 from routing.store.claims import Claim, Claims
 from routing.store.records import decode
 
 log = structlog.get_logger()
-
-
-def card_at(address: str) -> str:
-    """Addresses that differ only after `#` are ways to reach one card."""
-    return address.partition("#")[0]
 
 
 @dataclass(frozen=True)

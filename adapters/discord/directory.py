@@ -11,7 +11,7 @@ from adapters.discord.api import Api
 from adapters.discord.places import fetch_place
 from adapters.platform import DeliveryError
 from routing.errors import DirectoryError
-from routing.people import Origin, is_group
+from routing.people import DIRECT, Origin, is_group
 
 
 async def fetch_servers(client: discord.Client) -> list[discord.Guild]:
@@ -38,7 +38,7 @@ class DiscordDirectory:
         return roles is not None and (kind == "server" or id in roles)
 
     async def can_see(self, origin: Origin, approvers: Sequence[str], needed: int = 1) -> bool:
-        if origin.channel == "dm":
+        if origin.channel == DIRECT:
             return False
         async with self._asking() as client:
             place = await fetch_place(client, Address.parse(origin.address).channel)

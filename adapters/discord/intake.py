@@ -19,7 +19,7 @@ from adapters.discord.exchanges import Exchange, Exchanges
 from adapters.discord.install import COMMAND
 from adapters.discord.responder import Responder
 from adapters.platform import Click, DeliveryError, Event, Message, Receiver, Submission
-from routing.people import ChatUser, Origin
+from routing.people import DIRECT, ChatUser, Origin
 
 FORM_SECONDS = 2.5
 """How long a click may wait for its form before it is acknowledged without one."""
@@ -221,7 +221,7 @@ def _readers(channel: Any) -> str:
 
 def _place(channel: Any) -> str:
     if isinstance(channel, discord.DMChannel):
-        return "dm"
+        return DIRECT
     if isinstance(channel, discord.Thread):
         return f"discord:{channel.parent_id}"
     return f"discord:{channel.id}"
@@ -229,7 +229,7 @@ def _place(channel: Any) -> str:
 
 def _exchange(origin: Origin, address: Address, exchange: Exchange) -> str:
     """The address of the first message. Nothing in a DM, where all messages belong together."""
-    if origin.channel == "dm":
+    if origin.channel == DIRECT:
         return ""
     channel = int(origin.channel.removeprefix("discord:"))
     # A thread that is sent many alerts has an exchange for each, as a channel would.

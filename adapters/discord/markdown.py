@@ -4,11 +4,11 @@ import re
 from urllib.parse import quote
 
 from adapters.cards.model import Code, Line, Link, Moment, Part, Who
+from adapters.discord.address import parse_entry
 from routing.text import visible
 
 # An escaped colon stops links and emoji; the second half stops lists, headings and quotes.
 _SPECIAL = re.compile(r"[\\*_~`|<\[\]@]|:(?!\s)|^[ \t]*(?:[-+#>]|\d+\.)", re.MULTILINE)
-_MENTION = re.compile(r"discord:(role:)?([0-9]{1,20})")
 
 
 def size(text: str) -> int:
@@ -36,11 +36,8 @@ def code_block(text: str) -> str:
 
 
 def mention(who: str) -> str | None:
-    match = _MENTION.fullmatch(who)
-    if match is None:
-        return None
-    is_role, id = match.groups()
-    return f"<@&{id}>" if is_role else f"<@{id}>"
+    kind, id = parse_entry(who)
+    return {"user": f"<@{id}>", "role": f"<@&{id}>"}.get(kind)
 
 
 def line(parts: Line) -> str:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 import discord
 
+from adapters.cards.model import Moment
 from adapters.common.formatting import unformatted, with_hyphens
 from routing.people import ChatUser
 
@@ -49,7 +49,7 @@ def as_typed(
         if match["sigil"]:
             return named(match["sigil"], int(match["id"])) or match[0]
         if match["moment"]:
-            return f"{datetime.fromtimestamp(int(match['moment']), UTC):%Y-%m-%d %H:%M} UTC"
+            return Moment(int(match["moment"])).in_utc
         if markdown and match["escaped"]:
             return match["escaped"]
         return match["emoji"] or match["url"] or match[0]

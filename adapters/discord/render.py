@@ -6,7 +6,6 @@ is understood from its `custom_id` alone, on any replica.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
@@ -146,8 +145,8 @@ def _plain(line: Line) -> str:
         match part:
             case Who(text) | Code(text) | Link(text) | (str() as text):
                 return visible(text)
-            case Moment(at):
-                return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+            case Moment():
+                return part.in_utc
 
     return "".join(map(words, line))
 

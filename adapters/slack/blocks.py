@@ -5,7 +5,6 @@ backticks or asterisks, so it can't show an arbitrary value as it stands.
 """
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from itertools import accumulate
 
 from adapters.cards.model import Button, Card, Code, Form, Input, Link, Moment, Part, Select, Who
@@ -156,7 +155,7 @@ def _part(part: Part, names: Mapping[str, str], pings: Mapping[str, Json]) -> Js
                 "type": "date",
                 "timestamp": int(at),
                 "format": "{date_short_pretty} at {time}",
-                "fallback": f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",
+                "fallback": part.in_utc,
             }
         case Code(code):
             return _text(visible(code), "code")

@@ -193,7 +193,7 @@ class Intake:
 
 def _thread(origin: Origin, address: Address) -> str:
     """A DM, or the address of a thread's first message. A command has none until it has a card."""
-    if origin.channel == "dm":
+    if origin.channel == DIRECT:
         return f"slack:{address.channel}"
     if address.thread:
         return str(Address.of(address.channel, address.thread, None))

@@ -118,8 +118,7 @@ async def _confusions(classifier: Classifier, actions: Sequence[Action]) -> Asyn
         return ranked(await classifier.classify(text, [question]), question)
 
     for action in actions:
-        summary = action.description.partition(". ")[0]
-        for name, probability in await route(summary):
+        for name, probability in await route(action.summary):
             if name not in (action.name, OTHER) and probability >= _RIVAL:
                 yield f"{action.name} is confused with {name}. Describe how they differ."
         for example in action.examples:

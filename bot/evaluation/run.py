@@ -41,7 +41,7 @@ def check_cases(cases: Sequence[Case], catalog: Catalog, allowed: Collection[str
 
 
 def _impossible_arguments(action: Action, meant: ExpectedCall) -> Iterator[str]:
-    parameters = {parameter.name: parameter for parameter in action.parameters}
+    parameters = action.by_name
     situation = Situation(datetime.now(UTC), ACCOUNT)
     for name, labels in meant.arguments.items():
         if name not in parameters:

@@ -76,6 +76,19 @@ class Action:
     requester_logins: Logins = field(default_factory=dict, repr=False)
     """The tables of logins that must have the requester, since the action acts as them."""
 
+    @cached_property
+    def by_name(self) -> Mapping[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
+    @cached_property
+    def secret_names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters if parameter.secret)
+
+    @property
+    def summary(self) -> str:
+        """The description's first sentence."""
+        return self.description.partition(". ")[0]
+
     def missing_login(self, principal: str) -> str:
         """Why the action can't act as this person, if it can't."""
         for system, logins in self.requester_logins.items():

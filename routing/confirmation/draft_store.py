@@ -15,7 +15,7 @@ from routing.people import Origin
 from routing.store.connection import Store
 from routing.store.records import decode
 from routing.store.runs import check_remembered
-from routing.store.threads import digest
+from routing.store.sealing import digest
 
 DRAFT_SECONDS = 900
 _DRAFT = TypeAdapter(Draft)

@@ -107,7 +107,7 @@ def reopen(call: Call, action: Action) -> Draft:
         if value is not None:
             typed[parameter.name] = retype(parameter, value)
         if isinstance(value, dict):
-            person = ChatUser(str(value["account"]), str(value["name"]))
+            person = ChatUser.stored(value)
             people[str(person)] = person
     reading = Reading(action.name, typed, call.confidence, model=call.model, when=call.when)
     return Draft(

@@ -259,7 +259,7 @@ def _split(text: str) -> tuple[list[str], str]:
 
 def _wordings(action: Action) -> list[str]:
     examples = (EXAMPLE_MARK.sub(" ", example) for example in action.examples)
-    return [action.name, action.description.partition(". ")[0], *examples]
+    return [action.name, action.summary, *examples]
 
 
 def _serves(action: Action, asking: str, verb: str) -> bool:

@@ -163,7 +163,7 @@ def _names(word: str, entry: Entry, action: Action | None) -> bool:
     if action:
         names += " " + " ".join(parameter.name for parameter in action.parameters)
         values = " ".join(label for p in action.parameters for label in p.choices.values())
-        described = set(stems(action.description.partition(". ")[0])) - set(stems(values))
+        described = set(stems(action.summary)) - set(stems(values))
         if stem(word) in described:
             return True
     parts = stems(word)

@@ -20,9 +20,9 @@ def needs_own_card(policy: Policy, call: Call) -> bool:
     return call.effect is Effect.DESTRUCTIVE or needs_approval or call.when is not None
 
 
-def _is_unsure(policy: Policy, action: Action, reading: Reading) -> bool:
+def is_unsure(policy: Policy, action: Action, reading: Reading, confidence: float) -> bool:
     known = reading.picked or reading.by_example
-    return not known and reading.confidence < policy.rules(action.name).min_confidence
+    return not known and confidence < policy.rules(action.name).min_confidence
 
 
 def needs_click(
@@ -40,7 +40,9 @@ def needs_click(
     rules = policy.rules_for(call)
     if policy.always_confirms(action, rules) or call.when:
         return True
-    if among_several and (call.effect is not Effect.READ or _is_unsure(policy, action, reading)):
+    if among_several and call.effect is not Effect.READ:
+        return True
+    if among_several and is_unsure(policy, action, reading, reading.confidence):
         return True
     if inexact or age > limits.LATE_SECONDS:
         return True
@@ -85,6 +87,5 @@ def form_runs(policy: Policy, action: Action, reading: Reading) -> bool:
 
 def choice_runs(policy: Policy, action: Action, reading: Reading) -> bool:
     """Whether picking the last value, on a card that shows the others, is the call's click."""
-    known = reading.picked or reading.by_example
-    is_sure = known or reading.action_confidence >= policy.rules(action.name).min_confidence
+    is_sure = not is_unsure(policy, action, reading, reading.action_confidence)
     return is_sure and form_runs(policy, action, reading)

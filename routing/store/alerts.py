@@ -4,7 +4,6 @@ A card is a hash of sealed parts, so that any number of replicas add to it witho
 """
 
 import asyncio
-import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ from routing.calls import new_id
 from routing.errors import UnreadableRecordError
 from routing.store.connection import Argument, Store
 from routing.store.records import decode
+from routing.store.sealing import digest
 
 T = TypeVar("T")
 KEPT_SECONDS = 30 * 86_400
@@ -183,7 +183,7 @@ class AlertStore:
     async def _add(self, destination: Destination, alert: Alert) -> str | None:
         place = f"{destination.source}:{destination.channel}"
         # Not blinded: an alert must find its card after the sealing key has changed.
-        name = hashlib.sha256(f"{place}:{alert.key}".encode()).hexdigest()[:40]
+        name = digest(f"{place}:{alert.key}")
         keys = {
             "alert": f"alert:{name}",
             "alike": f"alert-rate:{self._store.sealer.blind(f'{place}:{alert.title}')}",

@@ -5,7 +5,6 @@ renews. The record's note says where to answer; when a lease lapses, any replica
 """
 
 import asyncio
-import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from routing.errors import StoreError, UnreadableRecordError
 from routing.people import platform_of
 from routing.store.connection import TIMEOUT_SECONDS, UNREACHABLE, Argument, Store
 from routing.store.owed import OwedWrites, Write
+from routing.store.sealing import digest
 
 log = structlog.get_logger()
 WORK_SECONDS = 7 * 24 * 3600
@@ -80,7 +80,7 @@ def work_name(id: str) -> str:
 
 def _editor_name(card: str) -> str:
     """The key that names the claim with the latest word on a card."""
-    return f"editor:{hashlib.sha256(card.encode()).hexdigest()[:40]}"
+    return f"editor:{digest(card)}"
 
 
 @dataclass(frozen=True)

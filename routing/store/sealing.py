@@ -7,6 +7,7 @@ ciphertext. It is bound to the name that it is stored under, so it opens nowhere
 import hmac
 import os
 from collections.abc import Sequence
+from hashlib import sha256
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -16,6 +17,11 @@ from routing.errors import SetupError, UnreadableRecordError
 VERSION = 2
 """Raised when an older replica would misread a record, which it then leaves alone."""
 MIN_KEY_CHARACTERS = 32
+
+
+def digest(text: str) -> str:
+    """A name for a key. It doesn't depend on a secret, so that it outlasts a change of keys."""
+    return sha256(text.encode(errors="replace")).hexdigest()[:40]
 
 
 def _derive(secret: str, purpose: str) -> bytes:

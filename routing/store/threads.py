@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Literal, TypeVar
 
 from pydantic import JsonValue, TypeAdapter
@@ -12,9 +11,10 @@ from pydantic import JsonValue, TypeAdapter
 from routing.earlier import KEPT_CALLS, EarlierCall
 from routing.errors import UnreadableRecordError
 from routing.interpretation.threads.borrowing import named_in, names_an_id
-from routing.people import ChatUser
+from routing.people import ChatUser, card_at
 from routing.store.connection import Argument, Store
 from routing.store.records import decode
+from routing.store.sealing import digest
 
 T = TypeVar("T")
 CONTEXT_SECONDS = 24 * 3600
@@ -146,13 +146,7 @@ class Threads:
         return None
 
     def _name(self, kind: str, thread: str) -> str:
-        # Addresses that differ only after `#` name one card, and so one thread.
-        return f"{kind}:{digest(thread.partition('#')[0])}"
-
-
-def digest(thread: str) -> str:
-    """A name for a key. It doesn't depend on a secret, so that it outlasts a change of keys."""
-    return sha256(thread.encode(errors="replace")).hexdigest()[:40]
+        return f"{kind}:{digest(card_at(thread))}"
 
 
 def named_fields(result: JsonValue) -> dict[str, str]:

@@ -147,17 +147,17 @@ async def _execute(launch: Launch, child: _Child) -> int:
 
 async def _stop(transport: asyncio.SubprocessTransport, child: _Child) -> None:
     try:
-        _signal_group(transport, signal.SIGTERM)
+        signal_group(transport.get_pid(), signal.SIGTERM)
         await _within(GRACE_SECONDS, child.drained)
     finally:
-        _signal_group(transport, signal.SIGKILL)
+        signal_group(transport.get_pid(), signal.SIGKILL)
     await _within(GRACE_SECONDS, child.exited)
 
 
-def _signal_group(transport: asyncio.SubprocessTransport, number: int) -> None:
+def signal_group(leader: int, number: int) -> None:
     # macOS answers EPERM, not ESRCH, for a group of zombies.
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(transport.get_pid(), number)
+        os.killpg(leader, number)
 
 
 async def _within(seconds: float, event: asyncio.Event) -> bool:

@@ -1,7 +1,6 @@
 """A server that the bot starts. The SDK's own transport would read a line of any length."""
 
 import asyncio
-import os
 import re
 import signal
 from collections.abc import AsyncIterator
@@ -16,6 +15,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from routing.sources.command.arguments import Launch
+from routing.sources.command.process import signal_group
 from routing.sources.mcp.answers import ANSWER_BYTES, too_long
 from routing.sources.output import Output
 
@@ -121,8 +121,7 @@ async def _stop(process: asyncio.subprocess.Process, pipes: list[asyncio.Task[No
     _, waiting = await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
     for number in (signal.SIGTERM, signal.SIGKILL):
         if waiting:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, number)
+            signal_group(process.pid, number)
             _, waiting = await asyncio.wait(waiting, timeout=_GRACE_SECONDS)
     for task in waiting:
         task.cancel()

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 from urllib.parse import parse_qsl
 
 from routing.schemas.inputs import InputPath, SchemaInput, SchemaInputs, dotted, place, with_lists
@@ -14,9 +14,9 @@ from routing.sources.openapi import services
 from routing.sources.openapi.inputs import PLACEHOLDER, read_operation
 from routing.sources.openapi.operations import Operation, summary
 from routing.sources.openapi.services import Credential
+from routing.sources.specs.targets import Method
 from routing.sources.templates import escape
 
-_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _LONGEST_PATH = 2_000
 _WIDEST = (2**31 - 1, 2**32 - 1, 2**53 - 1, 2**63 - 1, 2**64 - 1, -(2**31), -(2**63))
 
@@ -36,7 +36,7 @@ def import_operation(
 ) -> ImportedAction:
     """Raises `UnaskableError` with the reason, if no action can be made of it."""
     reader.begin()
-    if operation.method not in _METHODS:
+    if operation.method not in get_args(Method):
         raise UnaskableError(f"the bot sends no {operation.method} requests.")
     if len(operation.path) > _LONGEST_PATH:
         raise UnaskableError(f"its path is over {_LONGEST_PATH:,} characters long.")

@@ -130,18 +130,20 @@ def _as_text(found: SchemaInputs, separator: str | None, *, spreads: bool = Fals
 
     def fits(each: SchemaInput) -> bool:
         nests = each.path[0] in ("query", "form") and not (spreads and len(each.path) > 3)
-        return "pairs" not in each.keys and (len(each.path) == 2 or (nests and len(each.path) > 2))
+        if "pairs" in each.keys or (spreads and 0 in each.path):
+            return False
+        return len(each.path) == 2 or (nests and len(each.path) > 2)
 
     def as_text(each: SchemaInput) -> SchemaInput:
         if separator and each.keys["type"] in ("list", "set"):
             each = replace(each, keys=each.keys | {"join": separator})
         return replace(each, path=(each.path[0], each.path[-1])) if spreads else each
 
-    if not all(fits(each) and not (spreads and 0 in each.path) for each in found.required):
+    if not all(map(fits, found.required)):
         raise UnaskableError("it requires an object outside a JSON body.")
     kept = SchemaInputs([as_text(each) for each in found.required], left_out=found.left_out)
     for group in found.optional:
-        if all(fits(each) and not (spreads and 0 in each.path) for each in group):
+        if all(map(fits, group)):
             kept.optional.append([as_text(each) for each in group])
         else:
             kept.left_out += [each.path for each in group]

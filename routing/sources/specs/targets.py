@@ -42,6 +42,7 @@ def _conditions(value: Any, within: str = "") -> dict[str, list[Any]]:
     return conditions
 
 
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 Pairs = dict[str, str | bool | int | float]
 _Conditions = Annotated[dict[str, list[JsonValue]], BeforeValidator(_conditions)]
 _Environment = Annotated[dict[str, str], BeforeValidator(_passed_on)]
@@ -64,10 +65,7 @@ class ServerSpec(Section):
 
 class HttpSpec(ServerSpec):
     service: str = ""
-    method: Annotated[
-        Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"],
-        BeforeValidator(lambda method: str(method).upper()),
-    ] = "GET"
+    method: Annotated[Method, BeforeValidator(lambda method: str(method).upper())] = "GET"
     body: JsonValue = None
     form: Pairs = Field(default_factory=dict)
     pick: JsonPath = ""

@@ -4,8 +4,8 @@ import discord
 import pytest
 
 from adapters.cards.model import Button, Card
-from adapters.conversation.outbox import card_at
 from adapters.platform import DeliveryError
+from routing.people import card_at
 from tests.adapters.discord.harness import labels, text
 from tests.fakes.office import until
 
