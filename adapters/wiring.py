@@ -186,6 +186,7 @@ class Wiring:
             held_calls=self.held_calls, held_cards=self.held_cards, drafts=drafts, answers=answers
         )
         team_view = TeamView(
+            gate=self.gate,
             pending=Pending(
                 gate=self.gate,
                 service=self.confirmations,

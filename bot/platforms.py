@@ -32,6 +32,16 @@ def secrets() -> list[str]:
     return [name for platform in declared() for name in platform.secrets]
 
 
+def no_token() -> str:
+    """What to say when `connect` finds nothing."""
+    tokens = " or ".join(platform.secrets[0] for platform in declared() if platform.secrets)
+    return f"There is no platform to connect to. Set {tokens} in .env."
+
+
+def account_examples() -> list[str]:
+    return [example for platform in declared() for example in platform.accounts]
+
+
 def account_form() -> re.Pattern[str]:
     forms = [form for platform in declared() for form in platform.accounts.values()]
     return re.compile("|".join([*forms, rf"{TERMINAL}:\S+"]))

@@ -17,13 +17,12 @@ from bot.app import Bot, open_bot
 from bot.config import Config
 from bot.jobs import running
 from bot.monitoring import monitoring
-from bot.platforms import connect
+from bot.platforms import connect, no_token
 from bot.redis_checks import check_writes
 from routing.errors import SetupError, StoreError
 
 log = structlog.get_logger()
 NO_ACCESS = 'Nobody may use the bot: [access] allow is empty. Add ids, such as "slack:members".'
-NO_TOKEN = "There is no platform to connect to. Set SLACK_BOT_TOKEN or DISCORD_TOKEN in .env."
 
 
 async def serve(config: Config) -> None:
@@ -31,7 +30,7 @@ async def serve(config: Config) -> None:
         raise SetupError(NO_ACCESS)
     async with open_bot(config) as bot, AsyncExitStack() as stack:
         if not (platforms := connect(config, bot.store)):
-            raise SetupError(NO_TOKEN)
+            raise SetupError(no_token())
         for platform in platforms:
             bot.platforms[platform.name] = platform
             stack.push_async_callback(platform.close)

@@ -25,3 +25,11 @@ def test_every_folder_has_its_job_described(package):
     page = (ROOT / "docs/architecture.md").read_text()
     folders = [path.parent.name for path in (ROOT / package).glob("*/__init__.py")]
     assert [name for name in folders if f"`{name}/`" not in page] == []
+
+
+@pytest.mark.parametrize("package", ["bot", "adapters", "routing"])
+def test_every_module_at_the_top_has_its_job_described(package):
+    page = (ROOT / "docs/architecture.md").read_text()
+    table = page.partition(f"| In `{package}` |")[2].partition("\n\n")[0]
+    names = [path.name for path in (ROOT / package).glob("[a-z]*.py")]
+    assert [name for name in names if f"`{name}`" not in table] == []

@@ -61,3 +61,17 @@ def test_what_decides_has_no_sentences_of_its_own(pattern):
         path.name: {*sentences_in(tree)} - ELSEWHERE for path, tree in modules(pattern).items()
     }
     assert {name: said for name, said in found.items() if said and name != "sentences.py"} == {}
+
+
+def test_no_part_of_the_conversation_is_reached_through_another():
+    wiring = ast.parse((ROOT / "adapters/wiring.py").read_text())
+    parts = {node.arg for node in ast.walk(wiring) if isinstance(node, ast.keyword)}
+    chains = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path, tree in modules("adapters/conversation/*.py").items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute)
+        if (chain := re.fullmatch(r"self\.\w+\.(\w+)\.\w+", ast.unparse(node)))
+        if chain[1] in parts
+    ]
+    assert chains == []

@@ -83,7 +83,8 @@ def _lines(alert: Alert) -> Iterator[Line]:
 
 def _storm_title(card: AlertCard) -> str:
     count, firing = len(card.alerts), len(card.firing)
-    alerts = f"{count:,} more alert{'s' * (count > 1)} from {card.destination.source}"
+    noun = "alerts" if count > 1 else "alert"
+    alerts = f"{count:,} more {noun} from {card.destination.source}"
     if not firing:
         fired_again = any(alert.fired_again for alert in card.alerts)
         return f"{'Resolved or fired again' if fired_again else 'Resolved'}: {alerts}"

@@ -138,10 +138,10 @@ class Conversation:
     ) -> None:
         if isinstance(error, PrincipalMismatchError):
             reason = notices.WRONG_PERSON.format(error=error, principal=request.origin.principal)
-            error = RefusedError(Cause.WRONG_PERSON, reason).about(error.action, error.call_id)
-        if isinstance(error, RefusedError):
-            await self.recorder.refuse(error, request)
-            if error.cause is Cause.STRANGER and isinstance(event, Message):
+            error = PrincipalMismatchError(reason).about(error.action, error.call_id)
+        if isinstance(error, RefusedError | PrincipalMismatchError):
+            refused = await self.recorder.refuse(error, request)
+            if refused.cause is Cause.STRANGER and isinstance(event, Message):
                 name = f"told:{request.origin.account}"
                 if not await self.store.once(name, STRANGER_SECONDS):
                     return

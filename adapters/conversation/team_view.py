@@ -13,6 +13,7 @@ from adapters.platform import Click
 from routing.calls import Request
 from routing.history.lists import list_asked_for
 from routing.people import Origin
+from routing.policy.gate import Gate
 from routing.small_talk import without_opening
 
 TEAM_BUTTONS = ("pending", "schedules", "review", "decide", "older", "postin")
@@ -21,6 +22,7 @@ _LIST_REQUEST = re.compile(r"(pending|schedules)(?: +(\d{1,4}))?")
 
 @dataclass(frozen=True, kw_only=True)
 class TeamView:
+    gate: Gate
     pending: Pending
     history: HistoryAnswers
     schedule_cards: ScheduleCards
@@ -30,7 +32,7 @@ class TeamView:
         words = without_opening(words)
         if match := _LIST_REQUEST.fullmatch(words):
             return await self._page(request.origin, match[1], int(match[2] or 1))
-        if name := list_asked_for(words, self.history.gate.allowed):
+        if name := list_asked_for(words, self.gate.allowed):
             return await self._page(request.origin, name, 1)
         return await self.history.asked_for(request, words)
 

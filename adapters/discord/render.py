@@ -13,7 +13,7 @@ import discord
 from discord import ui
 
 from adapters.cards.model import Card, Code, Form, Input, Line, Link, Moment, Part, Who
-from adapters.discord import markdown
+from adapters.discord import markdown, sentences
 from adapters.discord.markdown import escape, label, size
 from routing.text import visible
 
@@ -30,8 +30,8 @@ _STYLES = {
     "primary": discord.ButtonStyle.primary,
     "danger": discord.ButtonStyle.danger,
 }
-_ATTACHED = "\n*The rest is in the attached file.*"
-_UNATTACHED = "\n*The rest needs a file, and I lack the Attach Files permission here.*"
+_ATTACHED = f"\n*{sentences.IN_FILE}*"
+_UNATTACHED = f"\n*{sentences.NO_FILES}*"
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,5 +8,7 @@ ROLE_HINT = (
 )
 # Discord withholds the text of a reply to a command's card, and of any reply with its ping off.
 REPLY_HINT = "Discord didn't show me that reply's text. Send it again with a mention of me in it."
+IN_FILE = "The rest is in the attached file."
+NO_FILES = "The rest needs a file, and I lack the Attach Files permission here."
 NO_EMBEDS = "I can't show the card: I need the Embed Links permission in this channel."
 TOO_SLOW = Card("The form didn't open in time", "failure", lines=(("Press the button again.",),))

@@ -66,7 +66,7 @@ class SlackDirectory:
         self._channels = Cache[Channel]()
         self._direct = Cache[str]()
         self._groups = Cache[frozenset[str]]()
-        self._rosters = Cache[frozenset[str]](size=200)
+        self._joined = Cache[frozenset[str]](size=200)
         self._handles = Cache[dict[str, str]]()
 
     async def installation(self) -> Installation:
@@ -116,7 +116,7 @@ class SlackDirectory:
     ) -> bool:
         """Whether enough have. Even in a public channel, Slack notifies nobody else."""
         found = set()
-        for user in await self._rosters.get(channel, self._roster):
+        for user in await self._joined.get(channel, self._who_joined):
             for who in people:
                 if f"slack:{user}" != besides and await self._includes(who, user):
                     found.add(user)
@@ -198,7 +198,7 @@ class SlackDirectory:
     async def _open(self, user: str) -> str:
         return str((await self._api.conversations_open(users=user))["channel"]["id"])
 
-    async def _roster(self, channel: str) -> frozenset[str]:
+    async def _who_joined(self, channel: str) -> frozenset[str]:
         return frozenset(await every("members", self._api.conversations_members, channel=channel))
 
     async def _granted_teams(self, _: str) -> list[str]:

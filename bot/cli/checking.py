@@ -11,11 +11,11 @@ from bot.app import open_bot
 from bot.classifiers import ManagedClassifier
 from bot.cli.session import Session
 from bot.config import Config
-from bot.platforms import connect
+from bot.platforms import connect, no_token
 from bot.plugins import shadowing_files
 from bot.redis_checks import check_writes
 from bot.rules import check_live_values
-from bot.serve import NO_ACCESS, NO_TOKEN
+from bot.serve import NO_ACCESS
 from routing.actions.model import EXAMPLE_MARK, Action
 from routing.errors import InvalidValueError, SaysoError, SetupError
 from routing.interpretation.questions import OTHER, Classifier, tool_question
@@ -48,7 +48,7 @@ async def check(session: Session) -> int:
             await step(f"classifier ({provider})", _classifier(bot.classifier, allowed)),
         ]
         if not (platforms := connect(config, bot.store)):
-            session.say(f"warning  {NO_TOKEN}")
+            session.say(f"warning  {no_token()}")
         for platform in platforms:
             stack.push_async_callback(platform.close)
             passed.append(await step(platform.name, _platform(config, bot.store, platform)))

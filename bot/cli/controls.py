@@ -54,7 +54,7 @@ def _show_paused(session: Session, paused: list[str]) -> None:
 async def revoke(session: Session, principal: str) -> None:
     is_account = platforms.account_form().fullmatch(principal)
     if not is_account and not session.config.settings.principal.resolver:
-        raise SetupError("A principal looks like slack:U123 or discord:123.")
+        raise SetupError(f"A principal looks like {' or '.join(platforms.account_examples())}.")
     async with open_bot(session.config, with_actions=False) as bot:
         calls, schedules = await bot.controls.revoke(principal, operator())
     session.answer(

@@ -81,7 +81,8 @@ class EmbeddedServer:
         fcntl.flock(self._membership, fcntl.LOCK_SH)
         deadline, starts = time.monotonic() + _START_SECONDS, 0
         while not self._answers():
-            starts += self._start_if_absent()
+            if self._start_if_absent():
+                starts += 1
             if starts > 3 or time.monotonic() > deadline:
                 raise self._failure()
             time.sleep(0.005)

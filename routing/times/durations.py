@@ -65,8 +65,9 @@ def _unsigned(text: str) -> timedelta:
     if re.search(r"^p[\dy]*\dm" if text[:1] == "p" else rf"(?<![a-z])(?:{_UNEVEN})(?![a-z])", text):
         raise InvalidValueError("months and years vary in length; write it in days, like 30 days")
     if re.fullmatch(r"pt?\d[\d.ywdthms]*|\d+:\d\d:\d\d", text):
+        written = text.zfill(len("hh:mm:ss")) if ":" in text else text.upper()
         try:
-            return TypeAdapter(timedelta).validate_python(text.upper().zfill(8 * (":" in text)))
+            return TypeAdapter(timedelta).validate_python(written)
         except ValidationError:
             pass
     if text in ("minute", "hour", "day", "week", "fortnight"):

@@ -174,8 +174,9 @@ def _trimmed(clause: list[Piece]) -> tuple[list[Piece], list[Piece]] | None:
         trails = clause[at].kind == "number" or clause[at].text in ("sharp", "exactly")
         if trails and between in ("", "and", "or", "at", *"-/&,"):
             last = at
-    if [piece.text for piece in clause[last + 1 : last + 2]] == [")"]:
-        last += any(piece.text == "(" for piece in clause[first:last])
+    bracket_follows = last + 1 < len(clause) and clause[last + 1].text == ")"
+    if bracket_follows and any(piece.text == "(" for piece in clause[first:last]):
+        last += 1
     start = first
     while start and first - start < 4 and _may_lead(clause[start - 1], clause[start]):
         start -= 1

@@ -158,6 +158,12 @@ def test_it_is_told_where_it_must_post(sayso, settings):
     assert "FAILED   toy: The bot can't post in toy:#gone." in sayso("check").out
 
 
+def test_its_token_and_its_accounts_are_named_in_hints(sayso):
+    assert "slack:U123 or discord:123 or toy:ann." in sayso("revoke", "ann").err
+    del os.environ["TOY_TOKEN"]
+    assert "Set SLACK_BOT_TOKEN or DISCORD_TOKEN or TOY_TOKEN in .env." in sayso("check").out
+
+
 def test_its_steps_are_printed_by_init(sayso):
     assert "Toy\n1. Put any word in .env" in sayso("init", "new").out
 
