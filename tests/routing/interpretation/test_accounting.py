@@ -278,9 +278,7 @@ SEARCHED_LOGS = declare(
 
 async def test_a_parameter_that_is_named_with_a_value_is_not_taken_for_a_story():
     classifier = Sure("tail-logs", service="api")
-    report = await plan(
-        [SEARCHED_LOGS], "tail the api log, we can grep for timeouts", classifier
-    )
+    report = await plan([SEARCHED_LOGS], "tail the api log, we can grep for timeouts", classifier)
     assert (report["status"], report["unused"]) == (CARD, ["grep for timeouts"])
 
 
