@@ -156,6 +156,6 @@ class Request:
     earlier: tuple[EarlierCall, ...] = field(default=(), repr=False)
     """What the sender can see in the thread, for a follow-up to lean on."""
     admitted: bool = False
-    """Whether its origin has just passed `Gate.admit`, which then needn't be asked again."""
+    """Whether its origin has just passed `Gate.admit`, which only the runner asks again."""
     offered: Mapping[str, Mapping[str, JsonValue]] = field(default_factory=dict, repr=False)
     """By parameter, what each live choice's label stood for on the card that this answers."""

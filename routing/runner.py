@@ -49,7 +49,7 @@ class Runner:
     async def _run_in_order(self, call: Call, request: Request) -> Several | Refused:
         try:
             for each in call.each:  # What can be known beforehand stops them all.
-                await self._check(each, request)
+                await self._check(each)
                 if self._runs:
                     await self._runs.check(each.action, locks=True)
             if request.on_several:
@@ -70,7 +70,7 @@ class Runner:
         seconds = self._gate.policy.rules(call.action).timeout_seconds
         entry = self._recorder.entry("started", call)
         try:
-            action = await self._check(call, request)
+            action = await self._check(call)
             values = await _load(action, call)
             if self._runs:
                 exclusive_seconds = seconds if action.exclusive else None
@@ -98,10 +98,8 @@ class Runner:
         reason = sentences.TIMED_OUT.format(limit=show_duration(timedelta(seconds=seconds)))
         return Interrupted(call, reason, asyncio.create_task(self._late(request, entry, task)))
 
-    async def _check(self, call: Call, request: Request) -> Action:
-        # Any other call has waited: for a click, for its time, or for the calls before it.
-        is_made_now = call.id == request.id and call.origin is request.origin
-        action = await self._gate.verify(call, admitted=is_made_now and request.admitted)
+    async def _check(self, call: Call) -> Action:
+        action = await self._gate.verify(call)
         policy = self._gate.policy
         if policy.always_confirms(action, policy.rules_for(call)) and not call.confirmed:
             raise RefusedError(Cause.UNCONFIRMED, sentences.UNCONFIRMED.format(action=call.action))

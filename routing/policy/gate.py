@@ -93,11 +93,10 @@ class Gate:
                 raise RefusedError(Cause.REDEFINED, sentences.REDEFINED.format(action=each.action))
         return self.catalog[call.action]
 
-    async def verify(self, call: Call, *, admitted: bool = False) -> Action:
+    async def verify(self, call: Call) -> Action:
         """Check that each call made earlier is still its requester's to make."""
         action = self.check_definition(call)
-        if not admitted:
-            await self.admit(call.origin)
+        await self.admit(call.origin)
         for each in call.each:
             await self._check_call(each, self.catalog[each.action])
         return action

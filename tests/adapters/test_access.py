@@ -5,7 +5,8 @@ import pytest
 
 from adapters.testing import CHANNEL, USER
 from routing import limits
-from routing.errors import DirectoryError
+from routing.errors import Cause, DirectoryError
+from routing.pipeline import DispatchPipeline
 from routing.policy.rules import Rules
 from routing.store.runs import EVERYTHING
 from tests.fakes.office import until, words
@@ -38,6 +39,20 @@ async def test_membership_is_checked_again_at_the_click(chat, office):
     await bot.say("delete-user John")
     bot.board.groups[SRE] = set()
     assert ("may not run" in words(await bot.click("Confirm")), office.ran) == (True, [])
+
+
+async def test_access_that_ends_while_a_message_is_read_runs_nothing(chat, office, monkeypatch):
+    bot = chat(*office.actions, allow=(SRE,))
+    bot.board.groups[SRE] = {USER}
+    bind = DispatchPipeline.bind
+
+    async def bind_as_the_person_leaves(*arguments):
+        bot.board.groups[SRE] = set()
+        return await bind(*arguments)
+
+    monkeypatch.setattr(DispatchPipeline, "bind", bind_as_the_person_leaves)
+    await bot.say("close-ticket 1")
+    assert ([entry.cause for entry in await trail(bot)], office.ran) == ([Cause.STRANGER], [])
 
 
 async def test_a_failed_look_up_runs_nothing_and_keeps_the_call(chat, office, monkeypatch):
