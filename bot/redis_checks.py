@@ -20,10 +20,11 @@ _RECHECK_SECONDS = 60
 _TRY_WRITING = """
 redis.call('SET', keys.text, now(), 'EX', 60)
 redis.call('HSET', keys.hash, 'a', 1)
+redis.call('RPUSH', keys.list, 'a')
 redis.call('SADD', keys.set, 'a')
 redis.call('ZADD', keys.sorted, 1, 'a')
 redis.call('XADD', keys.stream, '*', 'a', 1)
-redis.call('DEL', keys.text, keys.hash, keys.set, keys.sorted, keys.stream)
+redis.call('DEL', keys.text, keys.hash, keys.list, keys.set, keys.sorted, keys.stream)
 """
 # A server with a record of another has restarted or taken over, at some time before now. One with
 # no record has forgotten nothing since it started.
@@ -39,7 +40,7 @@ return known ~= false and known ~= args.run
 
 async def try_writing(store: Store, *, durable: bool = False) -> None:
     """Raises `StoreError`, naming the cause, unless Redis would take a claim."""
-    keys = {kind: f"probe:{kind}" for kind in ("text", "hash", "set", "sorted", "stream")}
+    keys = {kind: f"probe:{kind}" for kind in ("text", "hash", "list", "set", "sorted", "stream")}
     await store.lua(_TRY_WRITING, keys, durable=durable)
     # Redis 6.2 lets a script write where it would refuse a command.
     await store.call("SET", store.key("probe:plain"), "", "EX", 60)

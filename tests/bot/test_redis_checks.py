@@ -34,6 +34,8 @@ async def refusal():
         ("CONFIG SET min-replicas-to-write 1", "min-replicas-to-write"),
         ("REPLICAOF 127.0.0.1 {port}", "read-only replica"),
         ("ACL SETUSER default -@scripting", "may not run scripts"),
+        ("ACL SETUSER default -evalsha", "may not run scripts"),
+        ("ACL SETUSER default -@list", "lacks another command"),
         ("ACL SETUSER default -@stream", "lacks another command"),
         ("ACL SETUSER default resetkeys ~other:*", "lacks another command or key"),
         ("ACL SETUSER default -@dangerous", "add +info"),
