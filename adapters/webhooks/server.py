@@ -23,9 +23,6 @@ ALERTS_PER_MINUTE = 6_000
 """For each source on each replica. A request without any counts as one."""
 DEADLINE_SECONDS = 9
 """For a body to arrive, and again for it to be stored, with a second more for each 100 alerts."""
-SPACING_SECONDS = 0.004
-"""Between storing one body and the next, unless that would hold one up for over `WAIT_SECONDS`."""
-WAIT_SECONDS = 1
 HELD_BYTES = 64_000_000
 """All the bodies in memory. A signed one has to be read before it is known to be genuine."""
 _SMALL_BYTES = 50_000
@@ -75,7 +72,6 @@ class Webhooks:
         self._allowances = {name: _Allowance() for name in sources}
         self._parsing = asyncio.Lock()
         self._held_bytes = 0
-        self._last_turn = 0.0
         self._logged: dict[tuple[str, int], int] = {}
 
     @asynccontextmanager
@@ -145,17 +141,10 @@ class Webhooks:
             allowance.spend(max(len(alerts) - 1, 0))
             now = asyncio.get_running_loop().time()
             deadline.reschedule(now + DEADLINE_SECONDS + len(alerts) / 100)
-            await self._wait_turn()
             stored = await self._accept(source.settings.destination(source.name), alerts)
         if not alerts:
             return "Ignored: nothing in it fires or resolves."
         return f"Stored {stored} of {len(alerts)}."
-
-    async def _wait_turn(self) -> None:
-        """Spread a storm out, so that people's requests find the loop and Redis mostly idle."""
-        now = time.monotonic()
-        self._last_turn = min(max(self._last_turn + SPACING_SECONDS, now), now + WAIT_SECONDS)
-        await asyncio.sleep(self._last_turn - now)
 
     async def _read(self, source: Source, body: bytes) -> list[Alert]:
         if len(body) <= _SMALL_BYTES:

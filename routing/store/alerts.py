@@ -32,6 +32,10 @@ LATE_SECONDS = 60
 _STORM = "storm"
 _BATCH = 25
 """Alerts stored at a time, in all: people's requests share the connection, and wait for them."""
+REST_SECONDS = 0.1
+"""Between batches, so that in a storm people's requests find the loop and Redis mostly idle."""
+PATIENCE_SECONDS = 5
+"""Alerts that have waited this long take no more rests, or their sender would give up."""
 
 _PLACE = """
 local card, state, since, heard, former =
@@ -130,10 +134,16 @@ class AlertStore:
 
     async def add(self, destination: Destination, alerts: Sequence[Alert]) -> list[str]:
         """Put each alert on its card, and return those cards' ids. Safe to repeat."""
+        loop = asyncio.get_running_loop()
+        rests_until = loop.time() + PATIENCE_SECONDS
 
         async def add_one(alert: Alert) -> str | None:
-            async with self._adding:
+            await self._adding.acquire()
+            try:
                 return await self._add(destination, alert)
+            finally:
+                rest = REST_SECONDS if loop.time() < rests_until else 0
+                loop.call_later(rest, self._adding.release)
 
         ids: list[str | None] = []
         for start in range(0, len(alerts), _BATCH):

@@ -27,6 +27,7 @@ OVER = replace(SLOW, firing=False, ended=1e9 + 60)
 def unpaced(monkeypatch):
     for name in ("POST", "EDIT", "STORM_EDIT", "RETRY"):
         monkeypatch.setattr(alert_cards, f"{name}_SECONDS", 0)
+    monkeypatch.setattr(stored, "REST_SECONDS", 0)
 
 
 @pytest.fixture

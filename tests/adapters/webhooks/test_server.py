@@ -1,6 +1,5 @@
 import asyncio
 import hmac
-import time
 from base64 import b64encode
 from io import BytesIO
 
@@ -127,11 +126,3 @@ async def test_a_port_that_is_taken_is_a_fault_of_the_setup(receiver):
     with pytest.raises(SetupError, match=r"Change \[webhooks\]"):
         async with Receiver().webhooks.listening("127.0.0.1", receiver.port):
             pass
-
-
-async def test_a_storm_is_spread_out_but_no_body_waits_long(receiver, monkeypatch):
-    monkeypatch.setattr(server, "SPACING_SECONDS", 0.25)
-    began = time.monotonic()
-    answers = await asyncio.gather(*(post(receiver.port, BODY) for _ in range(40)))
-    assert set(answers) == {(200, "Stored 1 of 1.\n")}
-    assert server.WAIT_SECONDS <= time.monotonic() - began < 40 * 0.25 / 2
