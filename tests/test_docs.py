@@ -17,8 +17,9 @@ from bot.rules import ExceptionSettings
 from bot.secrets import own_variables
 from bot.settings import ActionSettings, Settings
 from routing.classifiers.system_one import SystemOneClassifier
-from routing.sources import settings as sources
-from routing.sources.settings import ActionSpec
+from routing.sources.specs.actions import ActionSpec, ServiceSpec
+from routing.sources.specs.parameters import ChoicesSpec, ParameterSpec
+from routing.sources.specs.targets import HttpSpec, McpSpec
 from tests.fakes.alerts import SECRET, post
 from tests.fakes.processes import Serve, until
 from tests.fakes.slack import FakeSlack
@@ -160,12 +161,12 @@ def test_every_setting_is_documented_with_its_default():
 @pytest.mark.parametrize(
     ("table", "name"),
     [
-        (sources.ActionSpec, "sources"),
-        (sources.ParameterSpec, "sources"),
-        (sources.ChoicesSpec, "sources"),
-        (sources.HttpSpec, "sources"),
-        (sources.ServiceSpec, "sources"),
-        (sources.McpSpec, "sources"),
+        (ActionSpec, "sources"),
+        (ParameterSpec, "sources"),
+        (ChoicesSpec, "sources"),
+        (HttpSpec, "sources"),
+        (ServiceSpec, "sources"),
+        (McpSpec, "sources"),
         (AlertSettings, "alerts"),
         (ExceptionSettings, "security"),
     ],
