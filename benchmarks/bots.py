@@ -81,7 +81,9 @@ class Bot:
 
     @property
     def cpu_seconds(self):
-        return sum(self._family()[0].cpu_times()[:2])
+        """Its own, then those of its embedded server and the keeper."""
+        own, *others = (sum(process.cpu_times()[:2]) for process in self._family())
+        return own, sum(others)
 
     @property
     def resident_bytes(self):

@@ -31,12 +31,13 @@ class _ListingSlack(FakeSlack):
         return {"members": [rest | user for user in self.users.values()]}
 
 
-async def _burst(bot, expect, event, turn):
-    """Replies a second, and the process's CPU time for each."""
-    texts = [f"find-pass {turn * BURST + number}" for number in range(BURST)]
+async def _burst(bot, turn, action="find-pass", expect="All done.", **event):
+    """Replies a second, and the CPU time for each: the bot's, and its embedded server's."""
+    texts = [f"{action} {turn * BURST + number}" for number in range(BURST)]
     before = bot.cpu_seconds
     took = await seconds(partial(bot.flood, texts, IN_FLIGHT, expect, **event))
-    return BURST / took, (bot.cpu_seconds - before) / BURST
+    used = [(now - then) / BURST for now, then in zip(bot.cpu_seconds, before, strict=True)]
+    return BURST / took, *used
 
 
 async def commands(bench):
@@ -50,19 +51,22 @@ async def commands(bench):
     }
     bolt = await bench.baseline(sys.executable, "bolt_echo.py", FakeSlack())
     machine = await bench.baseline(MACHINE_PYTHON, "machine_echo.py", _ListingSlack())
-    contenders = {name: partial(_burst, bot, "All done.", {}) for name, bot in ours.items()}
-    contenders["bolt"] = partial(_burst, bolt, "find-pass", {})
+    contenders = {name: partial(_burst, bot) for name, bot in ours.items()}
+    contenders["write"] = partial(_burst, await bench.sayso(), action="block-pass")
+    contenders["bolt"] = partial(_burst, bolt, expect="find-pass")
     as_message = {"type": "message", "channel_type": "channel"}  # It ignores `app_mention`.
-    contenders["machine"] = partial(_burst, machine, "find-pass", as_message)
+    contenders["machine"] = partial(_burst, machine, expect="find-pass", **as_message)
     results = await in_turns(range(ROUNDS + 1), contenders)
-    rate, cpu = (
+    rate, cpu, redis_cpu = (
         medians({name: [turn[n] for turn in turns] for name, turns in results.items()})
-        for n in (0, 1)
+        for n in range(3)
     )
     what = "Exact commands, 100 in flight"
     yield Figure(what, rate["sayso"], "/s", "Bolt echo", rate["bolt"], at_least=1.2)
     yield Figure("The same", rate["sayso"], "/s", "slack-machine", rate["machine"], at_least=2)
+    yield Figure("The same, a write", rate["write"], "/s", "a read", rate["sayso"])
     yield Figure("The same, Redis over TCP", rate["external"], "/s", "embedded", rate["sayso"])
     yield Figure("The same, a plain `def`", rate["threads"], "/s", "`async def`", rate["sayso"])
     yield Figure("The bot's CPU time for each", cpu["sayso"], "µs", "Bolt echo", cpu["bolt"])
     yield Figure("The same", cpu["sayso"], "µs", "slack-machine", cpu["machine"])
+    yield Figure("The embedded Redis's CPU time for each", redis_cpu["sayso"], "µs")
