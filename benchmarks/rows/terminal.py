@@ -50,6 +50,11 @@ async def _fill_trail(store, count):
     await Audit(store).index()  # As a running bot does, a few seconds behind.
 
 
+async def _bytes_of(store, pattern):
+    keys = await store.redis.keys(store.key(pattern))
+    return sum([await store.redis.memory_usage(key, samples=0) for key in keys])
+
+
 async def audit(bench):
     short, long = bench.config(), bench.config()
     bots = {}
@@ -74,9 +79,12 @@ async def audit(bench):
         assert "finished" in runs["long"].output
         what = f"`audit`, a million entries: {what}"
         yield Figure(what, took["long"], "s", "1,000 entries", took["short"], at_most=2)
+    store = bench.store(long)
+    index, trail = await _bytes_of(store, "audit-index:*"), await _bytes_of(store, STREAM)
     await bots[long].stop()
     took = await seconds(finish, bench.command(long, "audit"))
     yield Figure("The same: newest 50, with no bot running", took, "s")
+    yield Figure("The index of a million entries", index, "MB", "the entries", trail)
 
 
 async def evaluation(bench):
