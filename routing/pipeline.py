@@ -21,7 +21,7 @@ from routing.interpretation.language.words import speaks_of_past
 from routing.interpretation.questions import Classifier
 from routing.interpretation.reading import Reading
 from routing.interpretation.requests.classifying import Strategy
-from routing.interpretation.values import TEMPORAL, Situation
+from routing.interpretation.values import Situation, needs_zone
 from routing.outcomes import Held, NeedsInput, Outcome, Planned, Refused
 from routing.policy.clicks import needs_click, needs_own_card, press_confirms
 from routing.policy.gate import Gate
@@ -94,7 +94,8 @@ class DispatchPipeline:
         return datetime.fromtimestamp(request.sent_at, zone)
 
     async def bind(self, request: Request, action: Action, reading: Reading) -> Binding:
-        dated = any(p.kind in TEMPORAL and p.name in reading.typed for p in action.parameters)
+        given = (p for p in action.parameters if p.name in reading.typed)
+        dated = any(needs_zone(parameter, reading.typed[parameter.name]) for parameter in given)
         zone = await self._gate.zone(request.origin) if dated else UTC
         now = datetime.fromtimestamp(request.sent_at, zone)
         situation = Situation(

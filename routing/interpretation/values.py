@@ -85,7 +85,7 @@ def _parse_one(parameter: Parameter, text: str, situation: Situation) -> object:
         case Kind.DATETIME:
             return moments.parse_datetime(text, situation.now, past=situation.past)
         case Kind.DURATION:
-            return durations.parse_duration(text)
+            return moments.parse_length(text, situation.now)
         case Kind.USER:
             return _user(text, situation)
     return text
@@ -157,6 +157,12 @@ def is_valid(parameter: Parameter, typed: Typed) -> bool:
     except InvalidValueError:
         return False
     return True
+
+
+def needs_zone(parameter: Parameter, typed: Typed) -> bool:
+    """Whether the value depends on what the person's clock says."""
+    is_an_end = parameter.kind is Kind.DURATION and moments.UNTIL.match(str(typed))
+    return parameter.kind in TEMPORAL or bool(is_an_end)
 
 
 def could_be(parameter: Parameter, typed: Typed) -> bool:

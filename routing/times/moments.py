@@ -20,7 +20,7 @@ from routing.times.zones import ZONE, place, read_zone
 _LEAD = re.compile(
     r"(?:(?:on|at|by|for|from|to|until|till|til|through|before|after|since|starting|as of|due) )*"
 )
-UNTIL = re.compile(r"(?:until|till?) ", re.IGNORECASE)
+UNTIL = re.compile(r"\b(?:until|till?) ", re.IGNORECASE)
 _READABLE = ("iso", "repeat", "day", "clock", "delay", "part", "zone")
 _HARMLESS = {"at", "on", "in", "the", "of", "around", "about", "exactly", "sharp", *",@()*~-"}
 INEXACT = "it doesn't say exactly when; write it like in 20 minutes or tomorrow at 9am"

@@ -21,6 +21,7 @@ from routing.interpretation.language.words import Word, split_words, stems
 from routing.interpretation.reading import Typed
 from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.text import QUOTED, unquote
+from routing.times.moments import UNTIL
 
 
 @dataclass
@@ -80,6 +81,8 @@ def ground(
             _take_unit(grounded, parameter)
         elif parameter.kind is Kind.TEXT:
             _take_whole(grounded, parameter)
+        elif parameter.kind is Kind.DURATION:
+            _take_until(grounded, parameter)
     closed = [p for p in action.parameters if p.members]
     _sort_twins(grounded, closed)
     for parameter in closed:
@@ -134,6 +137,14 @@ def _take_unit(grounded: Grounded, parameter: Parameter) -> None:
         grounded.place(parameter, end, after.end())
     if before and units.names_unit(parameter, before):
         grounded.place(parameter, start - 1, start)
+
+
+def _take_until(grounded: Grounded, parameter: Parameter) -> None:
+    """A time after "until" gives a length by its end."""
+    start, end = grounded.places[parameter][0]
+    for lead in UNTIL.finditer(grounded.message, 0, start):
+        if lead.end() == start and grounded.is_free(*lead.span()):
+            grounded.take(parameter, lead.start(), end)
 
 
 def _take_whole(grounded: Grounded, parameter: Parameter) -> None:

@@ -7,6 +7,7 @@ from routing.actions.parameters import Parameter
 from routing.errors import InvalidValueError
 from routing.interpretation.language.words import words_of
 from routing.numbers import is_number_word
+from routing.times.durations import UNIT_NAMES
 
 _FORMS = {
     "percent": "% pct percent percents percentage",
@@ -16,14 +17,7 @@ _FORMS = {
     "yen": "¥ jpy yen",
     "rupees": "₹ inr rupee rupees",
     "cents": "¢ cent cents pence",
-    "milliseconds": "ms millis millisecond milliseconds",
-    "seconds": "s sec secs second seconds",
-    "minutes": "m min mins minute minutes",
-    "hours": "h hr hrs hour hours",
-    "days": "d day days",
-    "weeks": "w wk wks week weeks",
-    "months": "month months",
-    "years": "y yr yrs year years",
+    **UNIT_NAMES,
     "kilobytes": "kb kib kilobyte kilobytes",
     "megabytes": "mb mi mib meg megs megabyte megabytes",
     "gigabytes": "g gb gi gib gig gigs gigabyte gigabytes",

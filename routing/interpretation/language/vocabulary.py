@@ -169,7 +169,7 @@ class ActionWords:
 def declared(action: Action) -> ActionWords:
     asking = " ".join([action.name, *(EXAMPLE_MARK.sub(" ", e) for e in action.examples)])
     # Later sentences of a description say what the action doesn't do.
-    texts = [action.name, action.description.partition(". ")[0]]
+    texts = [action.name, action.summary]
     for parameter in action.parameters:
         texts += [parameter.name, parameter.description.partition(". ")[0]]
     # "on-call" is written "oncall" too.

@@ -182,8 +182,7 @@ def _unexplained(followed: Followed) -> int:
 
 
 def _template(action: Action, example: str) -> _Template | None:
-    by_name = {parameter.name: parameter for parameter in action.parameters}
     marks = EXAMPLE_MARK.findall(example)
-    if not by_name.keys() >= set(marks) or len(set(marks)) < len(marks):
+    if not action.by_name.keys() >= set(marks) or len(set(marks)) < len(marks):
         return None  # A suite's examples may hold braces of their own.
-    return _Template(action, example, [by_name[name] for name in marks])
+    return _Template(action, example, [action.by_name[name] for name in marks])

@@ -68,7 +68,7 @@ def borrow(
     words = {word.bare for word in split_words(message)}
     guessed = dict(reading.guessed)
     for name in [name for name, source in guessed.items() if source.lower() in PRONOUNS | {""}]:
-        if _find(action, _parameter(action, name), typed, words, earlier):
+        if _find(action, action.by_name[name], typed, words, earlier):
             del typed[name], guessed[name]  # What the thread shows is better than a guess.
     missing = action.missing(typed)
     found = {p: values for p in missing if (values := _find(action, p, typed, words, earlier))}
@@ -91,15 +91,11 @@ def borrow(
     return replace(reading, either=either)
 
 
-def _parameter(action: Action, name: str) -> Parameter:
-    return next(parameter for parameter in action.parameters if parameter.name == name)
-
-
 def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
     if not PRONOUNS.issuperset(value.lower().split() or [""]):
         return False
     is_quoted = any(word.quoted and value in word.text for word in split_words(message))
-    is_named = _parameter(action, name).members or is_prose(_parameter(action, name))
+    is_named = action.by_name[name].members or is_prose(action.by_name[name])
     return not (is_quoted or is_named)
 
 

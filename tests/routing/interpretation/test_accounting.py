@@ -1,7 +1,7 @@
 """No word is lost: what runs is what was said, or the words left out are named."""
 
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 import pytest
@@ -288,6 +288,15 @@ async def test_the_word_that_a_time_parameter_is_declared_with_is_used(lead):
     classifier = Sure("hold-queue", until="tomorrow 8am")
     report = await plan([hold], f"hold the queue {lead} tomorrow 8am", classifier)
     assert (report["status"], report["unused"]) == (RUNS, [])
+
+
+@pytest.mark.parametrize("chosen", ["until tomorrow 8am", "tomorrow 8am"])
+async def test_a_length_may_be_given_by_its_end(chosen):
+    hold = declare("hold-queue", "write", "Hold the queue.", ("length", "How long.", timedelta))
+    classifier = Sure("hold-queue", length=chosen)
+    report = await plan([hold], "hold the queue until tomorrow 8am", classifier)
+    assert (report["status"], report["unused"]) == (RUNS, [])
+    assert (report["arguments"], report["next_run"]) == ({"length": "PT23H"}, None)
 
 
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
