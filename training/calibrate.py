@@ -9,11 +9,12 @@ from pathlib import Path
 
 import torch
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from routing.actions.model import Action, Effect
 from routing.actions.parameters import Kind
 from routing.classifiers.local.calibration import Calibration
-from routing.classifiers.local.engine import SHORTLIST, Engine
+from routing.classifiers.local.engine import Engine
 from routing.classifiers.local.features import Assessment, Features, action_features, assessed
 from routing.classifiers.local.install import install
 from routing.policy.rules import Rules
@@ -130,17 +131,18 @@ def _regression(features: Sequence[Features], labels: Sequence[int]) -> dict[str
 
 
 def _ranking(messages: Iterable[Seen]) -> dict[str, float]:
-    """Fitted on the requests whose action is on a full shortlist."""
-    features, labels = [], []
+    """Fitted on the requests whose action is on the shortlist."""
+    shortlists, labels = [], []
     for seen in messages:
         names = [candidate.action.name for candidate in seen.assessment.candidates]
-        if seen.meant in names and len(names) == SHORTLIST:
-            features += [candidate.ranking_features for candidate in seen.assessment.candidates]
+        if seen.meant in names:
+            shortlists.append([each.ranking_features for each in seen.assessment.candidates])
             labels.append(names.index(seen.meant))
-    inputs = _table(features).view(len(labels), SHORTLIST, -1)
-    return dict(
-        zip(features[0], _minimise(inputs.matmul, labels, len(features[0])).tolist(), strict=True)
-    )
+    inputs = pad_sequence([_table(each) for each in shortlists], batch_first=True)
+    absent = torch.arange(inputs.shape[1]) >= torch.tensor([[len(each)] for each in shortlists])
+    signs = list(shortlists[0][0])
+    weights = _minimise(lambda each: inputs @ each - 1e4 * absent, labels, len(signs))
+    return dict(zip(signs, weights.tolist(), strict=True))
 
 
 def _calls(calibration: Calibration, tried: Sequence[Trial]) -> list[tuple[float, bool]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
-from routing.classifiers.local.inputs import Array, TextRole, items_of
+from routing.classifiers.local.inputs import WORDING, Array, TextRole, items_of
 from routing.classifiers.local.network import EncodedMessage, Judgement
 from routing.classifiers.local.scores import fits, span_logits
 from routing.interpretation.language.spans import Span, candidate_spans
@@ -73,7 +73,7 @@ def decode(message: EncodedMessage, action: Action, judgement: Judgement) -> Dec
             explained[first[at] : last[at] + 1] = 1
         elif item.member in (None, *np.atleast_1d(option.value)):
             explained += owned[index]
-    return Decoded(options, explained.clip(0, 1), 1 - owned[0])
+    return Decoded(options, explained.clip(0, 1), 1 - owned[WORDING])
 
 
 def _closed(parameter: Parameter, slots: Array) -> Option:

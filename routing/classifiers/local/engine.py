@@ -1,4 +1,4 @@
-"""Shortlist, judge, decode and calibrate. Everything here blocks, and runs on one thread."""
+"""Shortlist, judge, decode and calibrate. Everything here blocks, for one caller at a time."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,6 +26,9 @@ from routing.classifiers.local.spelling import Speller
 from routing.interpretation.questions import OTHER, WHY_QUESTION
 
 SHORTLIST = 8
+FEWEST = 3
+MARGIN = 0.45
+"""An action this much less near than the nearest is hardly ever meant, so it isn't judged."""
 DOUBTFUL = 0.45
 """The most that a reading gets when there is a reason to ask."""
 
@@ -75,7 +78,8 @@ class Engine:
         # With `@`, BLAS would start threads of its own for a large catalog.
         likeness = np.einsum("ad,d->a", index.centres, message.directions)
         nearest = np.argsort(-likeness)[:SHORTLIST]
-        return self._assess(message, [actions[n] for n in nearest])
+        close = np.count_nonzero(likeness >= likeness.max() - MARGIN)
+        return self._assess(message, [actions[n] for n in nearest[: max(close, FEWEST)]])
 
     def _candidates(
         self, message: EncodedMessage, shortlist: Sequence[Action]

@@ -9,7 +9,7 @@ import numpy as np
 
 from routing.actions.model import Action, Effect
 from routing.classifiers.local.arguments import Decoded, decode, softmax
-from routing.classifiers.local.inputs import CONTINUES, IS_QUOTED, Shape
+from routing.classifiers.local.inputs import CONTINUES, IS_QUOTED, STRAY, Shape
 from routing.classifiers.local.network import EncodedMessage, Judgement
 
 Features = Mapping[str, float]
@@ -75,6 +75,9 @@ def argument_features(message: EncodedMessage, decoded: Decoded, judgement: Judg
         "joint": _odds(math.prod(option.probability for option in options.values())),
         "unexplained": min(len(unexplained), 2),
         "unused": float((decoded.claimed - decoded.explained).max()),
+        "unclaimed": float((decoded.explained - decoded.claimed).max()),
+        "stray": float(np.exp(judgement.owner[STRAY]).max()),
+        "flags": sum(isinstance(option.value, bool) for option in options.values()),
         "missing": any(p.required and o.value is None for p, o in options.items()),
         "stated": sum(option.value is not None for option in options.values()) ** 0.5,
         "parameters": len(options) ** 0.5,

@@ -1,7 +1,9 @@
 """The networks: the tuned and the plain encoder read one text, and the head compares texts."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +34,7 @@ class EncodedAction(NamedTuple):
     plain: Array
     """The same from the base model."""
     plain_tokens: Array
-    """The base model's state for each token of those texts."""
+    """The base model's direction for each token of those texts."""
     states: Array
     words: Array
     layout: Array
@@ -60,11 +62,11 @@ class EncodedMessage:
     plain_tokens: Array
     """The base model's states."""
 
-    @property
+    @cached_property
     def direction(self) -> Array:
         return _direction(self.states)
 
-    @property
+    @cached_property
     def directions(self) -> Array:
         """Both encoders' directions, end to end."""
         return np.concatenate([self.direction, _direction(self.plain_tokens)])
@@ -95,7 +97,7 @@ def _direction(states: Array) -> Array:
 
 def _session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # One thread leaves the other cores to the event loop, and an arena never shrinks.
+    # The runtime's own threads spin while they wait, and an arena never shrinks.
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
     options.enable_mem_pattern = False
@@ -115,6 +117,7 @@ class Network:
         self._encoder = _session(installed / ENCODER)
         self._plain = _session(installed / PLAIN)
         self._head = _session(weights / "head.onnx")
+        self._beside = ThreadPoolExecutor(1, thread_name_prefix="plain-encoder")
 
     def _encode(self, tokens: Tokens) -> Array:
         return _states(self._encoder, tokens.ids, tokens.types)
@@ -124,7 +127,8 @@ class Network:
 
     def message(self, text: str, spell: Spell) -> EncodedMessage:
         tokens = self.reader.message(text, spell)
-        return EncodedMessage(text, tokens, self._encode(tokens), self._encode_plain(tokens))
+        plain = self._beside.submit(self._encode_plain, tokens)
+        return EncodedMessage(text, tokens, self._encode(tokens), plain.result())
 
     def declare(self, action: Action) -> EncodedAction:
         items = items_of(action)
@@ -137,7 +141,7 @@ class Network:
         return EncodedAction(
             directions,
             np.stack([_direction(each) for each in plain]),
-            np.vstack(plain, dtype="f2"),
+            unit(np.vstack(plain)).astype("f2"),
             np.vstack(states, dtype="f2"),
             words,
             layout,

@@ -45,20 +45,21 @@ def ranking_features(
 def shares(message: Array, texts: Sequence[Array]) -> Array:
     """Each action's weight when a kernel ridge regression builds the message from their texts."""
     texts = [each[:MOST_TEXTS] for each in texts]
-    rows = np.vstack([*texts, message])
-    kernel = np.exp(cosines(rows, rows) - 1)
+    rows = unit(np.vstack([*texts, message]))
+    kernel = np.exp(_products(rows, rows) - 1)
     weights = np.linalg.solve(kernel[:-1, :-1] + RIDGE * np.eye(len(rows) - 1), kernel[-1, :-1])
     return np.bincount(np.repeat(np.arange(len(texts)), [len(each) for each in texts]), weights)
 
 
 def votes(message: Array, tokens: Sequence[Array]) -> Array:
     """Each token of the message splits a vote among the actions, by their nearest tokens to it."""
-    nearest = np.stack([cosines(message, each).max(1) for each in tokens])
+    directions = unit(message)
+    nearest = np.stack([_products(directions, each).max(1) for each in tokens])
     weights = np.exp(SHARPNESS * nearest)
     split = np.log(weights / weights.sum(0) + LEAST_VOTE)
     return np.asarray(split.sum(1) / np.sqrt(len(message)))
 
 
-def cosines(left: Array, right: Array) -> Array:
+def _products(left: Array, right: Array) -> Array:
     """Of each row and each row. With `@`, BLAS would start threads of its own."""
-    return np.asarray(np.einsum("ld,rd->lr", unit(left), unit(right)))
+    return np.asarray(np.einsum("ld,rd->lr", left, right))

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from routing.text import QUOTED
@@ -37,7 +38,8 @@ class Span:
     text: str
 
 
-def candidate_spans(message: str) -> list[Span]:
+@lru_cache(4)  # The questions and the local model each need them.
+def candidate_spans(message: str) -> tuple[Span, ...]:
     """Words, their parts, phrases, numbers, quoted text and each clause's tail, in order."""
     words = _words(message)
     partners = _partners(message)
@@ -51,7 +53,7 @@ def candidate_spans(message: str) -> list[Span]:
         *_whole(message, offsets),
         *(m.span(m.lastindex or 0) for m in QUOTED.finditer(message)),
     }
-    return sorted(Span(start, end, message[start:end]) for start, end in kept if start < end)
+    return tuple(Span(start, end, message[start:end]) for start, end in sorted(kept) if start < end)
 
 
 def _words(message: str) -> list[Offsets]:

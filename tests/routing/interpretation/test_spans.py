@@ -57,7 +57,7 @@ def test_the_text_offered_grows_with_the_message_and_no_faster():
 def test_every_span_is_a_verbatim_stretch_in_message_order(message):
     spans = candidate_spans(message)
     assert all(span.text and span.text == message[span.start : span.end] for span in spans)
-    assert spans == sorted(set(spans))
+    assert list(spans) == sorted(set(spans))
 
 
 @pytest.mark.parametrize(
