@@ -1,7 +1,8 @@
 """Learn which English words are mere wording: `python -m training.wording`.
 
 A word is wording if requests in several catalogs use it outside their values, where their action
-doesn't declare it, and it is seldom a name or a member.
+doesn't declare it, and it is seldom a name or a member. The `real-*` catalogs are left out: their
+stories and pasted lines would make wording of people's names, and of nouns such as "replica".
 """
 
 import re
@@ -39,7 +40,7 @@ def _uses(path: Path) -> tuple[set[str], set[str], set[str]]:
 
 def learn(folder: Path) -> list[str]:
     wording, verbs, values = Counter(), Counter(), Counter()
-    for path in sorted(folder.glob("*.txt")):
+    for path in sorted(set(folder.glob("*.txt")) - set(folder.glob("real-*"))):
         for total, found in zip((wording, verbs, values), _uses(path), strict=True):
             total.update(found)
     common = {w for w, n in wording.items() if n >= max(LEAST_CATALOGS, ODDS * values[w])}
