@@ -9,6 +9,7 @@ from routing.interpretation.language import units
 from routing.interpretation.language.members import NamedMember, member_names, squash
 from routing.interpretation.language.spans import bracket_pairs
 from routing.interpretation.language.vocabulary import (
+    ARTICLES,
     COURTESY,
     GRAMMAR,
     declared,
@@ -157,8 +158,10 @@ def _take_whole(grounded: Grounded, parameter: Parameter) -> None:
             grounded.places[parameter] = [quoted.span()]
             grounded.typed[parameter.name] = unquote(quoted[0])
         return
+    # Among other pairs, as in a pasted log line, a key only labels its value.
+    is_a_field = not is_prose(parameter) and sum("=" in w.text for w in grounded.words) > 1
     for word in grounded.words:
-        if word.start < start < word.end and message[start - 1] == "=":
+        if word.start < start < word.end and message[start - 1] == "=" and not is_a_field:
             key = message[word.start : start]
             if "://" not in key and parameter_stems(parameter).isdisjoint(stems(key)):
                 start = word.start
@@ -239,7 +242,9 @@ def _weigh_other_members(grounded: Grounded, parameter: Parameter, is_wanted: bo
     needed = is_wanted and parameter.name not in grounded.typed
     # A word such as "all" or "new" may be a member by chance.
     is_pointed = any(not is_wording(grounded.message[m.start : m.end].lower()) for m in others)
-    is_overruled = parameter in grounded.unnamed and is_pointed
+    is_overruled = (
+        parameter in grounded.unnamed and is_pointed and not _is_left(grounded, parameter, others)
+    )
     is_open = parameter.kind is Kind.CHOICE and (needed or is_overruled)
     if is_open and len({mention.member for mention in others}) == 1:
         grounded.typed[parameter.name] = others[0].member
@@ -247,6 +252,15 @@ def _weigh_other_members(grounded: Grounded, parameter: Parameter, is_wanted: bo
         grounded.unnamed = [each for each in grounded.unnamed if each is not parameter]
     else:
         grounded.rivals += others
+
+
+def _is_left(grounded: Grounded, parameter: Parameter, mentions: list[NamedMember]) -> bool:
+    """Whether a member is only where a change starts, as in "from large to XS"."""
+    message = grounded.message.lower()
+    starts = (
+        message.endswith(" from ", 0, m.start) and " to " in message[m.end :] for m in mentions
+    )
+    return "from" not in leads(grounded.action, parameter) and any(starts)
 
 
 def _is_in_name(action: Action, words: str) -> bool:
@@ -258,13 +272,22 @@ def _locate_flag(grounded: Grounded, parameter: Parameter) -> None:
     said = [word for word in grounded.free_words() if word.lower in FLAG_WORDS]
     valued = {word.clause for word in grounded.words if grounded.owner(word)}
     said = [word for word in said if word.clause in valued or not valued]
-    if len({FLAG_WORDS[word.lower] for word in said}) > 1:
-        said = [word for word in said if word.lower != "on"]  # Then it is the preposition.
+    said = [word for word in said if not _is_preposition(grounded, word)]
     meanings = {FLAG_WORDS[word.lower] for word in said}
     only_flag = sum(p.kind is Kind.FLAG for p in grounded.action.parameters) == 1
     if parameter.required and only_flag and len(meanings) == 1 and _is_switch(grounded, said[0]):
         grounded.typed[parameter.name] = "yes" if meanings.pop() else "no"
         grounded.place(parameter, said[0].start, said[0].end)
+
+
+def _is_preposition(grounded: Grounded, word: Word) -> bool:
+    """As in "shut the port on sw-1". A switch follows its verb, or has no noun after it."""
+    clause = [each for each in grounded.words if each.clause == word.clause]
+    before = [each for each in clause if each.end <= word.start and each.lower not in GRAMMAR]
+    after = next((each for each in clause if each.start >= word.end), None)
+    follows_verb = len(before) <= 1 and not any(map(grounded.owner, before))
+    has_noun = after is not None and (after.lower in ARTICLES or after.lower not in GRAMMAR)
+    return word.lower in ("on", "off") and has_noun and not follows_verb
 
 
 def _is_switch(grounded: Grounded, word: Word) -> bool:

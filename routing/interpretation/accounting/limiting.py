@@ -40,8 +40,15 @@ def excluded(text: Neighbours) -> Iterator[Parameter]:
         elif rules_out:
             rules_out = _limits(text, index)
         after = text.next_content(index) if rules_out else None
-        if after is not None and (owner := text.owners[after]):
+        owner = None if after is None else text.owners[after]
+        if owner and not _is_replaced(text, owner):
             yield owner
+
+
+def _is_replaced(text: Neighbours, parameter: Parameter) -> bool:
+    """Whether the action puts one thing in another's place: "use b instead of a" gives both."""
+    has_twin = any(o and o is not parameter and o.kind is parameter.kind for o in text.owners)
+    return has_twin and "from" in vocabulary.leads(text.grounded.action, parameter)
 
 
 def _limits(text: Neighbours, index: int) -> bool:

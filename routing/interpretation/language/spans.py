@@ -22,6 +22,9 @@ _AROUND = re.compile(r"->|=>|\.\.|[→;(]|,(?!\d)|:(?=[^\d/:])")
 _GLOB = re.compile(r"(?<!\S)(?:\*+[./]\S*\w|/?\w[\w./-]*\*)(?![\w*])")
 _SEGMENT = re.compile(r"\w(?:[\w.%+~'-]*\w)?(?:(?<=\d)[,:]\d[\w.]*(?<=\w))*")
 _PORT = re.compile(r"((?:[^\W\d]|\d+\.\d+\.)[\w.-]*):(\d+)")
+_DOTTED = re.compile(r"([^\W\d][^.]*)\.(?:.*\.)?([^.]+)")
+"""A host, a file or a table: its first name, and its last."""
+_PATH = re.compile(r"(?<![\w./-])/?[\w.-]+(?:/[\w.-]+)+")
 _LINK = re.compile(r"://([^/?#\s]+)(/[^?#\s]*)?")
 _PHRASE_WORDS = 6
 _CLAUSE_WORDS = 40
@@ -140,6 +143,12 @@ def _segments(message: str, start: int, end: int) -> Iterator[Offsets]:
         if port := _PORT.fullmatch(message, *segment):
             yield port.span(1)
             yield port.span(2)
+        if dotted := _DOTTED.fullmatch(message, *segment):
+            yield from (dotted.span(1), dotted.span(2), (segment[0], dotted.start(2) - 1))
+        if message[segment[0] - 1 : segment[0]] == "+":
+            yield segment[0] - 1, segment[1]
+    if path := _PATH.search(message, start, end):
+        yield path.span()
     for (first, middle), (after, last) in pairwise(segments):
         if message[middle:after] in ("/", "@", ":"):
             yield first, last  # Such as `owner/repo`, `image:tag` or an email address.

@@ -75,7 +75,10 @@ RELATIVES = word_set(
 LOOKS = word_set("check show see look give get tell")
 """Verbs that ask for any read."""
 PEOPLE = frozenset(stems("user username member person assignee who login account owner"))
-_DIRECTIONS = {"from": word_set("from source origin"), "to": word_set("to target destination")}
+_DIRECTIONS = {
+    "from": word_set("from source src origin old"),
+    "to": word_set("to target destination dest dst"),
+}
 _ID_MARK = re.compile(r"[\d@#/]|\w[-_.:]\w")
 _ID = re.compile(r"(?=.*(?:\d|\w[-_./:@]\w|^[@#/]))[\w@#/~.][\w@#/~.:+='%?&-]*")
 _PROSE = frozenset(

@@ -11,6 +11,7 @@ from routing.actions.parameters import Kind
 from routing.interpretation.accounting.grounding import ground
 from routing.interpretation.accounting.neighbours import Neighbours
 from routing.interpretation.exact import read_exact
+from routing.interpretation.language.members import squash
 from routing.interpretation.language.vocabulary import NO_NAMES
 from routing.interpretation.reading import Doubt, Reading
 from routing.interpretation.requests import prose
@@ -30,7 +31,7 @@ class _Use(Enum):
     VALUE = auto()
     """They are a date argument, or lie within free text."""
     NAME = auto()
-    """They are the whole of a text, which is seldom meant: the person checks it on a card."""
+    """They are a name, or end one. That is seldom meant, so the person checks it on a card."""
     DOUBTFUL = auto()
     """A value takes some of them, or they end free text."""
 
@@ -115,7 +116,11 @@ class TimedReader:
         introduced = prose.introduced(text)
         for parameter in self._catalog[reading.action].parameters:
             value = reading.typed.get(parameter.name)
-            if not isinstance(value, str) or parameter.members or parameter.kind is Kind.FLAG:
+            if not isinstance(value, str) or parameter.kind is Kind.FLAG:
+                continue
+            if parameter.members:
+                if squash(words) in squash(value) and not phrase.when:
+                    return _Use.NAME  # As "daily" is, of a cadence.
                 continue
             if value not in words and words not in value:
                 continue
@@ -126,7 +131,8 @@ class TimedReader:
             is_introduced = introduced is not None and value == introduced.text
             if parameter.kind is Kind.TEXT and (is_inside or is_introduced):
                 return _Use.VALUE
-            if parameter.kind is Kind.TEXT and is_all:
+            ends_name = words in value and not phrase.when and reading.confidence >= SURE
+            if parameter.kind is Kind.TEXT and (is_all or ends_name):
                 return _Use.NAME
             if words in value or not _stands_elsewhere(value, phrase.rest):
                 return _Use.DOUBTFUL

@@ -299,6 +299,59 @@ async def test_a_length_may_be_given_by_its_end(chosen):
     assert (report["arguments"], report["next_run"]) == ({"length": "PT23H"}, None)
 
 
+async def test_a_field_of_a_pasted_line_is_its_value_alone():
+    text = "DiskFull host=web-3 level=page, drain it"
+    report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
+    assert (report["status"], report["arguments"]["node"]) == (CARD, "web-3")
+
+
+@pytest.mark.parametrize(
+    ("text", "chosen", "up"),
+    [
+        ("shut the port on sw-1", False, False),
+        ("power up the port off sw-1", True, True),
+        ("turn on sw-1", False, True),
+        ("turn sw-1 on", False, True),
+        ("switch the port of sw-1 off for me", True, False),
+    ],
+)
+async def test_on_and_off_set_a_flag_only_where_they_are_no_preposition(text, chosen, up):
+    parameters = ("switch", "The switch.", str), ("up", "Whether it is on.", bool)
+    port = declare("set-port", "write", "Turn a port on or off.", *parameters)
+    report = await plan([port], text, Sure("set-port", switch="sw-1", up=chosen))
+    assert report["arguments"]["up"] is up
+
+
+async def test_what_is_replaced_is_a_value_of_an_action_that_replaces():
+    parameters = ("old_pool", "The pool to leave.", str), ("new_pool", "The pool to use.", str)
+    swap = declare("swap-pool", "write", "Swap one pool for another.", *parameters)
+    pools = {"old_pool": "p-1", "new_pool": "p-2"}
+    report = await plan([swap], "use p-2 instead of p-1", Sure("swap-pool", **pools))
+    assert (report["status"], report["arguments"]) == (CARD, pools)
+
+
+async def test_the_member_that_a_change_starts_from_is_not_its_goal():
+    size = ("size", "The size.", Literal["large", "xsmall"])
+    resize = declare("resize", "write", "Resize the pool.", size)
+    report = await plan([resize], "resize from large to the tiniest", Sure("resize", size="xsmall"))
+    assert report["status"] != RUNS
+    assert report["arguments"].get("size") != "large"
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("send the report sales daily", {"report": "sales", "cadence": "daily"}),
+        ("send the report sales nightly", {"report": "sales nightly"}),
+    ],
+)
+async def test_a_name_like_an_unclear_time_is_checked_on_a_card(text, values):
+    cadence = ("cadence", "How often.", Literal["daily", "weekly"], None)
+    send = declare("send-report", "write", "Send a report.", ("report", "Its name.", str), cadence)
+    report = await plan([send], text, Sure("send-report", **values))
+    assert (report["status"], report["arguments"]) == (CARD, {"cadence": None, **values})
+
+
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
     text = "the vendor broke their feed on thursday. drain web-3"
     report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
