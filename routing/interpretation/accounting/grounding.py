@@ -12,6 +12,7 @@ from routing.interpretation.language.vocabulary import (
     ARTICLES,
     COURTESY,
     GRAMMAR,
+    PRONOUNS,
     declared,
     is_prose,
     is_wording,
@@ -129,7 +130,7 @@ def _take_unit(grounded: Grounded, parameter: Parameter) -> None:
     start, end = grounded.places[parameter][0]
     message = grounded.message
     before = message[start - 1 : start] if start else ""
-    after = re.compile(r"[ -]?([^\W\d_]+|[^\w\s])(?!\w)").match(message, end)
+    after = re.compile(r"[ -]?([^\W\d_]+|[^\w\s])(?![\w=])").match(message, end)
     if before == "+" or units.changes_meaning(parameter, before):
         grounded.take(parameter, start - 1, end)
     elif after and units.changes_meaning(parameter, after[1]):
@@ -286,7 +287,9 @@ def _is_preposition(grounded: Grounded, word: Word) -> bool:
     before = [each for each in clause if each.end <= word.start and each.lower not in GRAMMAR]
     after = next((each for each in clause if each.start >= word.end), None)
     follows_verb = len(before) <= 1 and not any(map(grounded.owner, before))
-    has_noun = after is not None and (after.lower in ARTICLES or after.lower not in GRAMMAR)
+    has_noun = after is not None and (
+        after.lower in ARTICLES | PRONOUNS or after.lower not in GRAMMAR
+    )
     return word.lower in ("on", "off") and has_noun and not follows_verb
 
 

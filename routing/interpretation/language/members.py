@@ -90,6 +90,9 @@ class MemberNames:
                     yield NamedMember(member, start, end)
                     index += count - 1
                     break
+                key, _, value = message[start:end].rpartition("=")
+                if count == 1 and key.isidentifier() and (member := self.named(value)):
+                    yield NamedMember(member, end - len(value), end)
             index += 1
 
 

@@ -9,14 +9,17 @@ from routing.interpretation.language.words import words_of
 from routing.numbers import is_number_word
 from routing.times.durations import UNIT_NAMES
 
-_FORMS = {
-    "percent": "% pct percent percents percentage",
+_MONEY = {
     "dollars": "$ usd dollar dollars bucks",
     "euros": "€ eur euro euros",
     "pounds": "£ gbp pound pounds quid",
     "yen": "¥ jpy yen",
     "rupees": "₹ inr rupee rupees",
     "cents": "¢ cent cents pence",
+}
+_FORMS = {
+    "percent": "% pct percent percents percentage",
+    **_MONEY,
     **UNIT_NAMES,
     "kilobytes": "kb kib kilobyte kilobytes",
     "megabytes": "mb mi mib meg megs megabyte megabytes",
@@ -71,4 +74,6 @@ def changes_meaning(parameter: Parameter, word: str) -> bool:
     unit = unit_of(word)
     if unit is None or unit in counted_in(parameter):
         return False
+    if unit in _MONEY and counted_in(parameter) <= UNIT_NAMES.keys():
+        return False  # A rent "per month" is no number of months.
     return bool(counted_in(parameter)) or unit == "percent"

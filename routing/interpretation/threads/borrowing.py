@@ -21,7 +21,7 @@ from routing.interpretation.language.vocabulary import (
 )
 from routing.interpretation.language.words import split_words, stems
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import is_valid
+from routing.interpretation.values import NUMBERS, is_valid
 
 _SENTENCE_CHARACTERS = 200
 _IDS = frozenset(stems("id number index key"))
@@ -95,8 +95,10 @@ def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
     if not PRONOUNS.issuperset(value.lower().split() or [""]):
         return False
     is_quoted = any(word.quoted and value in word.text for word in split_words(message))
-    is_named = action.by_name[name].members or is_prose(action.by_name[name])
-    return not (is_quoted or is_named)
+    parameter = action.by_name[name]
+    # For a number, "one" counts.
+    takes_it = parameter.members or is_prose(parameter) or parameter.kind in NUMBERS
+    return not (is_quoted or takes_it)
 
 
 def _find(

@@ -310,6 +310,7 @@ async def test_a_field_of_a_pasted_line_is_its_value_alone():
     [
         ("shut the port on sw-1", False, False),
         ("power up the port off sw-1", True, True),
+        ("sw-1: shut the port on it", False, False),
         ("turn on sw-1", False, True),
         ("turn sw-1 on", False, True),
         ("switch the port of sw-1 off for me", True, False),
@@ -350,6 +351,24 @@ async def test_a_name_like_an_unclear_time_is_checked_on_a_card(text, values):
     send = declare("send-report", "write", "Send a report.", ("report", "Its name.", str), cadence)
     report = await plan([send], text, Sure("send-report", **values))
     assert (report["status"], report["arguments"]) == (CARD, {"cadence": None, **values})
+
+
+async def test_one_is_a_number_where_a_number_is_wanted():
+    classifier = Sure("scale-service", service="api", replicas="one")
+    report = await plan(SERVICES, "take the api to one replica", classifier)
+    assert report["arguments"] == {"service": "api", "replicas": 1}
+
+
+async def test_a_member_is_found_behind_any_key():
+    classifier = Sure("service-status", service="api", **PRODUCTION)
+    report = await plan(SERVICES, "app=api stage=prod is it running?", classifier)
+    assert (report["status"], report["arguments"]) == (CARD, {"service": "api", **PRODUCTION})
+
+
+async def test_a_sum_for_each_month_is_no_number_of_months():
+    budget = declare("set-budget", "write", "Set the budget.", ("limit", "Per month.", int))
+    report = await plan([budget], "set the budget to $300", Sure("set-budget", limit="300"))
+    assert (report["status"], report["arguments"]) == (CARD, {"limit": 300})
 
 
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
