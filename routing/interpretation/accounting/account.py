@@ -23,7 +23,7 @@ def account(message: str, action: Action, reading: Reading) -> Reading:
     """The reading with its values as the message has them, and with what it leaves out."""
     grounded = ground(message, action, dict(reading.typed))
     for parameter in list(excluded(Neighbours(grounded))):
-        grounded.drop(parameter)
+        grounded.rule_out(parameter)
     guessed = _judge_unnamed_members(grounded)
     if _take_only_stranger(grounded):
         reading = replace(reading, confidence=min(reading.confidence, _UNSURE))

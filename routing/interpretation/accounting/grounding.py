@@ -24,6 +24,7 @@ from routing.interpretation.reading import Typed
 from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.text import QUOTED, unquote
 from routing.times.moments import UNTIL
+from routing.times.phrases import time_stretches
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Grounded:
     """Those for which a member was chosen that the message doesn't name."""
     rivals: list[NamedMember] = field(default_factory=list)
     """Members that the message names, and that weren't chosen."""
+    ruled_out: list[tuple[int, int]] = field(default_factory=list)
+    """The places of what the message excludes, which no value may take."""
 
     def owner(self, word: Word) -> Parameter | None:
         """The parameter whose value takes some of the word."""
@@ -61,6 +64,10 @@ class Grounded:
     def drop(self, parameter: Parameter) -> None:
         self.typed.pop(parameter.name, None)
         self.places.pop(parameter, None)
+
+    def rule_out(self, parameter: Parameter) -> None:
+        self.ruled_out += self.places.get(parameter, ())
+        self.drop(parameter)
 
     def is_free(self, start: int, end: int, besides: Parameter | None = None) -> bool:
         others = (each for p, places in self.places.items() if p is not besides for each in places)
@@ -142,11 +149,14 @@ def _take_unit(grounded: Grounded, parameter: Parameter) -> None:
 
 
 def _take_until(grounded: Grounded, parameter: Parameter) -> None:
-    """A time after "until" gives a length by its end."""
+    """A time after "until" gives a length by its end, and all of that time counts."""
     start, end = grounded.places[parameter][0]
-    for lead in UNTIL.finditer(grounded.message, 0, start):
-        if lead.end() == start and grounded.is_free(*lead.span()):
-            grounded.take(parameter, lead.start(), end)
+    for first, last in time_stretches(grounded.message):
+        lead = UNTIL.search(grounded.message, first, last)
+        if lead is None or start < lead.start() or last < end:
+            continue
+        if grounded.is_free(lead.start(), last, besides=parameter):
+            grounded.take(parameter, lead.start(), last)
 
 
 def _take_whole(grounded: Grounded, parameter: Parameter) -> None:

@@ -37,6 +37,7 @@ class Leftovers:
         self._stretches = [
             *(each for each in time_stretches(grounded.message) if self._has_no_value(*each)),
             *((mention.start, mention.end) for mention in grounded.rivals),
+            *grounded.ruled_out,
         ]
         self._unstated = [p for p in grounded.action.parameters if p.name not in grounded.typed]
 

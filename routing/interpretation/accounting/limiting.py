@@ -34,7 +34,8 @@ def excluded(text: Neighbours) -> Iterator[Parameter]:
     """The parameters whose values the message rules out, as in "all but Germany"."""
     for index, word in enumerate(text.words):
         is_bound = word.lower == "than" and text.lower(index - 1) not in ("other", "rather")
-        rules_out = word.lower in EXCLUSIONS | {"not"} and not is_bound
+        narrows = word.lower in ("isn't", "aren't") and text.lower(index - 1) in ("that", "which")
+        rules_out = narrows or (word.lower in EXCLUSIONS | {"not"} and not is_bound)
         if word.lower == "but" and text.lower(index - 1) in ("all", "everything", "everyone"):
             rules_out = text.owners[index] is None
         elif rules_out:

@@ -8,6 +8,7 @@ from routing.actions.model import Action
 from routing.actions.parameters import Kind, Parameter
 from routing.earlier import EarlierCall
 from routing.errors import InvalidValueError
+from routing.interpretation.language.members import member_names
 from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     PEOPLE,
@@ -71,7 +72,11 @@ def borrow(
         if _find(action, action.by_name[name], typed, words, earlier):
             del typed[name], guessed[name]  # What the thread shows is better than a guess.
     missing = action.missing(typed)
-    found = {p: values for p in missing if (values := _find(action, p, typed, words, earlier))}
+    found = {}
+    for parameter in missing:
+        shown = _find(action, parameter, typed, words, earlier)
+        if values := [each for each in shown if not _is_left_over(parameter, each, reading)]:
+            found[parameter] = values
     latest = next(newest_first(earlier), [])
     subject = next(iter(typed.values()), None)
     is_known = any(subject in call.values.values() for call in latest)
@@ -89,6 +94,14 @@ def borrow(
         first, *then = (replace(reading, typed={**reading.typed, name: v}) for v in each)
         return replace(first, then=tuple(then))
     return replace(reading, either=either)
+
+
+def _is_left_over(parameter: Parameter, value: Typed, reading: Reading) -> bool:
+    """Whether the message names the value and doesn't ask for it, as "all except api" does."""
+    text = " ".join(reading.unused)
+    words = split_words(text)
+    members = (mention.member for mention in member_names(parameter).mentions(text, words))
+    return value in members or any(word.text == value for word in words)
 
 
 def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:

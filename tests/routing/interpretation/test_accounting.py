@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from routing.earlier import EarlierCall
 from routing.interpretation.requests.examples import Examples
 from tests.fakes.catalogs import LAB, SERVICE, SERVICES, SHOP, Sure, declare, plan
 
@@ -171,6 +172,25 @@ async def test_prepositions_tell_two_like_choices_apart(text, arguments):
     assert report["arguments"] == arguments
 
 
+@pytest.mark.parametrize(
+    "excluding",
+    ["everything except", "all but", "the services other than", "anything that isn't"],
+)
+@pytest.mark.parametrize(
+    ("verb", "action", "name", "value"),
+    [("restart", "restart-service", "service", "api"), ("drain", "drain-node", "node", "web-3")],
+)
+@pytest.mark.parametrize("is_in_thread", [False, True])
+async def test_a_required_value_that_is_excluded_is_asked_for(
+    excluding, verb, action, name, value, is_in_thread
+):
+    earlier = (EarlierCall("1", action, {name: value}),) if is_in_thread else ()
+    text, sure = f"{verb} {excluding} {value}", Sure(action, **{name: value})
+    report = await plan(SERVICES, text, sure, earlier=earlier)
+    assert (report["status"], report["arguments"].get(name)) == (ASKS, None)
+    assert value in " ".join(report["unused"])
+
+
 async def test_what_is_excluded_is_no_value():
     sure = Sure("sales-total", country="Germany")
     assert (await plan(SHOP, "sales total except for Germany", sure))["arguments"][
@@ -290,13 +310,13 @@ async def test_the_word_that_a_time_parameter_is_declared_with_is_used(lead):
     assert (report["status"], report["unused"]) == (RUNS, [])
 
 
-@pytest.mark.parametrize("chosen", ["until tomorrow 8am", "tomorrow 8am"])
+@pytest.mark.parametrize("chosen", ["until 10am tomorrow", "10am tomorrow", "until 10am", "10am"])
 async def test_a_length_may_be_given_by_its_end(chosen):
     hold = declare("hold-queue", "write", "Hold the queue.", ("length", "How long.", timedelta))
     classifier = Sure("hold-queue", length=chosen)
-    report = await plan([hold], "hold the queue until tomorrow 8am", classifier)
+    report = await plan([hold], "hold the queue until 10am tomorrow", classifier)
     assert (report["status"], report["unused"]) == (RUNS, [])
-    assert (report["arguments"], report["next_run"]) == ({"length": "PT23H"}, None)
+    assert (report["arguments"], report["next_run"]) == ({"length": "P1DT1H"}, None)
 
 
 async def test_a_field_of_a_pasted_line_is_its_value_alone():
