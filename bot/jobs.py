@@ -11,6 +11,9 @@ from bot.app import Bot
 from bot.stand_ins import keep_trying
 from routing.errors import StoreError
 
+_LEFT_FOR_LATER = (StoreError, asyncio.CancelledError)
+"""APScheduler cancels the jobs under way when it shuts down, and would log each as a crash."""
+
 
 @asynccontextmanager
 async def running(bot: Bot, *, wait_for_classifier: bool = False) -> AsyncIterator[None]:
@@ -28,11 +31,11 @@ async def running(bot: Bot, *, wait_for_classifier: bool = False) -> AsyncIterat
                 await bot.sweeps.sweep()
 
     async def maintain_audit() -> None:
-        with suppress(StoreError):
+        with suppress(*_LEFT_FOR_LATER):
             await bot.audit.maintain()
 
     async def upgrade_schedules() -> None:
-        with suppress(StoreError):
+        with suppress(*_LEFT_FOR_LATER):
             await bot.scheduler.upgrade()
 
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
