@@ -43,7 +43,7 @@ def is_assent(text: str) -> bool:
 
 def is_dissent(text: str) -> bool:
     words = r"no|nope|no thanks|stop|abort|nvm|never ?mind|(?:cancel|forget|scratch)(?: it| that)?"
-    return bool(re.fullmatch(words, text.lower().rstrip(".!")))
+    return bool(re.fullmatch(rf"(?:{words})(?:[,.!]? (?:{words}))?", text.lower().rstrip(".!")))
 
 
 def without_opening(text: str) -> str:

@@ -30,11 +30,25 @@ def list_asked_for(text: str, actions: Sequence[Action]) -> ListName | None:
     if not _ASKS.match(text) or words & _PAST:
         return None
     topic = words - _WORDING
+    if text.startswith("cancel ") and topic & {"schedule", "scheduled"}:
+        # Which one is meant is left to the list, which has a button for each.
+        topic = {word for word in topic if not _tells_which(word, actions)}
     for name, known in _TOPICS.items():
         if topic and topic <= known:
             asked = set(stems(" ".join(topic)))
             return None if any(_speaks_of(action, asked) for action in actions) else name
     return None
+
+
+def _tells_which(word: str, actions: Sequence[Action]) -> bool:
+    """Whether it is a row's number, an action's verb or a member."""
+    if word in _TOPICS["schedules"]:
+        return False
+    for action in actions:
+        members = (member for each in action.parameters for member in each.choices.values())
+        if word == action.name.partition("-")[0] or word in members:
+            return True
+    return word.isdigit()
 
 
 def _speaks_of(action: Action, asked: set[str]) -> bool:

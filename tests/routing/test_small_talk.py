@@ -1,6 +1,6 @@
 import pytest
 
-from routing.small_talk import reply_to
+from routing.small_talk import is_dissent, reply_to
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,11 @@ def test_small_talk_gets_a_short_reply(text, reply):
 @pytest.mark.parametrize("text", ["thanks, now restart it", "hi-res", "all", "@hello", "*", "東京"])
 def test_anything_more_is_no_small_talk(text):
     assert reply_to(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "dissents"),
+    [("never mind, cancel it", True), ("No. Stop!", True), ("no, stop api", False)],
+)
+def test_two_ways_to_say_no_are_still_a_no(text, dissents):
+    assert is_dissent(text) == dissents

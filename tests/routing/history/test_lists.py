@@ -16,6 +16,11 @@ from tests.fakes.catalogs import SERVICES, declare
         ("show me my schedules", "schedules"),
         ("what's scheduled", "schedules"),
         ("cancel my schedule", "schedules"),
+        ("cancel schedule 2", "schedules"),
+        ("cancel the scheduled api restart in staging", "schedules"),
+        ("cancel the scheduled delivery", None),
+        ("cancel the api restart", None),
+        ("show the scheduled api restart", None),
         ("list upcoming runs", "schedules"),
         ("what was scheduled", None),
         ("show pending pods", None),
@@ -32,6 +37,7 @@ def test_a_list_is_asked_for_by_its_topic_and_mere_wording(text, name):
     ("text", "action"),
     [
         ("show my schedule", declare("shifts", "read", "Show the on-call schedule.")),
+        ("cancel schedule 2", declare("schedule-visit", "write", "Book a visit.")),
         (
             "what's pending",
             declare("orders", "read", "List orders.", ("state", "Which.", Literal["pending"])),
