@@ -45,7 +45,10 @@ def _about(call: Call, title: str, tone: Tone, *lines: Line) -> Card:
         (parts.people(call),) if call.confirmed or tone == "waiting" or call.origin.unseen else ()
     )
     if call.exception:
-        lines = ((f"It has rules of its own, because {clip(call.exception, 200)}.",), *lines)
+        lines = (
+            (f"An exception to the rules applies, because {clip(call.exception, 200)}.",),
+            *lines,
+        )
     return Card(
         f"{title}: {parts.subject(call)}",
         tone,
@@ -164,8 +167,10 @@ def interrupted_card(call: Call) -> Card:
 
 def schedule_card(schedule: Schedule) -> Card:
     call = schedule.call
-    lapse = [("Stops ", Moment(schedule.lapses), " unless asked again.")] if schedule.lapses else []
-    card = _about(call, "Scheduled", "success", *_timetable(call), *lapse)
+    lines = _timetable(call)
+    if schedule.lapses and call.next_run(after=schedule.lapses):
+        lines += (("Stops ", Moment(schedule.lapses), " unless asked again."),)
+    card = _about(call, "Scheduled", "success", *lines)
     cancel = Button("Cancel", f"unschedule:{call.id}")
     return with_posting(replace(card, buttons=(cancel,)), schedule)
 

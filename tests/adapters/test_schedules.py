@@ -101,6 +101,15 @@ async def test_an_owner_who_lost_access_has_it_stopped_and_is_told(bot, office, 
     assert (office.ran, await owned(bot)) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("end", "lapses"), [("", True), (" for 3 days", False), (" for 200 days", True)]
+)
+async def test_the_card_tells_of_the_lapse_only_if_that_comes_before_the_end(bot, end, lapses):
+    card = await scheduled(bot, f"close-ticket 7 every day at 9{end}")
+    assert card.title.startswith("Scheduled")
+    assert ("unless asked again" in words(card)) == lapses
+
+
 async def test_a_recurring_approval_lapses_after_90_days(bot, office, fall_due):
     await scheduled(bot)
     assert (await owned(bot))[0].lapses == pytest.approx(time.time() + 90 * 86_400, abs=60)
