@@ -15,7 +15,8 @@ def init(folder: Path) -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for name, mode in _FILES.items():
             print(f"{'Wrote' if _write(folder / name, mode) else 'Kept '} {folder / name}")
-        _ignore_env(folder / ".gitignore")
+        if _ignore_env(folder / ".gitignore"):
+            print(f"Added .env to {folder / '.gitignore'}")
     except OSError as error:
         print(f"{error.filename} can't be written: {error.strerror}.", file=sys.stderr)
         return 2
@@ -38,8 +39,10 @@ def _write(path: Path, mode: int) -> bool:
     return True
 
 
-def _ignore_env(path: Path) -> None:
+def _ignore_env(path: Path) -> bool:
     ignored = path.read_bytes() if path.exists() else b""
-    if b".env" not in ignored.split():
-        with path.open("ab") as file:
-            file.write(b"\n.env\n" if ignored else b".env\n")
+    if b".env" in ignored.split():
+        return False
+    with path.open("ab") as file:
+        file.write(b"\n.env\n" if ignored else b".env\n")
+    return True

@@ -307,7 +307,9 @@ def test_a_value_written_as_an_option_gets_the_right_form(sayso):
 
 def test_init_writes_a_bot_that_works_and_overwrites_nothing(sayso, home):
     (home / ".gitignore").write_text("*.log")
-    assert "api.slack.com" in sayso("init").out
+    said = sayso("init").out
+    assert "api.slack.com" in said
+    assert "Added .env to .gitignore" in said
     assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
     assert sayso("check").code == sayso("run", "disk-space").code == 0
     subprocess.run([sys.executable, "-m", "pytest", "-q"], check=True)
