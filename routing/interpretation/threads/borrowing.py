@@ -100,8 +100,8 @@ def _is_left_over(parameter: Parameter, value: Typed, reading: Reading) -> bool:
     """Whether the message names the value and doesn't ask for it, as "all except api" does."""
     text = " ".join(reading.unused)
     words = split_words(text)
-    members = (mention.member for mention in member_names(parameter).mentions(text, words))
-    return value in members or any(word.text == value for word in words)
+    members = {mention.member for mention in member_names(parameter).mentions(text, words)}
+    return value in members | {word.text for word in words}
 
 
 def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
