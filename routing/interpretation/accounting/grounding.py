@@ -12,12 +12,14 @@ from routing.interpretation.language.vocabulary import (
     ARTICLES,
     COURTESY,
     GRAMMAR,
+    NO_NAMES,
     PRONOUNS,
     declared,
     is_prose,
     is_wording,
     leads,
     parameter_stems,
+    word_set,
 )
 from routing.interpretation.language.words import Word, split_words, stems
 from routing.interpretation.reading import Typed
@@ -25,6 +27,9 @@ from routing.interpretation.values import FLAG_WORDS, NUMBERS
 from routing.text import QUOTED, unquote
 from routing.times.moments import UNTIL
 from routing.times.phrases import time_stretches
+
+_SWITCHING_VERBS = word_set("turn switch toggle flip shut power")
+_ADVERB_ENDINGS = ("ly", "where")
 
 
 @dataclass
@@ -297,10 +302,21 @@ def _is_preposition(grounded: Grounded, word: Word) -> bool:
     before = [each for each in clause if each.end <= word.start and each.lower not in GRAMMAR]
     after = next((each for each in clause if each.start >= word.end), None)
     follows_verb = len(before) <= 1 and not any(map(grounded.owner, before))
-    has_noun = after is not None and (
-        after.lower in ARTICLES | PRONOUNS or after.lower not in GRAMMAR
-    )
+    follows_verb = follows_verb or _follows_switching_verb(grounded, word)
+    has_noun = after is not None and _may_open_a_noun(grounded, after)
     return word.lower in ("on", "off") and has_noun and not follows_verb
+
+
+def _follows_switching_verb(grounded: Grounded, word: Word) -> bool:
+    """As in "and then switch off", where "cut power on rack-1" has a noun."""
+    *_, lead, verb = ["", "", *(w.lower for w in grounded.words if w.end <= word.start)]
+    return verb in _SWITCHING_VERBS and lead in GRAMMAR - ARTICLES
+
+
+def _may_open_a_noun(grounded: Grounded, word: Word) -> bool:
+    if word.lower in ARTICLES | PRONOUNS or grounded.owner(word):
+        return True
+    return word.lower not in NO_NAMES and not word.lower.endswith(_ADVERB_ENDINGS)
 
 
 def _is_switch(grounded: Grounded, word: Word) -> bool:

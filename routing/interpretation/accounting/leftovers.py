@@ -118,7 +118,7 @@ class Leftovers:
         if word.lower in RELATIVES and self._text.is_beside_number(index):
             return not self._is_the_authors_way_to_count(word)
         if word.lower in GRAMMAR:
-            return False
+            return word.lower == "off" and self._sets_a_switch_unasked()
         if self._is_second_value(index) or self._is_in_a_names_place(index):
             return True
         if self._names_unstated_flag(index) or self._qualifies_a_value(index):
@@ -132,6 +132,12 @@ class Leftovers:
         if word.clause in self._text.stories or self._text.is_known(word):
             return False
         return word.clause in self._text.foreign or self._could_be_a_name(index)
+
+    def _sets_a_switch_unasked(self) -> bool:
+        """Whether a flag with no default is on, by the classifier's word alone."""
+        grounded = self._grounded
+        flags = (p for p in grounded.action.parameters if p.kind is Kind.FLAG and p.required)
+        return any(grounded.typed.get(p.name) == "yes" and p not in grounded.places for p in flags)
 
     def _could_be_a_name(self, index: int) -> bool:
         """Whether an unknown word is more likely a name or a qualifier than a turn of phrase."""

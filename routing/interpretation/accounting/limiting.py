@@ -11,6 +11,7 @@ from routing.interpretation.language.vocabulary import (
     CONDITIONS,
     DEGREES,
     EXCLUSIONS,
+    GRAMMAR,
     LIMITS,
     NEGATIONS,
 )
@@ -42,13 +43,17 @@ def excluded(text: Neighbours) -> Iterator[Parameter]:
             rules_out = _limits(text, index)
         after = text.next_content(index) if rules_out else None
         owner = None if after is None else text.owners[after]
-        if owner and not _is_replaced(text, owner):
+        if owner and not _is_replaced(text, index, owner):
             yield owner
 
 
-def _is_replaced(text: Neighbours, parameter: Parameter) -> bool:
+def _is_replaced(text: Neighbours, index: int, parameter: Parameter) -> bool:
     """Whether the action puts one thing in another's place: "use b instead of a" gives both."""
-    has_twin = any(o and o is not parameter and o.kind is parameter.kind for o in text.owners)
+    start = index - 1 if text.lower(index) == "than" else index
+    if text.lower(start) not in ("instead", "rather") or not text.is_value(start - 1):
+        return False
+    twin = text.owners[start - 1]
+    has_twin = twin is not None and twin is not parameter and twin.kind is parameter.kind
     return has_twin and "from" in vocabulary.leads(text.grounded.action, parameter)
 
 
@@ -82,6 +87,8 @@ def leads_its_time(text: Neighbours, index: int) -> bool:
     owner = text.owners[index + 1] if text.is_value(index + 1) else None
     if owner is None or owner.kind not in (*TEMPORAL, Kind.DURATION):
         return False
+    if not any(text.declared.has(w.bare) for w in text.words[:index] if w.lower not in GRAMMAR):
+        return False  # Ahead of the request it may put that off: "hold off until 5pm: …"
     word = "until" if text.lower(index) in ("till", "til") else text.lower(index)
     is_described = word in words_of(f"{owner.name} {owner.description}").split()
     lead = f"{word} {{{owner.name}}}"

@@ -12,17 +12,19 @@ from routing.interpretation.language.members import member_names
 from routing.interpretation.language.vocabulary import (
     GRAMMAR,
     PEOPLE,
+    PLACES,
     PRONOUNS,
     is_id,
     is_prose,
     is_shortening,
     may_hold_id,
     names_a_person,
+    parameter_stems,
     word_set,
 )
-from routing.interpretation.language.words import split_words, stems
+from routing.interpretation.language.words import split_words, stem, stems
 from routing.interpretation.reading import Reading, Typed
-from routing.interpretation.values import NUMBERS, is_valid
+from routing.interpretation.values import NUMBERS, is_numbered_thing, is_valid
 
 _SENTENCE_CHARACTERS = 200
 _IDS = frozenset(stems("id number index key"))
@@ -109,9 +111,20 @@ def _is_pronoun(action: Action, name: str, value: str, message: str) -> bool:
         return False
     is_quoted = any(word.quoted and value in word.text for word in split_words(message))
     parameter = action.by_name[name]
-    # For a number, "one" counts.
-    takes_it = parameter.members or is_prose(parameter) or parameter.kind in NUMBERS
+    takes_it = parameter.members or is_prose(parameter) or _one_counts(parameter, message)
     return not (is_quoted or takes_it)
+
+
+def _one_counts(parameter: Parameter, message: str) -> bool:
+    """Whether "one" is an amount, as in "to one" and "one replica", and unlike "that one"."""
+    if parameter.kind not in NUMBERS or is_numbered_thing(parameter):
+        return False
+    words = ["", *(word.lower for word in split_words(message)), ""]
+    return any(
+        (before in PLACES and after != "of") or stem(after) in parameter_stems(parameter)
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+        if word == "one"
+    )
 
 
 def _find(

@@ -331,6 +331,7 @@ async def test_a_field_of_a_pasted_line_is_its_value_alone():
         ("shut the port on sw-1", False, False),
         ("power up the port off sw-1", True, True),
         ("sw-1: shut the port on it", False, False),
+        ("cut power on sw-1", False, False),
         ("turn on sw-1", False, True),
         ("turn sw-1 on", False, True),
         ("switch the port of sw-1 off for me", True, False),
@@ -401,3 +402,76 @@ async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_abo
 async def test_an_unclear_time_for_the_request_is_asked_about(text):
     report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
     assert report["status"] == ASKS
+
+
+@pytest.mark.parametrize("text", ["close that one", "close one", "close one of those tickets"])
+async def test_one_is_no_tickets_number(text):
+    earlier = (EarlierCall("1", "add-comment", {"ticket_id": "42", "text": "hi"}),)
+    report = await plan(SHOP, text, Sure("close-ticket", ticket_id="one"), earlier=earlier)
+    assert (report["status"], report["arguments"]) == (CARD, {"ticket_id": 42})
+
+
+@pytest.mark.parametrize(
+    ("text", "replicas"),
+    [
+        ("scale api to one", 1),
+        ("give the api one replica", 1),
+        ("scale the api one", None),
+        ("scale that one, the api", None),
+        ("scale api to one of the usual sizes", None),
+    ],
+)
+async def test_one_is_an_amount_only_where_it_counts_something(text, replicas):
+    report = await plan(SERVICES, text, Sure("scale-service", service="api", replicas="one"))
+    assert report["arguments"].get("replicas") == replicas
+
+
+SET_FLAG = declare(
+    *("set-flag", "write", "Turn a feature flag on or off."),
+    *(("flag", "The flag.", str), ("enabled", "Whether it is on.", bool)),
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "go ahead and turn {} dark-mode",
+        "we need to switch {} the dark-mode flag",
+        "turn dark-mode {} everywhere",
+        "turn dark-mode {} globally",
+        "turn dark-mode {} unless it is too late",
+    ],
+)
+@pytest.mark.parametrize("word", ["on", "off"])
+async def test_a_switch_is_set_as_it_was_said_whatever_the_classifier_chose(text, word):
+    wrong = Sure("set-flag", flag="dark-mode", enabled=word == "off")
+    report = await plan([SET_FLAG], text.format(word), wrong)
+    assert report["arguments"]["enabled"] is (word == "on")
+
+
+async def test_a_switch_is_not_turned_on_unseen_by_a_message_that_says_off():
+    wrong = Sure("set-flag", flag="dark-mode", enabled=True)
+    report = await plan([SET_FLAG], "go ahead and set off dark-mode", wrong)
+    assert (report["status"], report["unused"]) == (CARD, ["off"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "copy everything except db-1 to db-9",
+        "copy all but db-1 to db-9",
+        "copy to db-9, but not from db-1",
+        "copy the usual instead of db-1 to db-9",
+    ],
+)
+async def test_an_excluded_source_is_asked_for(text):
+    parameters = ("source", "The original.", str), ("target", "The copy.", str)
+    copy = declare("copy-db", "write", "Copy a database.", *parameters)
+    report = await plan([copy], text, Sure("copy-db", source="db-1", target="db-9"))
+    assert (report["status"], report["arguments"]) == (ASKS, {"target": "db-9"})
+
+
+async def test_an_until_that_comes_before_the_request_may_put_it_off():
+    freeze = declare("freeze", "write", "Freeze deploys.", ("until", "When it ends.", datetime))
+    report = await plan([freeze], "hold off until 5pm: freeze deploys", Sure("freeze", until="5pm"))
+    assert (report["status"], report["unused"]) == (CARD, ["until"])
