@@ -131,9 +131,26 @@ class AlertStore:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._adding = asyncio.Semaphore(_BATCH)
+        self._latest: dict[str, asyncio.Event] = {}
+        """For each key that is being stored, when the last body that has it is done."""
 
     async def add(self, destination: Destination, alerts: Sequence[Alert]) -> list[str]:
         """Put each alert on its card, and return those cards' ids. Safe to repeat."""
+        # A resolution that overtook its alert would find no card, and leave it firing for good.
+        keys, done = {alert.key for alert in alerts}, asyncio.Event()
+        earlier = {self._latest[key] for key in keys if key in self._latest}
+        self._latest.update(dict.fromkeys(keys, done))
+        try:
+            for body in earlier:
+                await body.wait()
+            return await self._add_in_batches(destination, alerts)
+        finally:
+            done.set()
+            for key in keys:
+                if self._latest.get(key) is done:
+                    del self._latest[key]
+
+    async def _add_in_batches(self, destination: Destination, alerts: Sequence[Alert]) -> list[str]:
         loop = asyncio.get_running_loop()
         rests_until = loop.time() + PATIENCE_SECONDS
 

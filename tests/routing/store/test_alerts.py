@@ -33,3 +33,12 @@ async def test_alerts_that_have_waited_long_take_no_more_rests(store, monkeypatc
     monkeypatch.setattr(alerts, "REST_SECONDS", 0.5)
     monkeypatch.setattr(alerts, "PATIENCE_SECONDS", 0.25)
     assert await seconds_to_store(store, 500, bodies) < 19 * 0.5 / 2
+
+
+async def test_a_resolution_does_not_overtake_its_alert_in_a_storm(store):
+    alert_store = AlertStore(store)
+    storm = [Alert(str(number), "Down") for number in range(75)]
+    resolution = Alert("74", "Down", firing=False)
+    cards, _ = await asyncio.gather(alert_store.add(OPS, storm), alert_store.add(OPS, [resolution]))
+    card = await alert_store.get(cards[-1])
+    assert [alert.firing for alert in card.alerts if alert.key == "74"] == [False]
