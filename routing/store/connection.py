@@ -96,7 +96,8 @@ class Store:
     ) -> asyncio.Future[Any]:
         """Run a script. It has `keys.NAME`, `args.NAME` as text, and Redis's clock, `now()`.
 
-        It goes with the next round trip, whenever its reply is awaited.
+        It goes with the next round trip, whenever its reply is awaited. If the server has yet to
+        learn it, it runs after the rest of its batch, so await it before what must follow it.
         """
         args = args or {}
         script = _with_names(source, tuple(keys), tuple(args))

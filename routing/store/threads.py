@@ -81,6 +81,7 @@ class Threads:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._last_addition: asyncio.Future[None] | None = None
 
     def add(self, thread: str, entry: ShownCard) -> asyncio.Future[None]:
         """Whether or not it is awaited, this process's later reads see it."""
@@ -91,10 +92,13 @@ class Threads:
             "seconds": CONTEXT_SECONDS,
             "kept": KEPT_CALLS,
         }
-        return self._store.lua(_ADD, {"thread": name}, args)
+        self._last_addition = self._store.lua(_ADD, {"thread": name}, args)
+        return self._last_addition
 
     async def entries(self, thread: str) -> list[ShownCard]:
         """Oldest first."""
+        if self._last_addition and not self._last_addition.done():
+            await asyncio.wait([self._last_addition])
         name = self._name("thread", thread)
         entries = []
         stored = await self._store.lua(_READ, {"thread": name}, {"seconds": CONTEXT_SECONDS})

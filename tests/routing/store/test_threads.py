@@ -72,3 +72,11 @@ async def test_a_private_result_lends_only_its_id(store):
     record = {"customer_id": 7, "email": "cy@example.com", "card_number": "4242", "key": "k"}
     await threads.keep_result("call", record, only_for="slack:U1")
     assert await threads.results(["call"], "slack:U1") == [{"customer_id": "7"}]
+
+
+async def test_a_read_sees_an_addition_whose_script_the_server_has_forgotten(store):
+    kept = Threads(store)
+    await store.redis.script_flush()
+    await kept.entries("here")
+    kept.add("here", entry("1"))
+    assert await kept.entries("here") == [entry("1")]
