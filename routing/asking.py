@@ -20,6 +20,8 @@ from routing.proposing import bare_draft, draft_of
 async def about_nothing(gate: Gate, request: Request, reading: Reading) -> NeedsInput | Refused:
     """For a message to which no action applies: say why, and offer the nearest."""
     pleasantry = small_talk.reply_to(request.text)
+    if reading.why in ("chatter", "mention") and small_talk.is_grateful(request.text):
+        pleasantry = sentences.THANKED
     if pleasantry or reading.why == "chatter":
         chatter = bare_draft(request, "action", replace(reading, why="chatter"), ())
         return Refused(Cause.NO_ACTION, pleasantry or sentences.NO_ACTION["chatter"], draft=chatter)

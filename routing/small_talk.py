@@ -14,6 +14,8 @@ _PADDING = {
     *("you", "so", "very", "much", "a", "lot", "many", "it", "that", "that's", "there", "all"),
     *("team", "bot", "sayso", "one", "just", "on", "oh", "ah", "job", "work", "looks", "sounds"),
 }
+_RESERVATIONS = re.compile(r"\?|n['\u2019]t\b|\b(?:but|still|though|however|no|not|nothing)\b")
+_WORD = re.compile(r"[\w'@#/-]+")
 _EMOJI_NAME = re.compile(r":[a-z0-9_+-]+:")
 _OPENING = re.compile(
     rf"^(?:(?:(?:good )?(?:{'|'.join(_GREETINGS)})(?: there| all| team)?|so|ok|okay|and|btw|please"
@@ -24,7 +26,7 @@ _OPENING = re.compile(
 def reply_to(text: str) -> str | None:
     """What to say back, if the message is small talk and nothing else."""
     spoken = _EMOJI_NAME.sub("👍", text.lower())
-    words = set(re.findall(r"[\w'@#/-]+", spoken)) - _PADDING
+    words = set(_WORD.findall(spoken)) - _PADDING
     if not words:
         is_emoji = not spoken.isascii() and not re.search(r"\w", spoken)
         return sentences.NODDED if is_emoji else None
@@ -33,6 +35,12 @@ def reply_to(text: str) -> str | None:
     if words & _THANKS:
         return sentences.THANKED
     return sentences.GREETED if words & _GREETINGS else sentences.NODDED
+
+
+def is_grateful(text: str) -> bool:
+    """Whether a remark thanks the bot, and neither complains nor asks."""
+    text = text.lower()
+    return not (_THANKS.isdisjoint(_WORD.findall(text)) or _RESERVATIONS.search(text))
 
 
 def is_assent(text: str) -> bool:

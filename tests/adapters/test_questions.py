@@ -141,3 +141,10 @@ async def test_chatter_gets_a_line_and_no_proposal(bot):
 async def test_how_do_i_gets_the_actions_help(bot, classifier):
     reads_as(classifier, "restart-service", 0.95, service="__none__")
     assert await bot.say("how do I restart a service?") == await bot.say("help restart-service")
+
+
+async def test_thanks_with_a_remark_get_thanks_back(bot, classifier):
+    classifier.answers.clear()
+    classifier.choose("__tool__", "__other__").choose("__why__", "chatter")
+    assert (await bot.say("thanks, that fixed it")).title == "Any time."
+    assert (await bot.say("thanks, but it is down")).title.startswith("I'm not sure")

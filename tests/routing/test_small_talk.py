@@ -1,6 +1,6 @@
 import pytest
 
-from routing.small_talk import is_dissent, reply_to
+from routing.small_talk import is_dissent, is_grateful, reply_to
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,19 @@ def test_anything_more_is_no_small_talk(text):
 )
 def test_two_ways_to_say_no_are_still_a_no(text, dissents):
     assert is_dissent(text) == dissents
+
+
+@pytest.mark.parametrize(
+    ("text", "grateful"),
+    [
+        ("thanks, that fixed it", True),
+        ("All green now. Thank you!", True),
+        ("thanks, but it's down", False),
+        ("thanks, that didn't help", False),
+        ("still broken, thanks", False),
+        ("thanks, what next?", False),
+        ("that fixed it", False),
+    ],
+)
+def test_thanks_with_no_complaint_or_question_are_grateful(text, grateful):
+    assert is_grateful(text) == grateful
