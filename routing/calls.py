@@ -81,6 +81,15 @@ class Call:
         given = ((name, text) for name, text in self.shown if self.arguments.get(name) is not None)
         return "  ".join(f"{name}={_unmistakable(text)}" for name, text in given)
 
+    def out_of_thread(self) -> "Call":
+        """As it is shown away from its thread, where "from earlier" would point at nothing."""
+        mark = sentences.BORROWED.format(value="")
+        shown = tuple(
+            (name, text if mark in str(self.arguments.get(name)) else text.removesuffix(mark))
+            for name, text in self.shown
+        )
+        return replace(self, shown=shown)
+
     def numbered(self, id: str) -> "Call":
         """The same calls under a new id. Each further one adds its number to that."""
         then = (replace(call, id=f"{id}_{number}") for number, call in enumerate(self.then, 2))

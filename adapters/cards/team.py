@@ -45,8 +45,8 @@ def _calls(call: Call, *, with_values: bool) -> Line:
         if line:
             line += (", then ",)
         line += (Code(each.action),)
-        if with_values and each.in_one_line:
-            line += (" ", Code(clip(" ".join(each.in_one_line.split()), _VALUES)))
+        if with_values and (values := each.out_of_thread().in_one_line):
+            line += (" ", Code(clip(" ".join(values.split()), _VALUES)))
     return line
 
 

@@ -172,3 +172,11 @@ async def test_a_correction_keeps_the_time(start):
     card = await bot.say("make that 8")
     assert (card.title, card.fields) == ("Schedule: close-ticket", (("ticket_id", "8"),))
     assert "every day at 09:00" in words(card)
+
+
+async def test_a_list_does_not_say_that_a_value_was_borrowed(start):
+    bot = start()
+    await bot.say("restart-service search")
+    await bot.say("again")
+    listed = words(await bot.say("pending"))
+    assert ("service=search" in listed, "from earlier" in listed) == (True, False)
