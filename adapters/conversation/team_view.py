@@ -11,7 +11,7 @@ from adapters.conversation.reply import Turn
 from adapters.conversation.schedule_cards import ScheduleCards
 from adapters.platform import Click
 from routing.calls import Request
-from routing.history.lists import list_asked_for
+from routing.history.lists import cancelled_subject, is_about, list_asked_for
 from routing.people import Origin
 from routing.policy.gate import Gate
 from routing.small_talk import without_opening
@@ -34,6 +34,12 @@ class TeamView:
             return await self._page(request.origin, match[1], int(match[2] or 1))
         if name := list_asked_for(words, self.gate.allowed):
             return await self._page(request.origin, name, 1)
+        if subject := cancelled_subject(words, self.gate.allowed):
+            viewer = request.origin
+            listed = await self.schedule_cards.listed_for(viewer)
+            own = (each.call for each in listed if each.call.origin.principal == viewer.principal)
+            if any(is_about(subject, call) for call in own):
+                return team.schedules_card(listed, viewer, 1)
         return await self.history.asked_for(request, words)
 
     async def click(self, turn: Turn, click: Click, verb: str, id: str, index: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from routing.actions.model import Action
+from routing.calls import Call
 from routing.interpretation.language.vocabulary import GRAMMAR, LOOKS, declared, word_set
 from routing.interpretation.language.words import stems
 
@@ -38,6 +39,25 @@ def list_asked_for(text: str, actions: Sequence[Action]) -> ListName | None:
             asked = set(stems(" ".join(topic)))
             return None if any(_speaks_of(action, asked) for action in actions) else name
     return None
+
+
+def cancelled_subject(text: str, actions: Sequence[Action]) -> set[str]:
+    """The stems that say what "cancel …" is about; none if an action may be what cancels it."""
+    if not text.startswith("cancel "):
+        return set()
+    words = set(text.split()) - _WORDING - _TOPICS["schedules"]
+    subject = set(stems(" ".join(words)))
+    cancelling = (action for action in actions if _speaks_of(action, set(stems("cancel"))))
+    return set() if any(_speaks_of(action, subject) for action in cancelling) else subject
+
+
+def is_about(subject: set[str], call: Call) -> bool:
+    """Whether the stems name the call's action, and otherwise only its values."""
+    for each in call.each:
+        name = set(stems(each.action))
+        if subject & name and subject <= name | set(stems(each.in_one_line)):
+            return True
+    return False
 
 
 def _tells_which(word: str, actions: Sequence[Action]) -> bool:

@@ -247,3 +247,19 @@ async def test_a_card_offers_edit_only_if_it_has_a_value_or_a_time(chat, office)
     bot = chat(*office.actions, confirm_actions=frozenset({"slow-job"}))
     assert [*(await bot.say("slow-job")).controls] == ["Confirm", "Reject"]
     assert "Edit" in (await bot.say("slow-job in 20 minutes")).controls
+
+
+@pytest.mark.parametrize(
+    ("text", "user", "lists"),
+    [
+        ("cancel the search restart", USER, True),
+        ("please cancel my restart of search", USER, True),
+        ("cancel the search restart", "slack:UOTHER", False),
+        ("cancel the api restart", USER, False),
+        ("cancel the search", USER, False),
+    ],
+)
+async def test_cancelling_a_schedule_by_what_it_runs_shows_the_list(bot, text, user, lists):
+    await scheduled(bot, "restart-service search in 20 minutes")
+    assert ((await bot.say(text, user=user)).title == "Schedules") == lists
+    assert len(await owned(bot)) == 1

@@ -2,7 +2,7 @@ from typing import Literal
 
 import pytest
 
-from routing.history.lists import list_asked_for
+from routing.history.lists import cancelled_subject, list_asked_for
 from tests.fakes.catalogs import SERVICES, declare
 
 
@@ -47,3 +47,9 @@ def test_a_list_is_asked_for_by_its_topic_and_mere_wording(text, name):
 def test_a_topic_that_an_action_speaks_of_is_left_to_it(text, action):
     assert list_asked_for(text, SERVICES)
     assert list_asked_for(text, [*SERVICES, action]) is None
+
+
+def test_what_an_action_cancels_is_left_to_it():
+    actions = [*SERVICES, declare("cancel-deploy", "write", "Stop a deploy that is under way.")]
+    assert cancelled_subject("cancel the api restart", actions) == {"api", "restart"}
+    assert cancelled_subject("cancel the api deploy", actions) == set()
