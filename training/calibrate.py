@@ -24,7 +24,7 @@ from training.samples import Sample
 PUBLIC_EPISODES = 5
 MOST_OF_A_SET = 400
 PENALTY = 1.0
-WRONG_READS = 0.004
+WRONG_READS = 0.003
 """The share of messages on which a read may run wrongly."""
 
 
