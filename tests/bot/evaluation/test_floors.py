@@ -21,9 +21,9 @@ async def test_accuracy_has_not_fallen():
     found = measures([result async for result in running])
     await classifier.close()
 
-    assert found["action"].value >= 0.97
-    assert found["exact"].value >= 0.97
-    assert found["reach"].value >= 0.97
-    assert found["settled"].value >= 0.84
+    assert found["action"].value >= 0.98
+    assert found["exact"].value >= 0.98
+    assert found["reach"].value >= 0.98
+    assert found["settled"].value >= 0.87
     assert found["wrong proposals"].value <= 0.04
     assert found["wrong runs"].count == 0
