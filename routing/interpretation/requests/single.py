@@ -1,6 +1,7 @@
 """Reading one request on its own: as an exact command, by an example, or by the classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from routing.actions.catalog import Catalog
@@ -9,7 +10,7 @@ from routing.actions.parameters import Kind, Parameter
 from routing.interpretation.accounting.account import account
 from routing.interpretation.accounting.grounding import ground
 from routing.interpretation.exact import named_action, read_exact
-from routing.interpretation.language.vocabulary import AUXILIARIES, is_prose, is_wording
+from routing.interpretation.language.vocabulary import AUXILIARIES, declared, is_prose, is_wording
 from routing.interpretation.language.words import stems
 from routing.interpretation.reading import Reading, Typed
 from routing.interpretation.requests import prose
@@ -46,7 +47,18 @@ class RequestReader:
         if followed and _bears_out(followed, reading):
             agrees = (reading.action, reading.typed) == (followed.action.name, followed.typed)
             return await self._by_example(text, followed, reading.confidence if agrees else 0.5)
-        return account(text, self._catalog[reading.action], reading) if reading.action else reading
+        if reading.action is None:
+            return reading
+        action = self._catalog[reading.action]
+        named = None if chosen else named_action(self._offered, text)
+        if named and not all(map(declared(action).has, named.name.split("-"))):
+            # The message opens with another action's very name, so that one is offered too.
+            offers = tuple(dict.fromkeys([action.name, named.name, *reading.candidates]))
+            unsure = min(reading.confidence, 0.5)
+            reading = replace(
+                reading, candidates=offers, confidence=unsure, action_confidence=unsure
+            )
+        return account(text, action, reading)
 
     async def _classified(self, text: str, chosen: Action | None) -> Reading:
         """What follows a colon may be free text, which misleads a classifier that reads it."""

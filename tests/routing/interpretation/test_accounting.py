@@ -392,6 +392,12 @@ async def test_a_sum_for_each_month_is_no_number_of_months():
     assert (report["status"], report["arguments"]) == (CARD, {"limit": 300})
 
 
+async def test_a_message_that_opens_with_another_actions_name_is_asked_about():
+    classifier = Sure("ship-release", service="api", version="v2", **PRODUCTION)
+    report = await plan(LAB, "deploy the api at v2 in production", classifier)
+    assert (report["status"], report["candidates"]) == (ASKS, ["ship-release", "deploy"])
+
+
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
     text = "the vendor broke their feed on thursday. drain web-3"
     report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
