@@ -1,5 +1,4 @@
 import asyncio
-from functools import partial
 
 from routing import limits
 
@@ -10,12 +9,13 @@ async def test_a_crash_just_after_an_expiry_leaves_no_buttons(chat, office, monk
     await bot.say("delete-user Ann")
     await asyncio.sleep(0.25)
 
-    async def crash(held):
+    async def crash(*_):
         pass
 
-    monkeypatch.setattr(bot.held_cards, "update", crash)
-    monkeypatch.setattr(bot.sweeps, "recover", partial(crash, None))
-    await bot.sweep()
+    with monkeypatch.context() as crashing:
+        crashing.setattr(type(bot.held_cards), "update", crash)
+        crashing.setattr(bot.sweeps, "recover", crash)
+        await bot.sweep()
     (card,) = bot.board.cards.values()
     assert "Confirm" in card.controls
     await chat(*office.actions).sweep()
