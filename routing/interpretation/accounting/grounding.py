@@ -142,7 +142,8 @@ def _take_unit(grounded: Grounded, parameter: Parameter) -> None:
     start, end = grounded.places[parameter][0]
     message = grounded.message
     before = message[start - 1 : start] if start else ""
-    after = re.compile(r"[ -]?([^\W\d_]+|[^\w\s])(?![\w=])").match(message, end)
+    # The letter that opens a rate such as "m/s" is no unit of its own.
+    after = re.compile(r"[ -]?(?![a-z]/)([^\W\d_]+|[^\w\s])(?![\w=])").match(message, end)
     if before == "+" or units.changes_meaning(parameter, before):
         grounded.take(parameter, start - 1, end)
     elif after and units.changes_meaning(parameter, after[1]):

@@ -398,6 +398,12 @@ async def test_a_message_that_opens_with_another_actions_name_is_asked_about():
     assert (report["status"], report["candidates"]) == (ASKS, ["ship-release", "deploy"])
 
 
+async def test_a_rate_is_not_refused_for_its_first_letter():
+    belt = declare("set-belt", "write", "Set the belt.", ("speed", "Metres per second.", float))
+    report = await plan([belt], "set the belt to 1.5 m/s", Sure("set-belt", speed="1.5"))
+    assert (report["status"], report["arguments"]) == (CARD, {"speed": 1.5})
+
+
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
     text = "the vendor broke their feed on thursday. drain web-3"
     report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
