@@ -45,6 +45,7 @@ class Leftovers:
         """The words that matter and all that a limiting word governs. Neighbours are joined."""
         found = {n for n in range(len(self._words)) if self._matters(n)}
         found.update(limiting.limited(self._text), self._further_requests(), self._labelled())
+        found.update(self._earlier_requests())
         return self._joined(found)
 
     def labelled_values(self) -> tuple[str, ...]:
@@ -76,6 +77,21 @@ class Leftovers:
         said = [n for n in rest if self._text.lower(n) not in GRAMMAR]
         if said and not any(self._declared.has(self._words[n].bare) for n in said[-1:]):
             yield from range(said[0], said[-1] + 1)
+
+    def _earlier_requests(self) -> Iterator[int]:
+        """Another verb with a value ahead of the action's own, as in "unban ana but mute her"."""
+        for joiner in range(2, len(self._words) - 1):
+            if self._text.lower(joiner) not in JOINERS or not self._text.is_value(joiner - 1):
+                continue
+            if (
+                self._owners[joiner]
+                or stem(self._text.lower(joiner + 1)) not in self._declared.verbs
+            ):
+                continue
+            ahead = (n for n in range(joiner) if self._text.is_in_clause(n, joiner - 1))
+            verb = next((n for n in ahead if self._text.lower(n) not in GRAMMAR), joiner - 1)
+            if not (self._owners[verb] or self._declared.has(self._words[verb].bare)):
+                yield verb
 
     def _labelled(self) -> Iterator[int]:
         """The name of an optional parameter that has no value, and what seems to give it one."""

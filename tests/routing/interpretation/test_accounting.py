@@ -404,6 +404,12 @@ async def test_a_rate_is_not_refused_for_its_first_letter():
     assert (report["status"], report["arguments"]) == (CARD, {"speed": 1.5})
 
 
+async def test_a_request_ahead_of_the_chosen_one_is_named():
+    classifier = Sure("drain-node", node="web-3")
+    report = await plan(SERVICES, "reboot web-3 but drain it", classifier)
+    assert (report["status"], report["unused"]) == (CARD, ["reboot"])
+
+
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
     text = "the vendor broke their feed on thursday. drain web-3"
     report = await plan(SERVICES, text, Sure("drain-node", node="web-3"))
