@@ -185,7 +185,8 @@ def _suits(
         return 3 if own & theirs else 2
     if own & PEOPLE and theirs & (PEOPLE | {"nam"}) and words & _PERSONAL:
         return 2
-    return int(_fits_by_form(parameter, call, field, words))
+    # What this action takes under the field's own name is no value for another parameter.
+    return int(field not in action.by_name and _fits_by_form(parameter, call, field, words))
 
 
 def _fits_by_form(parameter: Parameter, call: EarlierCall, field: str, words: set[str]) -> bool:

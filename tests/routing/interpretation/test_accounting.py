@@ -1,6 +1,7 @@
 """No word is lost: what runs is what was said, or the words left out are named."""
 
 import time
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -408,6 +409,17 @@ async def test_a_request_ahead_of_the_chosen_one_is_named():
     classifier = Sure("drain-node", node="web-3")
     report = await plan(SERVICES, "reboot web-3 but drain it", classifier)
     assert (report["status"], report["unused"]) == (CARD, ["reboot"])
+
+
+async def test_a_value_of_one_parameter_is_not_lent_to_another_of_the_same_action():
+    (site,) = next(each for each in SERVICES if each.name == "bounce-site").parameters
+    move = declare("move-site", "write", "Move a site.", ("region", "Where to.", str))
+    move = replace(move, parameters=(site, *move.parameters))
+    earlier = (EarlierCall("1", "move-site", {"region": "eu"}),)
+    report = await plan(
+        [move], "move it to apac", Sure("move-site", region="apac"), earlier=earlier
+    )
+    assert report["reason"] == "site is missing."
 
 
 async def test_an_unclear_time_in_a_story_is_named_on_the_card_and_not_asked_about():
